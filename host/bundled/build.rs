@@ -1,0 +1,5 @@
+mod guests;
+
+fn main() -> std::io::Result<()> {
+    guests::build("detectors")
+}

@@ -1,0 +1,34 @@
+//! Every rule of Thymus, as plain data and pure functions: no I/O, no clock, no async.
+
+mod digest;
+mod finding;
+mod limits;
+mod patch;
+mod policy;
+mod run;
+mod schedule;
+mod time;
+mod zones;
+
+pub use digest::*;
+pub use finding::*;
+pub use limits::*;
+pub use patch::*;
+pub use policy::*;
+pub use run::*;
+pub use schedule::*;
+pub use time::*;
+pub use zones::*;
+
+/// Gives a fieldless enum one spelling, in kebab case, for JSON, display and parsing.
+macro_rules! word {
+    ($(#[$meta:meta])* pub enum $name:ident { $($body:tt)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, strum::Display, strum::EnumString, strum::VariantArray)]
+        $(#[$meta])*
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum $name { $($body)* }
+    };
+}
+pub(crate) use word;

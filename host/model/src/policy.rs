@@ -1,0 +1,88 @@
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::{DAY, MINUTE, Schedule, Zones, word};
+
+/// The cap on new findings in one run or one filing, unless the config sets another.
+pub const DEFAULT_MAX_NEW_CASES: u32 = 10;
+
+word! {
+    pub enum Rung { Simple, Architect, Operator }
+}
+
+word! {
+    /// What staffs an automatic rung.
+    pub enum Lane { Replace, Command, Workers }
+}
+
+/// The part of the config that the rules read. Repo names are in lower case.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    pub repos: BTreeMap<String, Zones>,
+    pub checks: BTreeMap<String, CheckPolicy>,
+    pub heartbeats: BTreeMap<String, HeartbeatPolicy>,
+    pub lanes: BTreeMap<Rung, LanePolicy>,
+    pub recovery: Recovery,
+}
+
+#[derive(Clone, Debug)]
+pub struct CheckPolicy {
+    pub repos: Vec<String>,
+    pub schedule: Schedule,
+    pub max_new_cases: u32,
+    /// Cases, but no attempts.
+    pub observe: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct HeartbeatPolicy {
+    pub schedule: Schedule,
+    pub grace: Duration,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LanePolicy {
+    pub lane: Lane,
+    /// The longest that one attempt may take.
+    pub timeout: Duration,
+    /// How long a worker may stay silent.
+    pub lease: Duration,
+}
+
+/// The operator's caps and ceilings.
+#[derive(Clone, Debug)]
+pub struct Recovery {
+    /// Attempts by agents at one time. The `replace` lane costs nothing and is not counted.
+    pub max_attempts_at_once: u32,
+    /// Attempts by agents in any 24 hours.
+    pub max_attempts_a_day: u32,
+    pub max_waiting_proposals: u32,
+    /// The flood cap for one call that files findings.
+    pub max_new_filed: u32,
+    pub max_files: u32,
+    pub max_lines: u32,
+    /// A finding below this goes straight to the operator.
+    pub min_confidence: f64,
+    /// The first wait before a step that could not be done is tried again. Each later wait doubles.
+    pub retry_after: Duration,
+    /// How often a delivered fix is looked at, to see whether it was merged or closed.
+    pub follow_every: Duration,
+    /// How long a delivered fix may wait before the operator is asked.
+    pub max_delivery_age: Duration,
+}
+
+impl Default for Recovery {
+    fn default() -> Self {
+        Recovery {
+            max_attempts_at_once: 4,
+            max_attempts_a_day: 100,
+            max_waiting_proposals: 200,
+            max_new_filed: DEFAULT_MAX_NEW_CASES,
+            max_files: 50,
+            max_lines: 1000,
+            min_confidence: 0.5,
+            retry_after: Duration::from_secs(5),
+            follow_every: 5 * MINUTE,
+            max_delivery_age: 14 * DAY,
+        }
+    }
+}
