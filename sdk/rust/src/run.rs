@@ -1,0 +1,111 @@
+//! One run: what it was asked, and what it has found so far.
+
+use std::{collections::HashSet, rc::Rc};
+
+use anyhow::Context;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Events, Finding, Http, Repo, Result, host::Host};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub subject: String,
+    pub reason: String,
+}
+
+/// What a run hands to the host.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub examined: Vec<String>,
+    pub skipped: Vec<Skipped>,
+    pub notes: Vec<String>,
+    pub checkpoint: Option<Vec<u8>>,
+}
+
+pub(crate) struct Input {
+    pub settings: String,
+    pub subjects: Vec<String>,
+    pub checkpoint: Option<Vec<u8>>,
+    pub unix_millis: u64,
+}
+
+/// A detector's view of one run.
+pub struct Run {
+    pub repo: Repo,
+    pub http: Http,
+    pub events: Events,
+    subjects: Vec<String>,
+    unix_millis: u64,
+    report: Report,
+}
+
+impl Run {
+    /// The subjects that the host needs looked at. Empty means all.
+    pub fn subjects(&self) -> &[String] {
+        &self.subjects
+    }
+
+    /// Whether the host needs this subject looked at. Looking at more is allowed, only slower.
+    pub fn wants(&self, subject: &str) -> bool {
+        self.subjects.is_empty() || self.subjects.iter().any(|wanted| wanted == subject)
+    }
+
+    /// The run's time. Use it in place of the clock: the host fixes it when it verifies a repair.
+    pub fn unix_millis(&self) -> u64 {
+        self.unix_millis
+    }
+
+    /// What was last saved, by this run or an earlier one.
+    pub fn checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        let saved = self.report.checkpoint.as_deref();
+        saved.map(serde_json::from_slice).transpose().context("cannot read the checkpoint")
+    }
+
+    /// Saves JSON for the next run. A run that saves nothing keeps the checkpoint that it was given.
+    pub fn save_checkpoint(&mut self, checkpoint: &impl Serialize) -> Result {
+        self.report.checkpoint = Some(serde_json::to_vec(checkpoint).context("cannot save the checkpoint")?);
+        Ok(())
+    }
+
+    /// Says that this subject was looked at in full. A run that examines nothing fails.
+    pub fn examined(&mut self, subject: impl Into<String>) -> &mut Self {
+        self.report.examined.push(subject.into());
+        self
+    }
+
+    /// Says that this subject could not be looked at in full, which makes the run `partial`.
+    pub fn skip(&mut self, subject: impl Into<String>, reason: impl Into<String>) {
+        self.report.skipped.push(Skipped { subject: subject.into(), reason: reason.into() });
+    }
+
+    /// Reports something that is wrong. Report it in every run for as long as it is.
+    pub fn report(&mut self, finding: Finding) {
+        self.report.findings.push(finding);
+    }
+
+    /// Tells the user something that is not a fault.
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.report.notes.push(note.into());
+    }
+}
+
+pub(crate) fn execute<S: DeserializeOwned>(
+    detector: impl FnOnce(&mut Run, S) -> Result,
+    host: Rc<dyn Host>,
+    input: Input,
+) -> Result<Report> {
+    let settings = serde_json::from_str(&input.settings).context("cannot read the settings")?;
+    let mut run = Run {
+        repo: Repo(host.clone()),
+        http: Http(host.clone()),
+        events: Events(host),
+        subjects: input.subjects,
+        unix_millis: input.unix_millis,
+        report: Report { checkpoint: input.checkpoint, ..Report::default() },
+    };
+    detector(&mut run, settings)?;
+    let mut seen = HashSet::new();
+    run.report.examined.retain(|subject| seen.insert(subject.clone()));
+    Ok(run.report)
+}
