@@ -1,1 +1,100 @@
+//! `thymus.toml`, read into plain data: absolute paths, parsed durations and sizes, defaults filled.
 
+mod check;
+mod error;
+mod file;
+mod grants;
+mod host;
+mod lanes;
+mod repo;
+mod values;
+mod zones;
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use thymus_model::{Policy, Rung};
+
+pub use check::{Check, Detector, RunLimits};
+pub use error::Error;
+pub use grants::{Allow, HeaderGrant, HttpGrant};
+pub use host::{Endpoint, Monitor, Notify, NotifyKind, Retention, Server, Tls};
+pub use lanes::{Access, LaneConfig};
+pub use repo::{DEFAULT_REPO, Deliver, GitHub, Repo, RepoUrl};
+pub use values::Secret;
+
+pub const FILE_NAME: &str = "thymus.toml";
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The file, as an absolute path.
+    pub path: PathBuf,
+    /// Never empty. Names are in lower case.
+    pub repos: BTreeMap<String, Repo>,
+    pub checks: BTreeMap<String, Check>,
+    /// The rungs that have a lane.
+    pub rungs: BTreeMap<Rung, LaneConfig>,
+    /// What to put before every confined command. Empty if there is no wrapper.
+    pub wrapper: Vec<String>,
+    pub monitor: Option<Monitor>,
+    pub notify: BTreeMap<String, Notify>,
+    pub server: Server,
+    pub retention: Retention,
+    /// Schedules, caps, zones and heartbeats.
+    pub policy: Policy,
+}
+
+impl Config {
+    pub fn load(path: impl AsRef<Path>) -> Result<Config, Error> {
+        let path = path.as_ref();
+        let mut text = String::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+        match read {
+            Ok(bytes) if bytes as u64 > MAX_FILE_BYTES => {
+                Err(Error::of_file(path, format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)))
+            }
+            Ok(_) => Config::parse(&text, path),
+            Err(error) => Err(Error::of_file(
+                path,
+                match error.kind() {
+                    io::ErrorKind::NotFound => "there is no such file; `thymus init` writes one".to_owned(),
+                    io::ErrorKind::InvalidData => "it is not UTF-8; save it again as UTF-8".to_owned(),
+                    _ => error.to_string(),
+                },
+            )),
+        }
+    }
+
+    /// Reads `text` as if it were the file at `path`, whose folder must exist.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Config, Error> {
+        let path = path.as_ref();
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let folder = Path::new(".").join(path).with_file_name("").canonicalize();
+        let folder = folder.map_err(|error| Error::of_file(path, error.to_string()))?;
+        let file: file::File = toml::from_str(&text).map_err(|error| Error::of_toml(path, &text, &error))?;
+        let name = path.file_name().unwrap_or(FILE_NAME.as_ref());
+        file.resolve(&folder, folder.join(name)).map_err(|fault| fault.locate(path, &text))
+    }
+
+    /// Where relative paths start.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+/// The JSON Schema of `thymus.toml`, for editors.
+pub fn schema() -> serde_json::Value {
+    // TOML has no null, so `Option` must not add one to a key's types.
+    let no_null = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
+        if let Some(types) = schema.get_mut("type").and_then(|types| types.as_array_mut()) {
+            types.retain(|name| name != "null");
+        }
+    });
+    let settings = schemars::generate::SchemaSettings::draft07().with_transform(no_null);
+    settings.into_generator().into_root_schema_for::<file::File>().to_value()
+}

@@ -1,0 +1,232 @@
+//! `[checks.NAME]`
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use thymus_model::{CheckPolicy, DEFAULT_MAX_NEW_CASES, HOUR, MINUTE, Schedule};
+use url::Url;
+
+use crate::{
+    Allow, Repo,
+    error::{At, Fault},
+    grants::AllowKeys,
+    values::{Period, Size, TextOr, WebUrl, absolute, schedule},
+};
+
+/// What it takes to run a check. Its schedule, cap and mode are in the policy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Check {
+    pub name: String,
+    pub detector: Detector,
+    /// Names in `Config::repos`.
+    pub repos: Vec<String>,
+    /// A JSON object.
+    pub settings: Value,
+    pub allow: Allow,
+    pub limits: RunLimits,
+}
+
+impl Check {
+    /// A check of the default repo, with no settings and the default grants and limits.
+    pub fn new(name: impl Into<String>, detector: Detector) -> Self {
+        Check {
+            name: name.into(),
+            detector,
+            repos: vec![crate::DEFAULT_REPO.to_owned()],
+            settings: Value::Object(Default::default()),
+            allow: Allow::default(),
+            limits: RunLimits::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Detector {
+    Bundled(String),
+    Path(PathBuf),
+    /// `sha256` is 64 hex digits in lower case.
+    Url {
+        url: Url,
+        sha256: String,
+    },
+}
+
+/// The limits of one run. Sizes are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RunLimits {
+    pub time: Duration,
+    pub memory: usize,
+    pub report: usize,
+    pub log: usize,
+    /// One reply's body.
+    pub reply: usize,
+    pub checkpoint: usize,
+    pub requests: usize,
+}
+
+impl Default for RunLimits {
+    fn default() -> Self {
+        RunLimits {
+            time: MINUTE,
+            memory: 512 << 20,
+            report: 64 << 20,
+            log: 1 << 20,
+            reply: 32 << 20,
+            checkpoint: 16 << 20,
+            requests: 2000,
+        }
+    }
+}
+
+/// A detector, with its repos, settings, schedule and grants.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table such as [checks.NAME]")]
+pub(crate) struct CheckKeys {
+    /// A bundled detector's name, a path to a .wasm file, or a URL with its digest.
+    detector: TextOr<DownloadKeys>,
+    /// Default: all.
+    repos: Option<Vec<String>>,
+    /// Default: "1h".
+    every: Option<Period>,
+    /// A cron line, in place of `every`.
+    cron: Option<String>,
+    /// The zone of `cron`, such as "Europe/London". Default: UTC.
+    timezone: Option<String>,
+    /// A run with more new findings than this is held for a person. Default: 10.
+    max_new_cases: Option<u32>,
+    mode: Option<Mode>,
+    allow: Option<AllowKeys>,
+    limits: Option<LimitKeys>,
+    /// The detector's own settings. Paths start at the repo's root.
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    settings: Option<toml::Table>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct DownloadKeys {
+    url: WebUrl,
+    sha256: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Mode {
+    /// The default.
+    Repair,
+    /// Cases, but no attempts.
+    Observe,
+}
+
+/// The limits of one run.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table of limits")]
+struct LimitKeys {
+    /// Default: "60s".
+    time: Option<Period>,
+    /// Default: "512MiB".
+    memory: Option<Size>,
+    /// All of a run's findings. Default: "64MiB".
+    report: Option<Size>,
+    /// The detector's output. Default: "1MiB".
+    log: Option<Size>,
+    /// One HTTP reply. Default: "32MiB".
+    reply: Option<Size>,
+    /// Default: "16MiB".
+    checkpoint: Option<Size>,
+    /// HTTP requests. Default: 2000.
+    requests: Option<usize>,
+}
+
+impl CheckKeys {
+    pub fn resolve(
+        self,
+        name: &str,
+        folder: &Path,
+        known: &BTreeMap<String, Repo>,
+    ) -> Result<(Check, CheckPolicy), Fault> {
+        let check = Check {
+            name: name.to_owned(),
+            detector: detector(self.detector, folder).at("detector")?,
+            repos: repos(self.repos, known).at("repos")?,
+            settings: json(self.settings.unwrap_or_default().into()).at("settings")?,
+            allow: self.allow.unwrap_or_default().resolve(folder).at("allow")?,
+            limits: self.limits.unwrap_or_default().resolve(),
+        };
+        let policy = CheckPolicy {
+            repos: check.repos.clone(),
+            schedule: schedule(self.every, self.cron, self.timezone)?.unwrap_or(Schedule::Every(HOUR)),
+            max_new_cases: self.max_new_cases.unwrap_or(DEFAULT_MAX_NEW_CASES),
+            observe: matches!(self.mode, Some(Mode::Observe)),
+        };
+        Ok((check, policy))
+    }
+}
+
+impl LimitKeys {
+    fn resolve(self) -> RunLimits {
+        let default = RunLimits::default();
+        let size = |size: Option<Size>, default| size.map_or(default, |size| size.0);
+        RunLimits {
+            time: self.time.map_or(default.time, |time| time.0),
+            memory: size(self.memory, default.memory),
+            report: size(self.report, default.report),
+            log: size(self.log, default.log),
+            reply: size(self.reply, default.reply),
+            checkpoint: size(self.checkpoint, default.checkpoint),
+            requests: self.requests.unwrap_or(default.requests),
+        }
+    }
+}
+
+fn detector(keys: TextOr<DownloadKeys>, folder: &Path) -> Result<Detector, &'static str> {
+    match keys {
+        TextOr::Text(text) if text.contains("://") => {
+            Err("a detector's URL needs its digest: detector = { url = \"…\", sha256 = \"…\" }")
+        }
+        TextOr::Text(text) if text.contains(['/', '.']) => Ok(Detector::Path(absolute(folder, text))),
+        TextOr::Text(name) => Ok(Detector::Bundled(name)),
+        TextOr::Table(DownloadKeys { url, sha256 }) => {
+            if sha256.len() != 64 || !sha256.chars().all(|digit| digit.is_ascii_hexdigit()) {
+                return Err("`sha256` must be 64 hex digits, as `sha256sum` prints them");
+            }
+            Ok(Detector::Url { url: url.0, sha256: sha256.to_lowercase() })
+        }
+    }
+}
+
+fn repos(named: Option<Vec<String>>, known: &BTreeMap<String, Repo>) -> Result<Vec<String>, String> {
+    let all = || known.keys().cloned().collect::<Vec<_>>();
+    let Some(named) = named else { return Ok(all()) };
+    let named: BTreeSet<_> = named.iter().map(|name| name.to_lowercase()).collect();
+    if named.is_empty() {
+        return Err("the check would look at nothing; leave `repos` out to check them all".to_owned());
+    }
+    match named.iter().find(|name| !known.contains_key(*name)) {
+        Some(name) => Err(format!("there is no repo `{name}`; the repos are {}", all().join(", "))),
+        None => Ok(named.into_iter().collect()),
+    }
+}
+
+fn json(value: toml::Value) -> Result<Value, Fault> {
+    Ok(match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) if number.is_finite() => number.into(),
+        toml::Value::Float(number) => return Err(format!("a setting cannot be {number}").into()),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(json).collect::<Result<_, _>>()?,
+        toml::Value::Table(table) => {
+            let entries =
+                table.into_iter().map(|(key, value)| json(value).at(&key).map(|value| (key, value)));
+            Value::Object(entries.collect::<Result<_, _>>()?)
+        }
+    })
+}
