@@ -1,20 +1,36 @@
 //! Every rule of Thymus, as plain data and pure functions: no I/O, no clock, no async.
 
+mod access;
+mod attempt;
+mod board;
+mod case;
+mod command;
 mod digest;
+mod event;
 mod finding;
 mod limits;
 mod patch;
 mod policy;
+mod records;
+mod rules;
 mod run;
 mod schedule;
 mod time;
 mod zones;
 
+pub use access::*;
+pub use attempt::*;
+pub use board::*;
+pub use case::*;
+pub use command::*;
 pub use digest::*;
+pub use event::*;
 pub use finding::*;
 pub use limits::*;
 pub use patch::*;
 pub use policy::*;
+pub use records::*;
+pub use rules::apply;
 pub use run::*;
 pub use schedule::*;
 pub use time::*;

@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::{DAY, MINUTE, Schedule, Zones, word};
+use crate::{DAY, MINUTE, Reason, Refusal, Schedule, Zones, word};
 
 /// The cap on new findings in one run or one filing, unless the config sets another.
 pub const DEFAULT_MAX_NEW_CASES: u32 = 10;
@@ -22,6 +22,24 @@ pub struct Policy {
     pub heartbeats: BTreeMap<String, HeartbeatPolicy>,
     pub lanes: BTreeMap<Rung, LanePolicy>,
     pub recovery: Recovery,
+}
+
+impl Policy {
+    /// A repo's name as the policy spells it.
+    pub fn repo(&self, name: &str) -> Result<String, Refusal> {
+        let known = Some(name.to_lowercase()).filter(|name| self.repos.contains_key(name));
+        known.ok_or_else(|| not_named("repo", name, self.repos.keys()))
+    }
+
+    pub fn check(&self, name: &str) -> Result<&CheckPolicy, Refusal> {
+        self.checks.get(name).ok_or_else(|| not_named("check", name, self.checks.keys()))
+    }
+}
+
+pub(crate) fn not_named<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) -> Refusal {
+    let known = Vec::from_iter(known.map(String::as_str)).join(", ");
+    let known = if known.is_empty() { "none" } else { &known };
+    Reason::NotFound.because(format!("there is no {kind} named {name:?} (there are: {known})"))
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +80,7 @@ pub struct Recovery {
     pub max_lines: u32,
     /// A finding below this goes straight to the operator.
     pub min_confidence: f64,
-    /// The first wait before a step that could not be done is tried again. Each later wait doubles.
+    /// The first wait before a step that could not be done is tried again. Each later wait triples.
     pub retry_after: Duration,
     /// How often a delivered fix is looked at, to see whether it was merged or closed.
     pub follow_every: Duration,

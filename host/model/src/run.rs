@@ -58,6 +58,8 @@ pub struct Report {
     pub faults: Vec<String>,
     /// Why there is no report at all: a trap, a timeout, the detector's own error.
     pub error: Option<String>,
+    /// What the detector wants the user to know. Notes make no run red.
+    pub notes: Vec<String>,
     pub checkpoint: Option<Vec<u8>>,
     pub fetched: Vec<Fetched>,
     /// The start and end of the detector's output.
@@ -102,6 +104,36 @@ impl Report {
         }
         problems
     }
+}
+
+/// A run, as it is stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    /// Counts the runs of all checks, from 1.
+    pub id: u64,
+    pub check: String,
+    pub status: RunStatus,
+    pub started: Time,
+    pub ended: Time,
+    /// Cases that it opened or reopened.
+    pub new_cases: u32,
+    /// Why it is red.
+    pub problems: Vec<String>,
+    pub repos: Vec<RepoRun>,
+}
+
+/// A stored run's part in one repo, with the provenance of its evidence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RepoRun {
+    pub repo: String,
+    pub commit: Option<String>,
+    pub status: RunStatus,
+    pub examined: u32,
+    pub findings: u32,
+    pub notes: Vec<String>,
+    pub fetched: Vec<Fetched>,
+    /// The blob of the detector's output.
+    pub log: Option<Digest>,
 }
 
 /// An error that a running service reported.

@@ -1,0 +1,253 @@
+use std::{collections::BTreeMap, fmt, num::ParseIntError, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time, word,
+};
+
+/// Cases are numbered from 1, in the order in which they open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CaseId(pub u64);
+
+word! {
+    pub enum State { Held, Queued, Attempting, AwaitingApproval, Delivered, NeedsOperator, Resolved, Dismissed }
+}
+
+word! {
+    /// Where a case's finding comes from.
+    pub enum Origin {
+        Detector,
+        Filed,
+        /// The host's own alarm: a flood, a paused lane, an unhealthy check, a late heartbeat.
+        Host,
+    }
+}
+
+word! {
+    /// What one check last saw of a case.
+    pub enum Sight {
+        Reported,
+        /// It examined the subject and did not report the finding.
+        Gone,
+        /// It was removed, or no longer lists the subject.
+        Lost,
+    }
+}
+
+word! {
+    /// What a finding offers an attempt.
+    pub enum Remedy { None, Doubtful, Core, Judgment, Edits }
+}
+
+word! {
+    /// What the host is to do next for a case.
+    pub enum Step {
+        /// Look for the finding at the branch's head.
+        Confirm,
+        /// Confirmed, for the next worker that claims it.
+        Offer,
+        Attempt,
+        Verify,
+        Deliver,
+        /// See what became of the delivered fix.
+        Follow,
+        /// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
+        Wait,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Progress {
+    /// The engine has been told to do it.
+    Running,
+    /// A worker has it, or it is to start or lapse, until then.
+    Until(Time),
+    /// It starts when the halt is lifted.
+    Frozen,
+}
+
+/// A case's pending effect. It is stored with the case, so a restart takes it up again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub step: Step,
+    pub progress: Progress,
+}
+
+/// A flood, named by what it came from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Hold {
+    Check(String),
+    Source(String),
+}
+
+/// How long a dismissal lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dismissal {
+    ForGood,
+    Until(Time),
+    UntilFilesChange,
+}
+
+/// What the rules need of a finding. The finding itself is stored beside the case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gist {
+    pub finding: Digest,
+    /// The contents of the files that it cites.
+    pub files: Digest,
+    /// Its repair and its files: all that `replace` is a function of.
+    pub basis: Digest,
+    pub remedy: Remedy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delivery {
+    pub branch: String,
+    pub commit: String,
+    pub patch: Digest,
+    pub pull_request: Option<PullRequest>,
+    pub at: Time,
+    pub merged: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    pub url: String,
+}
+
+/// The stored life of one problem.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub id: CaseId,
+    pub fingerprint: Digest,
+    pub origin: Origin,
+    /// Empty for the host's own alarms, and for a filed finding that names no repo.
+    pub repo: String,
+    /// The detector's name, or the filer's.
+    pub source: String,
+    pub subject: String,
+    pub title: String,
+    pub severity: Severity,
+    pub gist: Gist,
+    pub state: State,
+    pub rung: Rung,
+    /// Why it is in this state.
+    pub reason: String,
+    pub opened: Time,
+    /// When it entered this state.
+    pub since: Time,
+    /// When it was last reported, to within a minute.
+    pub seen: Time,
+    /// Rises with every change of task, so that a late result is refused.
+    pub generation: u64,
+    /// The newest of its events, each of which names the one before.
+    pub last_event: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub checks: BTreeMap<String, Sight>,
+    /// The commit at which it was last reported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The flood that holds it or, for the host's alarm, the flood that it asks about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<Task>,
+    /// The lane that has it, from confirmation to verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<Lane>,
+    /// How many times its present step could not be done.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub stalls: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    /// Not yet used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant: Option<Grant>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dismissal: Option<Dismissal>,
+    /// The person whose decision put it in this state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decided_by: Option<Author>,
+    /// The case that this problem had before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous: Option<CaseId>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+impl Case {
+    /// The proposal that waits for a decision, or that was approved and is being or has been delivered.
+    pub fn proposal(&self) -> Option<&Proposal> {
+        let live = matches!(self.state, State::AwaitingApproval | State::Delivered);
+        self.attempts.last().filter(|_| live)?.proposal.as_ref()
+    }
+
+    /// The check that speaks for the case: the first that still reports it.
+    pub fn check(&self) -> Option<&str> {
+        self.checks.iter().find(|(_, sight)| **sight == Sight::Reported).map(|(name, _)| name.as_str())
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        self.task.map(|task| task.step)
+    }
+
+    pub fn ticket(&self) -> Ticket {
+        Ticket { case: self.id, generation: self.generation }
+    }
+
+    pub fn branch(&self) -> String {
+        format!("thymus/{}", self.id)
+    }
+}
+
+impl State {
+    pub fn is_open(self) -> bool {
+        !matches!(self, State::Resolved | State::Dismissed)
+    }
+}
+
+impl Step {
+    /// Recovery stops in a halt. Looking at what is already out does not.
+    pub fn is_recovery(self) -> bool {
+        !matches!(self, Step::Follow | Step::Wait)
+    }
+}
+
+impl CaseId {
+    pub fn not_found(self) -> Refusal {
+        Reason::NotFound.because(format!("there is no case {self}; `thymus cases` lists them"))
+    }
+}
+
+impl fmt::Display for CaseId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for CaseId {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(CaseId)
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Hold::Check(name) => write!(f, "check {name}"),
+            Hold::Source(name) => write!(f, "source {name}"),
+        }
+    }
+}

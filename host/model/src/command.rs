@@ -1,0 +1,321 @@
+//! What goes into the rules, and what comes out.
+
+use std::{collections::BTreeMap, fmt, str::FromStr, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Actor, CaseId, Delivery, Digest, Dismissal, Report, Rung, Scope, Sighting, State, Step, Time, Token,
+    Verification, Work, word,
+};
+
+/// The most that a note, a reason, guidance or an explanation may weigh.
+pub const MAX_NOTE_BYTES: usize = 16 << 10;
+/// The most findings, proposals or cases that one call may name.
+pub const MAX_BATCH: usize = 10_000;
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    /// The host has started. `versions` digests each check's detector and settings.
+    Start {
+        versions: BTreeMap<String, Digest>,
+        halted: Option<String>,
+    },
+    /// The policy has changed.
+    Reload {
+        versions: BTreeMap<String, Digest>,
+    },
+    /// Time has passed.
+    Tick,
+    RunEnded(RunResult),
+    /// The engine has done a step.
+    Done {
+        ticket: Ticket,
+        result: StepResult,
+    },
+    /// A job has called its ping URL, whose key is its credential.
+    Ping {
+        heartbeat: String,
+        ping: Ping,
+    },
+    Call(Actor, Call),
+}
+
+/// What a client can ask for. The rules check its role and repos.
+#[derive(Clone, Debug)]
+pub enum Call {
+    /// `repo` may be empty.
+    File {
+        source: String,
+        repo: String,
+        sightings: Vec<Sighting>,
+    },
+    /// The source says that filed findings, each a subject and a key, are no longer true.
+    Withdraw {
+        source: String,
+        repo: String,
+        findings: Vec<(String, String)>,
+        note: String,
+    },
+    Ping {
+        heartbeat: String,
+        ping: Ping,
+    },
+    /// All of them or none.
+    Approve {
+        proposals: Vec<String>,
+        note: String,
+    },
+    SendBack {
+        proposal: String,
+        note: String,
+    },
+    /// A flood's own case stands for all that it holds, here and in `Release`.
+    Dismiss {
+        cases: Vec<CaseId>,
+        dismissal: Dismissal,
+        note: String,
+    },
+    Release {
+        cases: Vec<CaseId>,
+        note: String,
+    },
+    /// A person says that filed findings are fixed.
+    Resolve {
+        cases: Vec<CaseId>,
+        note: String,
+    },
+    Take {
+        case: CaseId,
+        note: String,
+    },
+    Retry {
+        case: CaseId,
+        rung: Option<Rung>,
+        guidance: String,
+    },
+    Submit {
+        case: CaseId,
+        commit: String,
+        patch: Digest,
+        note: String,
+    },
+    Halt {
+        scope: Scope,
+        reason: String,
+    },
+    /// `Scope::All` also starts paused lanes again.
+    Resume {
+        scope: Scope,
+        note: String,
+    },
+    /// Empty `rungs` means any.
+    Claim {
+        rungs: Vec<Rung>,
+    },
+    Renew {
+        ticket: Ticket,
+    },
+    Record {
+        ticket: Ticket,
+        work: Work,
+    },
+    CreateToken(Token),
+    RevokeToken {
+        name: String,
+    },
+}
+
+impl Call {
+    /// Whether it must not wait behind other calls.
+    pub fn is_urgent(&self) -> bool {
+        matches!(self, Call::Halt { .. } | Call::RevokeToken { .. })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ping {
+    Success,
+    Start,
+    /// With what the job said of it.
+    Fail(String),
+    /// Changes no status.
+    Log,
+}
+
+/// One run of a check, over all its repos.
+#[derive(Clone, Debug)]
+pub struct RunResult {
+    pub check: String,
+    pub started: Time,
+    pub repos: Vec<RepoResult>,
+}
+
+/// The report's checkpoint and log are already in the store, as the blobs named here.
+#[derive(Clone, Debug)]
+pub struct RepoResult {
+    pub repo: String,
+    pub commit: Option<String>,
+    pub report: Report,
+    pub checkpoint: Option<Digest>,
+    pub log: Option<Digest>,
+}
+
+/// Names one task of one case. A worker's lease is one, written `<case>.<generation>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Ticket {
+    pub case: CaseId,
+    pub generation: u64,
+}
+
+word! {
+    /// What became of a delivered fix.
+    pub enum Fate { Open, Merged, Closed, Vanished }
+}
+
+#[derive(Clone, Debug)]
+pub enum StepResult {
+    /// From `Confirm`: the check still reports it.
+    Confirmed {
+        commit: String,
+        sighting: Box<Sighting>,
+    },
+    Attempted(Work),
+    /// From `Verify`, and from `Deliver` when the patch no longer passes.
+    Verified {
+        verification: Verification,
+        paths: Vec<String>,
+        deletes: bool,
+    },
+    /// With the verification that was made again because the base had moved.
+    Delivered {
+        delivery: Delivery,
+        verification: Option<Verification>,
+    },
+    /// Unless the fate is `Open`, the case's check, if it has one, has looked since and still reports it.
+    Followed(Fate),
+    /// This check examined the subject at the branch's head, with no fault, and did not report the finding.
+    Gone {
+        check: String,
+        commit: String,
+    },
+    /// This check ran with no fault, and no longer lists the subject.
+    Lost {
+        check: String,
+    },
+    /// The files have changed since the patch was made.
+    Conflict(String),
+    /// It cannot be done now. `wait` is how long a rate limit asks for.
+    Stalled {
+        why: String,
+        wait: Option<Duration>,
+    },
+    /// It cannot be done until a person acts.
+    Blocked(String),
+}
+
+/// What the engine is to do, once the command's writes are on disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Run {
+        check: String,
+    },
+    Start {
+        ticket: Ticket,
+        step: Step,
+    },
+    /// The task is over, whether or not its work is.
+    Stop {
+        ticket: Ticket,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reply {
+    Done,
+    /// In the order of the findings.
+    Filed(Vec<Filed>),
+    /// The cases that the call changed.
+    Cases(Vec<CaseId>),
+    Run(u64),
+    /// None: there is nothing to claim yet.
+    Lease(Option<Lease>),
+    Halted {
+        stopped: Vec<Stopped>,
+        out: Vec<CaseId>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Filed {
+    pub case: CaseId,
+    pub state: State,
+    /// It opened or reopened its case.
+    pub new: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lease {
+    pub ticket: Ticket,
+    pub until: Time,
+    /// No renewal goes past this.
+    pub deadline: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stopped {
+    pub case: CaseId,
+    pub step: Step,
+}
+
+word! {
+    /// Why a command was refused, for programs.
+    pub enum Reason {
+        Invalid,
+        OverLimit,
+        NotFound,
+        Forbidden,
+        AlreadyExists,
+        WrongState,
+        AlreadyDecided,
+        ProposalReplaced,
+        LeaseLost,
+        RequestIdReused,
+    }
+}
+
+/// A refused command has changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub reason: Reason,
+    pub message: String,
+    /// Who decided first.
+    pub decided_by: Option<String>,
+    /// The proposal that replaced the one named.
+    pub replaced_by: Option<String>,
+}
+
+impl Reason {
+    pub fn because(self, message: impl Into<String>) -> Refusal {
+        Refusal { reason: self, message: message.into(), decided_by: None, replaced_by: None }
+    }
+}
+
+impl fmt::Display for Ticket {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.case, self.generation)
+    }
+}
+
+impl FromStr for Ticket {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        let parts = text.split_once('.').and_then(|(case, rest)| case.parse().ok().zip(rest.parse().ok()));
+        let (case, generation) =
+            parts.ok_or_else(|| Reason::Invalid.because(format!("{text:?} is no lease")))?;
+        Ok(Ticket { case, generation })
+    }
+}

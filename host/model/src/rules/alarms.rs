@@ -1,0 +1,75 @@
+//! The cases that the host opens for the operator, and resolves when their cause has passed.
+
+use super::{intake::Arrival, *};
+
+#[derive(Clone, Copy)]
+pub(super) enum Alarm<'a> {
+    Flood(&'a Hold),
+    Check(&'a str),
+    Heartbeat(&'a str),
+    Lane(Rung),
+    Queue(Rung),
+}
+
+impl Alarm<'_> {
+    fn key_and_subject(self) -> (&'static str, String) {
+        match self {
+            Alarm::Flood(Hold::Check(check)) => ("flood", check.clone()),
+            Alarm::Flood(Hold::Source(source)) => ("filed-flood", source.clone()),
+            Alarm::Check(check) => ("check", check.to_owned()),
+            Alarm::Heartbeat(heartbeat) => ("heartbeat", heartbeat.to_owned()),
+            Alarm::Lane(rung) => ("lane", rung.to_string()),
+            Alarm::Queue(rung) => ("queue", rung.to_string()),
+        }
+    }
+
+    /// It has fewer parts than a finding's, so no detector or filer can make it.
+    fn fingerprint(self) -> Digest {
+        let (key, subject) = self.key_and_subject();
+        Digest::of([key, &subject])
+    }
+}
+
+impl Rules<'_> {
+    pub(super) fn raise(&mut self, alarm: Alarm, title: String, detail: String) {
+        let (key, subject) = alarm.key_and_subject();
+        let (key, detail, severity) = (key.to_owned(), clipped(detail), Severity::High);
+        let finding =
+            Finding { key, subject, title, detail, severity, confidence: 1.0, ..Finding::default() };
+        let sighting = &Sighting { finding, files: Digest::default() };
+        let fingerprint = alarm.fingerprint();
+        let known = self.latest_case(fingerprint);
+        let (origin, repo, source) = (Origin::Host, "", "thymus");
+        let filed =
+            self.arrive(Arrival { origin, repo, source, check: None, fingerprint, sighting, known }, None);
+        if let (Alarm::Flood(hold), true) = (alarm, filed.new) {
+            self.update_id(filed.case, |_, case| case.hold = Some(hold.clone()));
+        }
+    }
+
+    /// A dismissal of an alarm ends with its cause, so that the next outage is heard.
+    pub(super) fn clear(&mut self, alarm: Alarm, why: &str) {
+        let Some(case) = self.latest_case(alarm.fingerprint()) else { return };
+        if case.state != State::Resolved {
+            self.update(case, |rules, case| rules.resolve(case, None, why));
+        }
+    }
+
+    /// Keeps one case open for each flood that still holds any.
+    pub(super) fn settle_holds(&mut self) {
+        self.caller = None;
+        for hold in std::mem::take(&mut self.holds) {
+            let detail = "None of them is dispatched until a person releases it. Release or dismiss this case to \
+                          decide for all, or name single cases.";
+            match self.board.count(&Tag::Held(hold.clone())) {
+                0 => self.clear(Alarm::Flood(&hold), "no case is held any more"),
+                1 => self.raise(Alarm::Flood(&hold), format!("1 finding from {hold} is held"), detail.into()),
+                n => self.raise(
+                    Alarm::Flood(&hold),
+                    format!("{n} findings from {hold} are held"),
+                    detail.into(),
+                ),
+            }
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! What people decide. Each call checks every case that it names before it changes any.
+
+use std::collections::BTreeMap;
+
+use super::*;
+
+impl Rules<'_> {
+    pub(super) fn approve(&mut self, actor: &Actor, proposals: Vec<String>, note: &str) -> Answer {
+        let cases = proposals.iter().map(|id| self.waiting_case(actor, id).map(|case| (case.id, case)));
+        let cases = cases.collect::<Result<_, _>>()?;
+        self.decide_each(cases, |rules, case| rules.accept(case, Some(actor.author()), note))
+    }
+
+    /// The only way to a delivery. `by` is None for automatic approval.
+    pub(super) fn accept(&mut self, case: &mut Case, by: Option<Author>, note: &str) {
+        let Some(kind) = self.review(case, true, by.clone(), note) else { return };
+        match kind {
+            ProposalKind::NoChange => {
+                let why = noted("a person agrees that no change is needed", note);
+                self.put_away(case, by, Dismissal::UntilFilesChange, why);
+            }
+            ProposalKind::AlreadyFixed => {
+                self.resolve(case, by, noted("a person agrees that it is fixed", note))
+            }
+            ProposalKind::Patch | ProposalKind::Override => {
+                case.reason = "approved, and waiting to be delivered".to_owned();
+                self.begin(case, Step::Deliver);
+            }
+        }
+    }
+
+    pub(super) fn send_back(&mut self, actor: &Actor, proposal: &str, note: &str) -> Answer {
+        let case = self.waiting_case(actor, proposal)?;
+        if note.trim().is_empty() {
+            return Err(Reason::Invalid.because("say why it is sent back: the next rung works from that"));
+        }
+        self.decide(case, |rules, case| {
+            rules.review(case, false, Some(actor.author()), note);
+            rules.climb(case, &format!("{} sent the proposal back: {note}", actor.author()));
+        })
+    }
+
+    fn review(
+        &mut self,
+        case: &mut Case,
+        approved: bool,
+        by: Option<Author>,
+        note: &str,
+    ) -> Option<ProposalKind> {
+        let proposal = case.attempts.last_mut()?.proposal.as_mut()?;
+        proposal.review = Some(Review { approved, by: by.clone(), note: note.to_owned(), at: self.now });
+        let (event, verb) =
+            if approved { (EventKind::Approved, "approved") } else { (EventKind::SentBack, "sent back") };
+        let (kind, text) = (proposal.kind, noted(format!("{verb} proposal {}", proposal.id), note));
+        self.log_by(case, event, by, text);
+        Some(kind)
+    }
+
+    /// The case whose proposal this is, if that very proposal still waits.
+    fn waiting_case(&self, actor: &Actor, id: &str) -> Result<Case, Refusal> {
+        let unknown =
+            || Reason::NotFound.because(format!("there is no proposal {id:?}; `thymus cases` lists them"));
+        let case = self.case_for(actor, Proposal::case_of(id).ok_or_else(unknown)?)?;
+        let named =
+            case.attempts.iter().filter_map(|attempt| attempt.proposal.as_ref()).find(|made| made.id == id);
+        if let Some(review) = named.and_then(|proposal| proposal.review.as_ref()) {
+            let verb = if review.approved { "approved" } else { "sent back" };
+            let message = format!("proposal {id} was already {verb} by {}", review.reviewer());
+            return Err(Refusal {
+                decided_by: Some(review.reviewer()),
+                ..Reason::AlreadyDecided.because(message)
+            });
+        }
+        match case.proposal() {
+            Some(current) if current.id == id => Ok(case),
+            Some(current) => {
+                let message =
+                    format!("proposal {id} is not current: case {} now has proposal {}", case.id, current.id);
+                Err(Refusal {
+                    replaced_by: Some(current.id.clone()),
+                    ..Reason::ProposalReplaced.because(message)
+                })
+            }
+            None => Err(case.refusal("has no proposal that waits")),
+        }
+    }
+
+    pub(super) fn dismiss(
+        &mut self,
+        actor: &Actor,
+        ids: &[CaseId],
+        dismissal: Dismissal,
+        note: &str,
+    ) -> Answer {
+        if matches!(dismissal, Dismissal::Until(end) if end <= self.now) {
+            return Err(Reason::Invalid.because("the dismissal's end has already passed"));
+        }
+        let cases = self.named_cases(actor, ids, |case| case.require(case.state.is_open(), "is not open"))?;
+        let what = match dismissal {
+            Dismissal::ForGood => "dismissed for good".to_owned(),
+            Dismissal::Until(end) => format!("dismissed until {end}"),
+            Dismissal::UntilFilesChange => "dismissed until its files change".to_owned(),
+        };
+        self.decide_each(cases, |rules, case| {
+            rules.put_away(case, Some(actor.author()), dismissal, noted(&what, note))
+        })
+    }
+
+    fn put_away(&mut self, case: &mut Case, by: Option<Author>, dismissal: Dismissal, why: String) {
+        self.enter(case, State::Dismissed, why.clone());
+        (case.dismissal, case.decided_by, case.grant) = (Some(dismissal), by.clone(), None);
+        // A check reports again by itself. Nothing else would bring the case back.
+        if let (Dismissal::Until(end), Origin::Filed | Origin::Host) = (dismissal, case.origin) {
+            case.set_timer(Step::Wait, end);
+        }
+        self.log_by(case, EventKind::Dismissed, by, why);
+    }
+
+    pub(super) fn release(&mut self, actor: &Actor, ids: &[CaseId], note: &str) -> Answer {
+        let cases =
+            self.named_cases(actor, ids, |case| case.require(case.state == State::Held, "is not held"))?;
+        self.decide_each(cases, |rules, case| {
+            rules.log_by(case, EventKind::Released, Some(actor.author()), noted("released", note));
+            rules.let_in(case);
+        })
+    }
+
+    pub(super) fn resolve_filed(&mut self, actor: &Actor, ids: &[CaseId], note: &str) -> Answer {
+        let cases = self.named_cases(actor, ids, |case| {
+            case.require(case.state.is_open(), "is not open")?;
+            case.require(
+                case.origin == Origin::Filed,
+                "resolves only when Thymus sees it fixed, but can be dismissed",
+            )
+        })?;
+        let why = noted("a person says that it is fixed", note);
+        self.decide_each(cases, |rules, case| rules.resolve(case, Some(actor.author()), why.clone()))
+    }
+
+    /// Also undoes a dismissal.
+    pub(super) fn take(&mut self, actor: &Actor, id: CaseId, note: &str) -> Answer {
+        let case = self.case_for(actor, id)?;
+        case.require(case.state != State::Resolved, "cannot be taken")?;
+        self.decide(case, |rules, case| {
+            rules.hand_over(case, noted(format!("taken by {}", actor.author()), note));
+            case.decided_by = Some(actor.author());
+            rules.log_by(case, EventKind::Taken, Some(actor.author()), noted("taken", note));
+        })
+    }
+
+    pub(super) fn retry(
+        &mut self,
+        actor: &Actor,
+        id: CaseId,
+        rung: Option<Rung>,
+        guidance: String,
+    ) -> Answer {
+        let case = self.operators_case(actor, id)?;
+        let by_default = case.unspent_rungs().into_iter().chain([Rung::Architect, Rung::Simple]);
+        // `replace` cannot read guidance, so an agent comes first when there is some.
+        let deaf = |rung: &Rung| self.policy.lanes.get(rung).is_some_and(|lane| lane.lane == Lane::Replace);
+        let mut choices = rung.map_or(by_default.collect(), |rung| vec![rung]);
+        choices.sort_by_key(|rung| !guidance.is_empty() && deaf(rung));
+        let Some(rung) = choices.iter().copied().find(|rung| self.obstacle(&case, *rung).is_none()) else {
+            let obstacles =
+                BTreeSet::from_iter(choices.iter().filter_map(|rung| self.obstacle(&case, *rung)));
+            let obstacles = Vec::from_iter(obstacles).join(", and ");
+            return Err(Reason::WrongState.because(format!("case {id} can have no attempt: {obstacles}")));
+        };
+        self.decide(case, |rules, case| {
+            let text = noted(format!("granted one more attempt on the {rung} rung"), &guidance);
+            rules.log_by(case, EventKind::Granted, Some(actor.author()), text);
+            case.grant = Some(Grant { rung, by: actor.author(), guidance });
+            rules.climb(case, &format!("{} granted one more attempt", actor.author()));
+        })
+    }
+
+    pub(super) fn submit(
+        &mut self,
+        actor: &Actor,
+        id: CaseId,
+        commit: String,
+        patch: Digest,
+        note: String,
+    ) -> Answer {
+        let case = self.operators_case(actor, id)?;
+        self.decide(case, |rules, case| {
+            rules.start_attempt(case, Some(actor.author()));
+            let work = Work::without_patch(Outcome::Patched, note);
+            rules.attempted(case, Work { commit: Some(commit), patch: Some(patch), ..work });
+        })
+    }
+
+    fn operators_case(&self, actor: &Actor, id: CaseId) -> Result<Case, Refusal> {
+        let case = self.case_for(actor, id)?;
+        case.require(
+            case.state == State::NeedsOperator,
+            &format!("is not the operator's until `thymus take {id}`"),
+        )?;
+        case.require(self.policy.repos.contains_key(&case.repo), "has no repo to repair")?;
+        Ok(case)
+    }
+
+    /// The cases with these ids, where a flood's own case stands for all that it holds.
+    fn named_cases(
+        &self,
+        actor: &Actor,
+        ids: &[CaseId],
+        check: impl Fn(&Case) -> Result<(), Refusal>,
+    ) -> Result<BTreeMap<CaseId, Case>, Refusal> {
+        let mut cases = Vec::new();
+        for id in BTreeSet::from_iter(ids) {
+            let case = self.case_for(actor, *id)?;
+            match case.hold.clone().filter(|_| case.origin == Origin::Host && case.state.is_open()) {
+                Some(hold) => {
+                    let held = self.records.tagged(&Tag::Held(hold), usize::MAX);
+                    cases.extend(held.into_iter().filter_map(|id| self.records.case(id)));
+                }
+                None => cases.push(case),
+            }
+        }
+        cases.into_iter().map(|case| check(&case).map(|()| (case.id, case))).collect()
+    }
+
+    fn decide(&mut self, case: Case, change: impl FnOnce(&mut Self, &mut Case)) -> Answer {
+        let id = case.id;
+        self.update(case, change);
+        Ok(Reply::Cases(vec![id]))
+    }
+
+    fn decide_each(
+        &mut self,
+        cases: BTreeMap<CaseId, Case>,
+        mut change: impl FnMut(&mut Self, &mut Case),
+    ) -> Answer {
+        let ids = cases.keys().copied().collect();
+        cases.into_values().for_each(|case| self.update(case, &mut change));
+        Ok(Reply::Cases(ids))
+    }
+}
+
+impl Case {
+    fn require(&self, holds: bool, otherwise: &str) -> Result<(), Refusal> {
+        if holds { Ok(()) } else { Err(self.refusal(otherwise)) }
+    }
+
+    fn refusal(&self, what: &str) -> Refusal {
+        let message = format!("case {} {what}: it is {} ({})", self.id, self.state, self.reason);
+        match &self.decided_by {
+            Some(by) => Refusal {
+                decided_by: Some(by.to_string()),
+                ..Reason::AlreadyDecided.because(format!("{message}, as {by} decided"))
+            },
+            None => Reason::WrongState.because(message),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! From the queue to an attempt: within the caps, outside any halt, and only once confirmed.
+
+use std::time::Duration;
+
+use super::*;
+
+/// How long a confirmation stays good for a worker to claim.
+const OFFER: Duration = Duration::from_secs(10);
+
+impl Rules<'_> {
+    /// Fills the host's own lanes. Workers fill theirs by claiming.
+    pub(super) fn dispatch(&mut self) {
+        for (rung, lane) in self.policy.lanes.iter().filter(|(_, lane)| lane.lane != Lane::Workers) {
+            while let Some(case) = self.next_queued(*rung, |_| true) {
+                self.update(case, |rules, case| rules.reserve(case, lane.lane));
+            }
+        }
+    }
+
+    /// The oldest case on this rung that nothing blocks.
+    pub(super) fn next_queued(&self, rung: Rung, wanted: impl Fn(&Queue) -> bool) -> Option<Case> {
+        let board = &*self.board;
+        let free = |queue: &&Queue| board.blocker(self.policy, queue, None, self.now).is_none();
+        let queues =
+            board.queues().map(|(queue, _)| queue).filter(|queue| queue.rung == rung && wanted(queue));
+        let heads = queues.filter(free).filter_map(|queue| {
+            let ids = self.records.tagged(&Tag::Queue(queue.clone()), board.halts.len() + 1);
+            ids.into_iter().find(|id| board.halt_over(queue, Some(*id)).is_none())
+        });
+        self.records.case(heads.min()?)
+    }
+
+    /// Gives a queued case a place in its lane. A filed finding has no check to confirm it.
+    pub(super) fn reserve(&mut self, case: &mut Case, lane: Lane) {
+        case.lane = Some(lane);
+        match case.check() {
+            Some(_) => self.begin(case, Step::Confirm),
+            None => self.cleared(case),
+        }
+    }
+
+    /// Gives the place back. The case keeps its turn.
+    pub(super) fn unreserve(&mut self, case: &mut Case) {
+        case.lane = None;
+        case.set_task(None);
+    }
+
+    pub(super) fn confirmed(&mut self, case: &mut Case, commit: String, sighting: &Sighting) {
+        self.set_finding(case, sighting);
+        (case.commit, case.seen) = (Some(commit), self.now);
+        match case.state {
+            State::Attempting => self.replace_again(case),
+            _ => self.cleared(case),
+        }
+    }
+
+    /// The finding or the config may have changed since the case was queued, so ask again.
+    fn cleared(&mut self, case: &mut Case) {
+        let unwanted = case.grant.is_none() && matches!(case.gist.remedy, Remedy::None | Remedy::Doubtful);
+        match case.lane {
+            _ if unwanted || self.obstacle(case, case.rung).is_some() => {
+                self.climb(case, &case.reason.clone())
+            }
+            _ if self.is_barred(case) => self.unreserve(case),
+            Some(Lane::Workers) => case.set_timer(Step::Offer, self.now + OFFER),
+            _ => {
+                self.start_attempt(case, None);
+                self.begin(case, Step::Attempt);
+            }
+        }
+    }
+
+    /// Whether a case that has its place must still not start.
+    pub(super) fn is_barred(&self, case: &Case) -> bool {
+        self.policy.lanes.get(&case.rung).map(|lane| lane.lane) != case.lane
+            || self.board.barrier(self.policy, &case.queue(), Some(case.id)).is_some()
+            || (case.lane != Some(Lane::Replace) && self.board.daily_cap(self.policy, self.now).is_some())
+    }
+
+    /// The attempt is stored, and its rung spent, before anything runs.
+    pub(super) fn start_attempt(&mut self, case: &mut Case, by: Option<Author>) {
+        let text = match case.lane {
+            Some(lane) => format!("the {} rung's {lane} lane is making its attempt", case.rung),
+            None => "a person has submitted a patch".to_owned(),
+        };
+        self.enter(case, State::Attempting, text.clone());
+        case.stalls = 0;
+        case.attempts.push(Attempt {
+            rung: case.rung,
+            lane: case.lane,
+            by: by.clone(),
+            started: self.now,
+            ended: None,
+            commit: case.commit.clone().filter(|_| case.origin == Origin::Detector),
+            basis: case.gist.basis,
+            grant: case.grant.take(),
+            advice_only: case.lane.is_some() && case.gist.remedy == Remedy::Core,
+            spent: true,
+            outcome: None,
+            explanation: String::new(),
+            patch: None,
+            log: None,
+            verification: None,
+            proposal: None,
+        });
+        if matches!(case.lane, Some(Lane::Command | Lane::Workers)) {
+            self.board.count_attempt(self.now);
+        }
+        self.log_by(case, EventKind::AttemptStarted, by, text);
+    }
+}

@@ -1,0 +1,99 @@
+//! Halt means now. Detection goes on.
+
+use super::{alarms::Alarm, *};
+
+impl Rules<'_> {
+    pub(super) fn halt(&mut self, actor: &Actor, scope: Scope, reason: String) -> Answer {
+        let scope = self.known_scope(actor, scope)?;
+        let stopped = self.impose(Halt { scope: scope.clone(), by: actor.author(), reason, at: self.now });
+        let delivered = self.records.tagged(&Tag::State(State::Delivered), MAX_BATCH);
+        let covered = |id: &CaseId| {
+            scope == Scope::All
+                || self.records.case(*id).is_some_and(|case| scope.covers(&case.queue(), Some(*id)))
+        };
+        Ok(Reply::Halted { stopped, out: delivered.into_iter().filter(covered).collect() })
+    }
+
+    pub(super) fn impose(&mut self, halt: Halt) -> Vec<Stopped> {
+        let (scope, why) = (halt.scope.clone(), noted(format!("halted {}", halt.scope), &halt.reason));
+        self.log_scope(&scope, EventKind::Halted, halt.by.clone(), why.clone());
+        self.board.halts.retain(|other| other.scope != scope);
+        self.board.halts.push(halt);
+        let mut stopped = Vec::new();
+        self.update_tagged(&Tag::Busy, |rules, case| {
+            if scope.covers(&case.queue(), Some(case.id)) {
+                stopped.extend(rules.freeze(case, &why).map(|step| Stopped { case: case.id, step }));
+            }
+        });
+        stopped
+    }
+
+    /// Stops the recovery of a case that a halt now covers, and says what it was doing.
+    pub(super) fn freeze(&mut self, case: &mut Case, why: &str) -> Option<Step> {
+        let step =
+            case.task.filter(|task| task.step.is_recovery() && task.progress != Progress::Frozen)?.step;
+        if case.state == State::Queued {
+            self.unreserve(case);
+        } else if step == Step::Attempt && case.lane != Some(Lane::Replace) {
+            self.end_attempt(case, Work::without_patch(Outcome::Halted, why));
+            case.with_attempt(|attempt| attempt.spent = false);
+            case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
+            self.enqueue(case, case.rung, "a halt stopped its attempt");
+        } else {
+            self.begin(case, step);
+        }
+        Some(step)
+    }
+
+    pub(super) fn resume(&mut self, actor: &Actor, scope: Scope, note: &str) -> Answer {
+        // A halt can outlive its repo or check, and must still be liftable.
+        let standing = self.board.halts.iter().any(|halt| halt.scope == scope) && actor.reaches("");
+        let scope = if standing { scope } else { self.known_scope(actor, scope)? };
+        let paused = self.board.lanes.iter().filter(|(_, lane)| lane.paused && scope == Scope::All);
+        let paused = Vec::from_iter(paused.map(|(rung, _)| *rung));
+        if paused.is_empty() && !self.board.halts.iter().any(|halt| halt.scope == scope) {
+            return Err(Reason::WrongState
+                .because(format!("there is no halt over {scope}; `thymus status` lists them")));
+        }
+        self.log_scope(&scope, EventKind::Resumed, actor.author(), noted(format!("resumed {scope}"), note));
+        self.board.halts.retain(|halt| halt.scope != scope);
+        for rung in paused {
+            self.board.lanes.remove(&rung);
+            self.clear(Alarm::Lane(rung), "the lane was resumed");
+        }
+        self.update_tagged(&Tag::Busy, |rules, case| rules.thaw(case));
+        Ok(Reply::Done)
+    }
+
+    pub(super) fn thaw(&mut self, case: &mut Case) {
+        if let Some(Task { step, progress: Progress::Frozen }) = case.task
+            && self.board.halt_over(&case.queue(), Some(case.id)).is_none()
+        {
+            self.begin(case, step);
+        }
+    }
+
+    /// A halt of something that does not exist would look like safety, so it is refused.
+    fn known_scope(&self, actor: &Actor, scope: Scope) -> Result<Scope, Refusal> {
+        match &scope {
+            Scope::All => actor.require_repo("")?,
+            Scope::Repo(name) => {
+                let repo = self.policy.repo(name)?;
+                actor.require_repo(&repo)?;
+                return Ok(Scope::Repo(repo));
+            }
+            Scope::Check(name) => {
+                self.policy.check(name)?.repos.iter().try_for_each(|repo| actor.require_repo(repo))?
+            }
+            Scope::Case(id) => drop(self.case_for(actor, *id)?),
+        }
+        Ok(scope)
+    }
+
+    fn log_scope(&mut self, scope: &Scope, kind: EventKind, by: Author, text: String) {
+        match scope {
+            Scope::Case(id) => self.update_id(*id, |rules, case| rules.log_by(case, kind, Some(by), text)),
+            _ => self.log_host(kind, Some(by), text),
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! Findings become cases: one problem, one case, and a flood goes to a person.
+
+use std::{collections::HashMap, time::Duration};
+
+use super::*;
+
+/// A problem that returns within this time reopens its case, with its rungs still spent.
+const RETURN_WINDOW: Duration = Duration::from_secs(7 * DAY.as_secs());
+
+/// One finding as it arrives, with the case that its fingerprint already has.
+pub(super) struct Arrival<'a> {
+    pub origin: Origin,
+    pub repo: &'a str,
+    pub source: &'a str,
+    /// The check that reports it, and the commit that it looked at.
+    pub check: Option<(&'a str, &'a str)>,
+    pub fingerprint: Digest,
+    pub sighting: &'a Sighting,
+    pub known: Option<Case>,
+}
+
+impl Rules<'_> {
+    pub(super) fn latest_case(&self, fingerprint: Digest) -> Option<Case> {
+        self.records.case(self.records.latest(fingerprint)?)
+    }
+
+    /// Takes in one run's or one call's findings, which have distinct fingerprints. More than `cap` new
+    /// or returning ones are all held, and so is any that comes while their flood stands.
+    pub(super) fn admit(&mut self, arrivals: Vec<Arrival>, hold: Hold, cap: u32) -> Vec<Filed> {
+        let fresh = arrivals.iter().filter(|arrival| self.is_fresh(arrival)).count();
+        let flood = fresh > cap as usize || self.board.count(&Tag::Held(hold.clone())) > 0;
+        arrivals.into_iter().map(|arrival| self.arrive(arrival, flood.then_some(&hold))).collect()
+    }
+
+    pub(super) fn is_fresh(&self, arrival: &Arrival) -> bool {
+        arrival.known.as_ref().is_none_or(|case| match case.dismissal {
+            Some(Dismissal::ForGood) => false,
+            Some(Dismissal::Until(end)) => end <= self.now,
+            Some(Dismissal::UntilFilesChange) => case.gist.files != arrival.sighting.files,
+            None => case.state == State::Resolved,
+        })
+    }
+
+    pub(super) fn arrive(&mut self, mut arrival: Arrival, hold: Option<&Hold>) -> Filed {
+        let new = self.is_fresh(&arrival);
+        let filed = |case: &Case| Filed { case: case.id, state: case.state, new };
+        match arrival.known.take() {
+            Some(case) if !new => self.update(case, |rules, case| {
+                rules.repeat(case, &arrival);
+                filed(case)
+            }),
+            Some(case) if case.state == State::Dismissed || self.now.since(case.since) <= RETURN_WINDOW => {
+                self.update(case, |rules, case| {
+                    case.checks.clear();
+                    rules.open(case, &arrival, EventKind::Reopened, hold);
+                    filed(case)
+                })
+            }
+            earlier => {
+                let mut case = self.new_case(&arrival, earlier.map(|case| case.id));
+                self.open(&mut case, &arrival, EventKind::Opened, hold);
+                self.save(None, &case);
+                filed(&case)
+            }
+        }
+    }
+
+    fn open(&mut self, case: &mut Case, arrival: &Arrival, kind: EventKind, hold: Option<&Hold>) {
+        (case.origin, case.seen) = (arrival.origin, self.now);
+        self.note_sighting(case, arrival);
+        match hold {
+            Some(hold) => self.enter(case, State::Held, format!("one of a flood from {hold}")),
+            None => self.enter(case, State::Queued, ""),
+        }
+        case.hold = hold.cloned();
+        self.log_by(case, kind, self.caller.clone(), case.title.clone());
+        if hold.is_none() {
+            self.let_in(case);
+        }
+    }
+
+    /// Sends a new, returning or released case on its way.
+    pub(super) fn let_in(&mut self, case: &mut Case) {
+        if case.origin == Origin::Host {
+            self.ask_operator(case, case.title.clone());
+        } else if case.delivery.is_some() {
+            self.ask_operator(case, "the problem has returned after a fix was delivered");
+        } else if case.attempts.is_empty() {
+            self.climb(case, "a new problem");
+        } else {
+            self.climb(case, "the problem has returned, and the rungs that it spent stay spent");
+        }
+    }
+
+    /// The same problem again.
+    fn repeat(&mut self, case: &mut Case, arrival: &Arrival) {
+        // A filer cannot rewrite what a detector found, and a dismissal keeps what it was judged on.
+        if !case.state.is_open() || (case.origin == Origin::Detector && arrival.origin == Origin::Filed) {
+            return;
+        }
+        case.origin = arrival.origin;
+        self.note_sighting(case, arrival);
+        // The check that has just joined the case may be halted.
+        if case.task.is_some() && self.board.halt_over(&case.queue(), Some(case.id)).is_some() {
+            self.freeze(case, "a halted check now reports it");
+        }
+        let waiting = matches!(case.task, Some(Task { progress: Progress::Until(_), .. }));
+        let merged = case.delivery.as_ref().is_some_and(|delivery| delivery.merged);
+        match (case.state, arrival.origin) {
+            (State::AwaitingApproval, _) => self.refresh_if_stale(case),
+            (State::Delivered, Origin::Filed) if merged => {
+                self.ask_operator(case, "the fix was merged, and the finding has been filed again");
+            }
+            (State::Delivered, Origin::Detector) if waiting => self.begin(case, Step::Follow),
+            // The check works again, so there is no need to wait out the pause.
+            (State::Queued, Origin::Detector) if case.step() == Some(Step::Wait) => case.set_task(None),
+            _ => {}
+        }
+    }
+
+    fn note_sighting(&mut self, case: &mut Case, arrival: &Arrival) {
+        // Most repeats then change nothing, and cost no write.
+        if self.now.since(case.seen) >= MINUTE {
+            case.seen = self.now;
+        }
+        if let Some((check, commit)) = arrival.check {
+            case.checks.retain(|_, sight| *sight != Sight::Lost);
+            case.checks.insert(check.to_owned(), Sight::Reported);
+            if case.check() != Some(check) {
+                return;
+            }
+            case.commit = Some(commit.to_owned());
+        }
+        self.set_finding(case, arrival.sighting);
+    }
+
+    pub(super) fn set_finding(&mut self, case: &mut Case, Sighting { finding, files }: &Sighting) {
+        let digest = Digest::of_json(finding);
+        if digest != case.gist.finding {
+            self.records.put_finding(case.id, finding);
+            (case.title, case.group, case.severity) =
+                (finding.title.clone(), finding.group.clone(), finding.severity);
+        }
+        if digest != case.gist.finding || *files != case.gist.files {
+            case.gist.basis = Digest::of_json(&(&finding.repair, files));
+            (case.gist.finding, case.gist.files) = (digest, *files);
+        }
+        case.gist.remedy = self.remedy(&case.repo, finding);
+    }
+
+    fn remedy(&self, repo: &str, finding: &Finding) -> Remedy {
+        let Some(repair) = &finding.repair else { return Remedy::None };
+        let in_core =
+            |path: &str| self.policy.repos.get(repo).is_some_and(|zones| zones.of(path) == Zone::Core);
+        // Where there are edits, the other files are only cited.
+        let core = match repair.edits.is_empty() {
+            true => finding.locations.iter().any(|at| in_core(&at.path)),
+            false => repair.edits.iter().any(|edit| in_core(&edit.at.path)),
+        };
+        if finding.confidence < self.policy.recovery.min_confidence {
+            Remedy::Doubtful
+        } else if core {
+            Remedy::Core
+        } else if repair.edits.is_empty() {
+            Remedy::Judgment
+        } else {
+            Remedy::Edits
+        }
+    }
+
+    fn new_case(&mut self, arrival: &Arrival, previous: Option<CaseId>) -> Case {
+        self.board.tally.last_case += 1;
+        let unset = Digest::default();
+        Case {
+            id: CaseId(self.board.tally.last_case),
+            fingerprint: arrival.fingerprint,
+            origin: arrival.origin,
+            repo: arrival.repo.to_owned(),
+            source: arrival.source.to_owned(),
+            subject: arrival.sighting.finding.subject.clone(),
+            title: String::new(),
+            severity: Severity::default(),
+            gist: Gist { finding: unset, files: unset, basis: unset, remedy: Remedy::None },
+            state: State::Queued,
+            rung: Rung::Simple,
+            reason: String::new(),
+            opened: self.now,
+            since: self.now,
+            seen: self.now,
+            generation: 0,
+            last_event: 0,
+            group: None,
+            checks: Default::default(),
+            commit: None,
+            hold: None,
+            task: None,
+            lane: None,
+            stalls: 0,
+            attempts: Vec::new(),
+            grant: None,
+            delivery: None,
+            dismissal: None,
+            decided_by: None,
+            previous,
+        }
+    }
+
+    pub(super) fn file(
+        &mut self,
+        actor: &Actor,
+        source: &str,
+        repo: &str,
+        sightings: Vec<Sighting>,
+    ) -> Answer {
+        check_name("the source", source)?;
+        let repo = &self.policy.repo_for_filing(actor, repo)?;
+        let mut places = HashMap::new();
+        let mut order = Vec::with_capacity(sightings.len());
+        let mut arrivals = Vec::with_capacity(sightings.len());
+        for (number, sighting) in (1..).zip(&sightings) {
+            sighting
+                .finding
+                .validate()
+                .map_err(|why| Reason::Invalid.because(format!("finding {number}: {why}")))?;
+            let fingerprint = sighting.finding.fingerprint(repo, source);
+            let first = !places.contains_key(&fingerprint);
+            let place = *places.entry(fingerprint).or_insert(arrivals.len());
+            order.push((place, first));
+            if first {
+                let known = self.latest_case(fingerprint);
+                arrivals.push(Arrival {
+                    origin: Origin::Filed,
+                    repo,
+                    source,
+                    check: None,
+                    fingerprint,
+                    sighting,
+                    known,
+                });
+            }
+        }
+        self.caller = Some(actor.author());
+        let filed = self.admit(arrivals, Hold::Source(source.to_owned()), self.policy.recovery.max_new_filed);
+        let answer = |(place, first): (usize, bool)| Filed { new: first && filed[place].new, ..filed[place] };
+        Ok(Reply::Filed(order.into_iter().map(answer).collect()))
+    }
+
+    pub(super) fn withdraw(
+        &mut self,
+        actor: &Actor,
+        source: &str,
+        repo: &str,
+        findings: Vec<(String, String)>,
+        note: &str,
+    ) -> Answer {
+        let repo = self.policy.repo_for_filing(actor, repo)?;
+        let mut closed = Vec::new();
+        for (subject, key) in findings {
+            let case =
+                self.latest_case(Finding { subject, key, ..Finding::default() }.fingerprint(&repo, source));
+            if let Some(case) = case.filter(|case| case.origin == Origin::Filed && case.state.is_open()) {
+                closed.push(case.id);
+                let why = noted("its source says that it is fixed", note);
+                self.update(case, |rules, case| rules.resolve(case, Some(actor.author()), why));
+            }
+        }
+        Ok(Reply::Cases(closed))
+    }
+}
+
+impl Policy {
+    /// The repo that a filing means: the one that it names, or else the only one that it could mean.
+    pub fn repo_for_filing(&self, actor: &Actor, named: &str) -> Result<String, Refusal> {
+        let repo = match (named, &Vec::from_iter(self.repos.keys().filter(|repo| actor.reaches(repo)))[..]) {
+            ("", [only]) => (*only).clone(),
+            ("", _) => String::new(),
+            _ => self.repo(named)?,
+        };
+        actor.require_repo(&repo)?;
+        Ok(repo)
+    }
+}

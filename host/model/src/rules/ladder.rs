@@ -1,0 +1,152 @@
+//! How a case moves between states and rungs.
+
+use super::*;
+
+impl Rules<'_> {
+    /// Every change of state goes through here, and ends whatever the case was doing.
+    pub(super) fn enter(&mut self, case: &mut Case, state: State, reason: impl Into<String>) {
+        let reason = clipped(reason.into());
+        if state != State::Attempting && case.attempts.last().is_some_and(|attempt| attempt.outcome.is_none())
+        {
+            self.end_attempt(case, Work::without_patch(Outcome::Cancelled, reason.clone()));
+        }
+        if state != State::Attempting {
+            case.lane = None;
+            case.stalls = 0;
+        }
+        if case.origin != Origin::Host {
+            case.hold = None;
+        }
+        if state != case.state {
+            case.since = self.now;
+        }
+        (case.state, case.reason, case.dismissal, case.decided_by) = (state, reason, None, None);
+        case.set_task(None);
+    }
+
+    /// Starts a step now or, in a halt, when the halt is lifted.
+    pub(super) fn begin(&mut self, case: &mut Case, step: Step) {
+        let frozen = step.is_recovery() && self.board.halt_over(&case.queue(), Some(case.id)).is_some();
+        case.set_task(Some(Task {
+            step,
+            progress: if frozen { Progress::Frozen } else { Progress::Running },
+        }));
+    }
+
+    /// Queues the case on the lowest rung that it has not spent and that has something to work from.
+    pub(super) fn climb(&mut self, case: &mut Case, why: &str) {
+        if let Some(rung) = case.grant.as_ref().map(|grant| grant.rung) {
+            return match self.obstacle(case, rung) {
+                None => self.enqueue(case, rung, why),
+                Some(obstacle) => self.ask_operator(case, format!("the attempt cannot be made: {obstacle}")),
+            };
+        }
+        match case.gist.remedy {
+            Remedy::None => {
+                return self.ask_operator(case, "the finding has no repair, so a person has to look");
+            }
+            Remedy::Doubtful => {
+                return self.ask_operator(case, "the finding's confidence is too low for a repair");
+            }
+            _ => {}
+        }
+        let mut skips = Vec::new();
+        for rung in case.unspent_rungs() {
+            let Some(obstacle) = self.obstacle(case, rung) else { return self.enqueue(case, rung, why) };
+            self.log(case, EventKind::RungSkipped, format!("skipped the {rung} rung: {obstacle}"));
+            skips.push(obstacle);
+        }
+        let why = if case.attempts.is_empty() { skips.join(", and ") } else { why.to_owned() };
+        self.ask_operator(case, why);
+    }
+
+    /// Why this rung can do nothing for this case.
+    pub(super) fn obstacle(&self, case: &Case, rung: Rung) -> Option<String> {
+        let Some(lane) = self.policy.lanes.get(&rung) else {
+            return Some(format!("the {rung} rung has no lane"));
+        };
+        let obstacle = if !self.policy.repos.contains_key(&case.repo) {
+            "the case has no repo"
+        } else if case.origin == Origin::Detector && case.check().is_none() {
+            "no check reports the finding"
+        } else if case.gist.remedy == Remedy::Core && rung == Rung::Simple {
+            "the finding is in the core zone"
+        } else if lane.lane == Lane::Replace && case.gist.remedy != Remedy::Edits {
+            "the finding has no sure edits to apply"
+        } else {
+            return None;
+        };
+        Some(obstacle.to_owned())
+    }
+
+    pub(super) fn enqueue(&mut self, case: &mut Case, rung: Rung, why: &str) {
+        self.enter(case, State::Queued, why);
+        case.rung = rung;
+        self.log(case, EventKind::Queued, format!("queued for the {rung} rung"));
+    }
+
+    /// The last rung. Reaching it is a healthy outcome.
+    pub(super) fn ask_operator(&mut self, case: &mut Case, why: impl Into<String>) {
+        self.hand_over(case, why);
+        self.log(case, EventKind::NeedsOperator, case.reason.clone());
+    }
+
+    pub(super) fn hand_over(&mut self, case: &mut Case, why: impl Into<String>) {
+        self.enter(case, State::NeedsOperator, why);
+        (case.rung, case.grant) = (Rung::Operator, None);
+    }
+
+    pub(super) fn resolve(&mut self, case: &mut Case, by: Option<Author>, why: impl Into<String>) {
+        self.enter(case, State::Resolved, why);
+        (case.grant, case.decided_by) = (None, by.clone());
+        self.log_by(case, EventKind::Resolved, by, case.reason.clone());
+    }
+
+    /// A check has examined the subject, with no fault, and did not report the finding.
+    pub(super) fn seen_gone(&mut self, case: &mut Case, check: &str, commit: &str) {
+        case.checks.insert(check.to_owned(), Sight::Gone);
+        if case.checks.values().all(|sight| *sight == Sight::Gone) {
+            let commit = commit.get(..12).unwrap_or(commit);
+            self.resolve(
+                case,
+                None,
+                format!("check {check} examined {} at {commit} and no longer reports it", case.subject),
+            );
+        } else if case.check().is_none() && case.state != State::NeedsOperator {
+            self.ask_operator(
+                case,
+                "Thymus has lost sight of it: a check that reported it can no longer look",
+            );
+        }
+    }
+
+    /// A check can no longer tell. That matters only if no other check can.
+    pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: &str) {
+        if case.checks.insert(check.to_owned(), Sight::Lost) == Some(Sight::Lost) {
+            return;
+        }
+        if case.check().is_some() {
+            case.checks.remove(check);
+            self.thaw(case);
+        } else {
+            self.ask_operator(case, format!("Thymus has lost sight of it: {why}"));
+        }
+    }
+}
+
+impl Case {
+    pub(super) fn set_task(&mut self, task: Option<Task>) {
+        self.task = task;
+        self.generation += 1;
+    }
+
+    pub(super) fn set_timer(&mut self, step: Step, until: Time) {
+        self.set_task(Some(Task { step, progress: Progress::Until(until) }));
+    }
+
+    /// The automatic rungs above the highest that it has spent.
+    pub(super) fn unspent_rungs(&self) -> Vec<Rung> {
+        let spent = self.attempts.iter().filter(|attempt| attempt.spent).map(|attempt| attempt.rung).max();
+        [Rung::Simple, Rung::Architect].into_iter().filter(|rung| Some(*rung) > spent).collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! What the host does with each outcome. It believes none of them.
+
+use super::{alarms::Alarm, *};
+
+/// So many `failed` outcomes in a row pause a lane.
+const FAILURES_TO_PAUSE: u32 = 3;
+
+impl Rules<'_> {
+    pub(super) fn attempted(&mut self, case: &mut Case, work: Work) {
+        let Some(attempt) = case.attempts.last() else { return };
+        let (rung, advice_only) = (attempt.rung, attempt.advice_only);
+        let work = admissible(work, attempt);
+        let (outcome, explanation) = (work.outcome, work.explanation.clone());
+        self.end_attempt(case, work);
+        if matches!(case.lane, Some(Lane::Command | Lane::Workers)) {
+            self.count_failure(rung, outcome, &explanation);
+        }
+        match outcome {
+            Outcome::Patched | Outcome::Override if advice_only => {
+                self.refute_unseen(
+                    case,
+                    "the finding is in the core zone, where the architect may only advise",
+                );
+            }
+            Outcome::Override => match case.overridable() {
+                Ok(patch) => {
+                    case.with_attempt(|attempt| attempt.patch = Some(patch));
+                    self.begin(case, Step::Verify);
+                }
+                Err(why) => self.refute_unseen(case, &format!("the override is refused: {why}")),
+            },
+            Outcome::AlreadyFixed if case.check().is_none() => self.propose(case, ProposalKind::AlreadyFixed),
+            Outcome::NoChangeNeeded if case.check().is_none() => self.propose(case, ProposalKind::NoChange),
+            Outcome::Patched | Outcome::AlreadyFixed | Outcome::NoChangeNeeded => {
+                self.begin(case, Step::Verify)
+            }
+            Outcome::Advice => self.ask_operator(case, noted("the architect advises", &explanation)),
+            Outcome::Unsafe => {
+                self.climb(case, &noted(format!("the {rung} rung stopped to ask"), &explanation))
+            }
+            _ => self.climb(case, &noted(format!("the {rung} rung's attempt failed"), &explanation)),
+        }
+    }
+
+    pub(super) fn end_attempt(&mut self, case: &mut Case, work: Work) {
+        let Some(attempt) = case.attempts.last_mut() else { return };
+        attempt.ended = Some(self.now);
+        attempt.outcome = Some(work.outcome);
+        attempt.explanation = clipped(work.explanation);
+        attempt.commit = work.commit.or(attempt.commit.take());
+        (attempt.patch, attempt.log) = (work.patch, work.log);
+        let by = attempt.by.clone().filter(|_| !matches!(work.outcome, Outcome::Halted | Outcome::Cancelled));
+        let text = noted(work.outcome, &attempt.explanation);
+        self.log_by(case, EventKind::AttemptEnded, by, text);
+    }
+
+    /// Refutes an outcome that needs no running to be wrong.
+    fn refute_unseen(&mut self, case: &mut Case, why: &str) {
+        let trials =
+            vec![Trial { name: "limits".to_owned(), passed: false, detail: why.to_owned(), log: None }];
+        let commit = case.attempts.last().and_then(|attempt| attempt.commit.clone()).unwrap_or_default();
+        self.verified(
+            case,
+            Verification { verdict: Verdict::Refuted, commit, at: self.now, trials },
+            &[],
+            false,
+        );
+    }
+
+    /// An outage of the agent's service must not spend every case's rung.
+    fn count_failure(&mut self, rung: Rung, outcome: Outcome, explanation: &str) {
+        let lane = self.board.lanes.entry(rung).or_default();
+        lane.failures = if outcome == Outcome::Failed { lane.failures + 1 } else { 0 };
+        if lane.failures >= FAILURES_TO_PAUSE && !lane.paused {
+            lane.paused = true;
+            let title = format!("The {rung} lane is paused after {FAILURES_TO_PAUSE} failures in a row");
+            let detail = format!("The last said: {explanation}\nMend the lane, then run `thymus resume`.");
+            self.raise(Alarm::Lane(rung), title, detail);
+        }
+    }
+}
+
+/// An outcome that this attempt may not give is a failure. Only `patched` keeps its patch.
+fn admissible(mut work: Work, attempt: &Attempt) -> Work {
+    let fault = match work.outcome {
+        Outcome::Patched if work.patch.is_none() => Some("it said `patched` and changed nothing".to_owned()),
+        Outcome::Patched => None,
+        Outcome::Advice | Outcome::Override if attempt.rung == Rung::Architect => None,
+        Outcome::AlreadyFixed | Outcome::NoChangeNeeded | Outcome::Unsafe | Outcome::Failed => None,
+        other => Some(format!("`{other}` is no outcome for the {} rung", attempt.rung)),
+    };
+    if let Some(fault) = fault {
+        (work.outcome, work.explanation) = (Outcome::Failed, noted(fault, &work.explanation));
+    }
+    work.patch = work.patch.filter(|_| work.outcome == Outcome::Patched);
+    work
+}
+
+impl Case {
+    pub(super) fn with_attempt(&mut self, change: impl FnOnce(&mut Attempt)) {
+        self.attempts.last_mut().map(change);
+    }
+
+    /// The patch that the present attempt may have verified afresh: the last before it, if the host refuted it.
+    pub fn overridable(&self) -> Result<Digest, &'static str> {
+        let earlier = &self.attempts[..self.attempts.len().saturating_sub(1)];
+        let (attempt, patch) = earlier
+            .iter()
+            .rev()
+            .find_map(|attempt| Some((attempt, attempt.patch?)))
+            .ok_or("there is no earlier patch")?;
+        if earlier.iter().any(|other| other.was_sent_back() && other.patch == Some(patch)) {
+            Err("a person sent that patch back")
+        } else if attempt.lane.is_none() || attempt.advice_only || attempt.verdict() != Some(Verdict::Refuted)
+        {
+            Err("the earlier patch is not one that evidence refuted")
+        } else {
+            Ok(patch)
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use super::*;
+
+const MAX_TOKENS: usize = 1000;
+
+impl Rules<'_> {
+    pub(super) fn create_token(&mut self, actor: &Actor, mut token: Token) -> Answer {
+        actor.require_repo("")?;
+        check_name("a token's name", &token.name)?;
+        token.repos = token.repos.iter().map(|repo| self.policy.repo(repo)).collect::<Result<_, _>>()?;
+        token.created = self.now;
+        let live = |token: &Token| token.expires.is_none_or(|end| self.now < end);
+        let decides = token.roles.contains(&Role::Approver) || token.roles.contains(&Role::Operator);
+        if token.roles.is_empty() {
+            return Err(Reason::Invalid.because("a token needs a role"));
+        } else if decides && token.roles.contains(&Role::Agent) {
+            return Err(Reason::Invalid
+                .because("an agent can decide nothing, so its token cannot approve or operate"));
+        } else if !live(&token) {
+            return Err(Reason::Invalid.because("the token's expiry has already passed"));
+        } else if self.board.tokens.get(&token.name).is_some_and(live) {
+            return Err(
+                Reason::AlreadyExists.because(format!("there is already a token named {}", token.name))
+            );
+        } else if self.board.tokens.values().filter(|token| live(token)).count() >= MAX_TOKENS {
+            return Err(
+                Reason::OverLimit.because(format!("there are already {MAX_TOKENS} tokens; revoke some"))
+            );
+        }
+        self.board.tokens.retain(|_, token| live(token));
+        let roles = Vec::from_iter(token.roles.iter().map(Role::to_string)).join(", ");
+        self.log_host(
+            EventKind::TokenCreated,
+            Some(actor.author()),
+            format!("created token {} ({roles})", token.name),
+        );
+        self.board.tokens.insert(token.name.clone(), token);
+        Ok(Reply::Done)
+    }
+
+    pub(super) fn revoke_token(&mut self, actor: &Actor, name: &str) -> Answer {
+        actor.require_repo("")?;
+        self.board.tokens.remove(name).ok_or_else(|| not_named("token", name, self.board.tokens.keys()))?;
+        self.log_host(EventKind::TokenRevoked, Some(actor.author()), format!("revoked token {name}"));
+        Ok(Reply::Done)
+    }
+}
