@@ -3,6 +3,7 @@
 mod access;
 mod attempt;
 mod board;
+mod brief;
 mod case;
 mod command;
 mod digest;
@@ -21,6 +22,7 @@ mod zones;
 pub use access::*;
 pub use attempt::*;
 pub use board::*;
+pub use brief::*;
 pub use case::*;
 pub use command::*;
 pub use digest::*;
