@@ -1,1 +1,44 @@
-fn main() {}
+//! The `thymus` binary. This file only dispatches: each command has a module with its `Args` and `run`.
+
+#[macro_use]
+mod output;
+
+mod common;
+mod describe;
+mod logging;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Finds the failures that make no noise, and repairs them within limits.
+#[derive(Parser)]
+#[command(name = "thymus", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The form of the log on standard error. THYMUS_LOG sets its level.
+    #[arg(long, global = true, env = "THYMUS_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    #[arg(display_order = 100)]
+    log_format: output::Format,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the JSON Schema of thymus.toml
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start(cli.log_format);
+    output::exit(match cli.command {
+        Command::Schema => describe::schema(),
+        Command::Completions { shell } => describe::completions(shell),
+    })
+}

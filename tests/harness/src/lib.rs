@@ -1,1 +1,42 @@
+//! What the tests share: scratch projects, the real binary, and a mock HTTP server on loopback.
 
+mod mock;
+mod output;
+mod project;
+
+use std::{
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+pub use mock::{Mock, Reply, Request};
+pub use output::Output;
+pub use project::{Project, binary};
+pub use serde_json::{Value, json};
+
+/// Long enough for a component to compile on a busy machine. Only a failing test waits this long.
+pub const DEADLINE: Duration = Duration::from_secs(120);
+
+/// The path of a component in `tests/guests`.
+pub fn component(name: &str) -> PathBuf {
+    Path::new(env!("THYMUS_COMPONENTS")).join(name).with_extension("wasm")
+}
+
+/// The path of the detector that does what its settings say.
+pub fn scripted() -> PathBuf {
+    component("scripted")
+}
+
+/// Polls until `probe` gives a value, and fails the test at the deadline.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}");
+        thread::sleep((start.elapsed() / 4).clamp(Duration::from_millis(5), Duration::from_millis(250)));
+    }
+}

@@ -1,0 +1,32 @@
+//! The log, on standard error.
+
+use std::{
+    io,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use tracing_subscriber::EnvFilter;
+
+use crate::output::Format;
+
+static JSON: AtomicBool = AtomicBool::new(false);
+
+pub fn start(format: Format) {
+    // A target matches by prefix, so `thymus` covers every crate of the host.
+    let filter = EnvFilter::try_from_env("THYMUS_LOG").unwrap_or_else(|_| "warn,thymus=info".into());
+    let log =
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).log_internal_errors(false);
+    JSON.store(format == Format::Json, Ordering::Relaxed);
+    match format {
+        Format::Json => log.json().flatten_event(true).init(),
+        Format::Text => {
+            let colour = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+            log.with_ansi(colour).with_target(false).init();
+        }
+    }
+}
+
+/// Whether whoever reads standard error expects every line to be JSON.
+pub fn is_json() -> bool {
+    JSON.load(Ordering::Relaxed)
+}

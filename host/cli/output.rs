@@ -1,0 +1,142 @@
+//! All that commands print goes through here. Results go to standard output, and the rest to standard error.
+//! Colour reaches only a terminal. Text that Thymus did not write must pass through [`safe`] or [`safe_line`].
+
+use std::{
+    fmt::{self, Display},
+    io::{self, Write},
+    process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::logging;
+
+/// `print!` that neither panics nor complains when the reader has gone.
+macro_rules! out {
+    ($($text:tt)*) => { $crate::output::write(format_args!($($text)*)) };
+}
+
+/// [`out!`] with a newline.
+macro_rules! outln {
+    () => { out!("\n") };
+    ($($text:tt)*) => { out!("{}\n", format_args!($($text)*)) };
+}
+
+/// The exit code of a command that could not do its work.
+pub const FAILED: u8 = 2;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
+
+static CLOSED: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// A closed pipe is no error, and the command goes on to its own exit code.
+pub fn write(text: fmt::Arguments) {
+    if is_closed() {
+        return;
+    }
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
+        Ok(()) => {}
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => CLOSED.store(true, Ordering::Relaxed),
+        Err(error) => {
+            report(&anyhow::Error::new(error).context("could not write the output"));
+            std::process::exit(FAILED.into());
+        }
+    }
+}
+
+/// Whether the reader of standard output has gone. A command that prints for ever stops then.
+pub fn is_closed() -> bool {
+    CLOSED.load(Ordering::Relaxed)
+}
+
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    outln!("{}", safe_json(&serde_json::to_string_pretty(value)?));
+    Ok(())
+}
+
+/// JSON may hold DEL, C1 and direction controls as they are. Escaping them changes no value.
+pub fn safe_json(json: &str) -> String {
+    escape(json, |c| c != '\n' && is_unsafe(c), |c| format!("\\u{:04x}", u32::from(c)))
+}
+
+/// Shows what could move the cursor, restyle a terminal or reorder text as an escape. Keeps lines and tabs.
+pub fn safe(text: &str) -> String {
+    let unsafe_here = |c| !matches!(c, '\n' | '\t') && is_unsafe(c);
+    escape(&text.replace("\r\n", "\n"), unsafe_here, |c| c.escape_default().to_string())
+}
+
+/// [`safe`], kept to one line, so that it cannot pass for the next row or message.
+pub fn safe_line(text: &str) -> String {
+    safe(text).replace(['\n', '\t'], " ")
+}
+
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, must: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if must(c) { escaped += &spell(c) } else { escaped.push(c) }
+    }
+    escaped
+}
+
+pub fn paint(style: Style, text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "{style}")?;
+        text.fmt(f)?;
+        write!(f, "{style:#}")
+    })
+}
+
+/// "1 file", "2 files"
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A line for the user, on standard error.
+pub fn note(text: impl Display) {
+    // If standard error is closed, there is nowhere to say so.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Shows that long work goes on: on a terminal only, and until it is dropped.
+pub fn spinner(message: impl Into<String>) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}").expect("the template is valid");
+    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message.into());
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
+}
+
+/// Turns a command's result into the exit code, and prints its error with every cause.
+pub fn exit(result: anyhow::Result<ExitCode>) -> ExitCode {
+    result.inspect_err(report).unwrap_or(FAILED.into())
+}
+
+fn report(error: &anyhow::Error) {
+    if logging::is_json() {
+        tracing::error!("{error:#}");
+    } else {
+        note(format_args!("{}: {}", paint(RED, "error"), safe(&format!("{error:#}"))));
+    }
+}
