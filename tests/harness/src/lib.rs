@@ -1,5 +1,6 @@
 //! What the tests share: scratch projects, the real binary, and a mock HTTP server on loopback.
 
+mod example;
 mod mock;
 mod output;
 mod project;

@@ -1,0 +1,3 @@
+export const theme = {
+  colors: { primary: "#0b5fff", muted: "#667085" },
+};
