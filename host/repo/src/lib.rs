@@ -1,1 +1,37 @@
+//! A repo's files as a detector sees them: listing, reading, searching and editing.
 
+mod edits;
+mod listing;
+mod search;
+mod syntax;
+mod text;
+mod tree;
+
+pub use search::{Budget, Capture, Hit};
+pub use tree::{MAX_FILE_BYTES, Tree};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("{0} does not exist")]
+    NotFound(String),
+    /// No config can allow it.
+    #[error("{path} may not be read: {why}")]
+    Forbidden { path: String, why: &'static str },
+    /// Holds the path or glob that the grant would have to name.
+    #[error("{0} is outside the check's `allow.read`")]
+    NotGranted(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    OverLimit(String),
+    #[error("{0}")]
+    Io(String),
+}
+
+impl Error {
+    fn io(path: impl std::fmt::Display, error: std::io::Error) -> Self {
+        Error::Io(format!("{path}: {error}"))
+    }
+}
