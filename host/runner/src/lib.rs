@@ -1,1 +1,12 @@
+//! One run of one check, for both `scan` and the engine.
 
+mod detector;
+mod load;
+mod sample;
+mod settings;
+
+pub use detector::{Detector, Request};
+pub use load::Runner;
+pub use sample::{Sample, SampleError};
+pub use thymus_repo::Tree;
+pub use thymus_sandbox::{ErrorLog, Manifest, Replies, SampleReply};

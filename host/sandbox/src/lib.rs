@@ -1,1 +1,17 @@
+//! Runs a detector in a fresh WASM instance, with only what its check grants and within its limits.
 
+mod cache;
+mod capabilities;
+mod clock;
+mod compile;
+mod http;
+mod log;
+mod run;
+mod seen;
+mod wit;
+
+pub use cache::Cache;
+pub use capabilities::{ErrorLog, detached};
+pub use compile::{MAX_COMPONENT_BYTES, Program, Sandbox};
+pub use http::{Replies, SampleReply, download};
+pub use run::{Input, Manifest, Outcome, Output, World, overtime};

@@ -49,7 +49,7 @@ impl Misbehaviour {
             }
             Self::HugeFinding => run.report(finding("huge").detail("x".repeat(4 << 20))),
             Self::HugeCheckpoint => run.save_checkpoint(&"x".repeat(1 << 20))?,
-            Self::FloodLog => (0_u64..).for_each(|line| println!("line {line} {}", "x".repeat(1000))),
+            Self::FloodLog => (0..u64::MAX).for_each(|line| println!("line {line} {}", "x".repeat(1000))),
             Self::LeakHandles => loop {
                 std::mem::forget(wasip2::clocks::monotonic_clock::subscribe_duration(u64::MAX));
             },

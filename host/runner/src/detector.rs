@@ -1,0 +1,199 @@
+//! Running a loaded detector, and checking what it reports.
+
+use std::{collections::HashSet, sync::Arc, time::Instant};
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::Value;
+use thymus_config::{Allow, Check, RunLimits};
+use thymus_model::{Finding, MAX_NAME_BYTES, Report, Sighting, Time, globs};
+use thymus_repo::Tree;
+use thymus_sandbox::{ErrorLog, Input, Manifest, Outcome, Program, Replies, World, detached, overtime};
+
+use crate::{Sample, settings};
+
+/// One is enough to make a run red.
+const MAX_DROPS_SHOWN: usize = 20;
+
+/// What one run is asked to look at.
+#[derive(Clone)]
+pub struct Request {
+    pub tree: Tree,
+    /// Empty means all.
+    pub subjects: Vec<String>,
+    pub checkpoint: Option<Vec<u8>>,
+    pub now: Time,
+    /// Runs that share these see the same replies.
+    pub replies: Option<Replies>,
+    pub events: Option<Arc<dyn ErrorLog>>,
+}
+
+impl Request {
+    pub fn new(tree: Tree, now: Time) -> Self {
+        Request { tree, subjects: Vec::new(), checkpoint: None, now, replies: None, events: None }
+    }
+}
+
+/// A check's detector, ready to run any number of times at once. Cheap to clone.
+#[derive(Clone)]
+pub struct Detector {
+    program: Program,
+    check: Arc<Check>,
+    manifest: Arc<Manifest>,
+    blind: Arc<Mutex<bool>>,
+}
+
+impl Detector {
+    pub(crate) async fn new(program: Program, check: Arc<Check>) -> Result<Self, String> {
+        let Request { tree, now, replies, events, .. } = Sample::default().request();
+        let world = World { check: Arc::new(for_samples(&check)), tree, now, replies, events };
+        let manifest = program.describe(world).await?;
+        if manifest.name.trim().is_empty() || manifest.name.len() > MAX_NAME_BYTES {
+            return Err(format!("its manifest needs a `name` of 1 to {MAX_NAME_BYTES} bytes"));
+        }
+        Ok(Detector { program, check, manifest: Arc::new(manifest), blind: Arc::default() })
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Failures are in the report. Dropping the future stops the run.
+    pub async fn run(&self, mut request: Request) -> Report {
+        if let Some(read) = &self.check.allow.read {
+            match globs(read) {
+                Ok(granted) => request.tree = request.tree.narrowed(Arc::new(granted)),
+                Err(why) => return self.failed(format!("`allow.read`: {why}")),
+            }
+        }
+        // A blind detector tries again at each run, so that one slow moment does not cost a day.
+        let blind = *self.blind.lock();
+        let blindness = if blind { self.canary().await.err() } else { None };
+        let mut report = self.run_as(self.check.clone(), request).await;
+        report.faults.extend(blindness);
+        report
+    }
+
+    /// Runs on a sample, with the sample's settings, no network and no disk.
+    pub async fn run_sample(&self, sample: &Sample) -> Report {
+        self.run_sample_as(sample, sample.request()).await
+    }
+
+    /// Runs with a sample's settings on a changed [`Sample::request`], such as one with a patched tree.
+    pub async fn run_sample_as(&self, sample: &Sample, request: Request) -> Report {
+        let check = Check { settings: sample.settings.clone().into(), ..for_samples(&self.check) };
+        match self.check_settings(&check.settings) {
+            Ok(()) => self.run_as(Arc::new(check), request).await,
+            Err(why) => self.failed(why),
+        }
+    }
+
+    /// Tries the known-bad sample that the detector carries, if any. After a failure the detector is blind:
+    /// its runs carry the error as a fault, until it passes.
+    pub async fn canary(&self) -> Result<(), String> {
+        let Some(canary) = self.manifest.extensions.get("canary") else { return Ok(()) };
+        let why = match Sample::deserialize(canary) {
+            Ok(sample) => {
+                let report = self.run_sample(&sample).await;
+                let silence =
+                    report.sightings.is_empty().then(|| "it found nothing in a known-bad sample".to_owned());
+                report.error.or(report.faults.into_iter().next()).or(silence)
+            }
+            Err(error) => Some(format!("it is no sample: {error}")),
+        };
+        *self.blind.lock() = why.is_some();
+        let name = &self.manifest.name;
+        why.map_or(Ok(()), |why| {
+            Err(format!("{name} is blind, and resolves nothing: its canary failed: {why}"))
+        })
+    }
+
+    pub(crate) fn check_settings(&self, settings: &Value) -> Result<(), String> {
+        let faults = settings::faults(&self.manifest.settings_schema, settings);
+        if faults.is_empty() {
+            return Ok(());
+        }
+        Err(format!(
+            "[checks.{}.settings] does not suit {}: {}",
+            self.check.name,
+            self.manifest.name,
+            faults.join("; ")
+        ))
+    }
+
+    fn failed(&self, why: String) -> Report {
+        Report { detector: self.manifest.name.clone(), ..Report::failed(why) }
+    }
+
+    async fn run_as(&self, check: Arc<Check>, request: Request) -> Report {
+        let started = Instant::now();
+        let Request { tree, subjects, checkpoint, now, replies, events } = request;
+        let world = World { check: check.clone(), tree: tree.clone(), now, replies, events };
+        let Outcome { result, faults, fetched, log } =
+            self.program.run(world, Input { subjects, checkpoint }).await;
+        let mut report =
+            Report { detector: self.manifest.name.clone(), faults, fetched, log, ..Report::default() };
+        let output = match result {
+            Ok(output) => output,
+            Err(why) => return Report { error: Some(why), ..report },
+        };
+        if !output.findings.is_empty() {
+            // Checking reads files at the guest's choice, so it counts against the run's time.
+            let (wanted, examined) = (Arc::new(()), output.examined.iter().cloned().collect());
+            let still_wanted = Arc::downgrade(&wanted);
+            let findings = output.findings.into_iter().take_while(move |_| still_wanted.strong_count() > 0);
+            let sifting = detached(move || sift(findings, &examined, &tree));
+            let left = check.limits.time.saturating_sub(started.elapsed());
+            match tokio::time::timeout(left, sifting).await.unwrap_or_else(|_| Err(overtime(&check))) {
+                Ok((sightings, dropped)) => {
+                    report.sightings = sightings;
+                    report.faults.extend(dropped);
+                }
+                Err(why) => return Report { error: Some(why), ..report },
+            }
+        }
+        let notes = output.extensions.get("notes").and_then(Value::as_array).into_iter().flatten();
+        let notes = notes.filter_map(Value::as_str).map(str::to_owned).collect();
+        Report {
+            examined: output.examined,
+            skipped: output.skipped,
+            checkpoint: output.checkpoint,
+            notes,
+            ..report
+        }
+    }
+}
+
+/// A sample is the detector's own, so of the check only its time and memory apply.
+fn for_samples(check: &Check) -> Check {
+    let limits = RunLimits { time: check.limits.time, memory: check.limits.memory, ..RunLimits::default() };
+    let allow = Allow { events: vec!["the sample's".to_owned()], ..Allow::default() };
+    Check { limits, allow, ..Check::new(&check.name, check.detector.clone()) }
+}
+
+/// The findings that can be believed, and why each of the others was dropped.
+fn sift(
+    findings: impl Iterator<Item = Result<Finding, String>>,
+    examined: &HashSet<String>,
+    tree: &Tree,
+) -> (Vec<Sighting>, Vec<String>) {
+    let (mut sightings, mut dropped, mut keys) = (Vec::new(), Vec::new(), HashSet::new());
+    let mut believe = |finding: Finding| {
+        let name = format!("dropped the finding `{:.80}` in {:.80}", finding.key, finding.subject);
+        if !examined.contains(&finding.subject) {
+            return Err(format!("{name}: its subject is not among those examined"));
+        }
+        if !keys.insert((finding.subject.clone(), finding.key.clone())) {
+            return Err(format!("{name}: another in that subject has the same key"));
+        }
+        tree.sighting(finding).map_err(|why| format!("{name}: {:.2000}", why.to_string()))
+    };
+    for finding in findings {
+        match finding.and_then(&mut believe) {
+            Ok(sighting) => sightings.push(sighting),
+            Err(why) if dropped.len() < MAX_DROPS_SHOWN => dropped.push(why),
+            Err(_) => {}
+        }
+    }
+    (sightings, dropped)
+}

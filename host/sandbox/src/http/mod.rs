@@ -1,0 +1,190 @@
+//! The one gate for a guest's requests, whether it calls `http.fetch` or `wasi:http`.
+
+mod call;
+mod clients;
+mod replies;
+mod secrets;
+mod wasi;
+
+use std::{
+    fmt::Display,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use bytesize::ByteSize;
+use futures::future::join_all;
+use http::{HeaderValue, Method};
+use thymus_config::Check;
+use tokio::sync::Semaphore;
+
+pub use clients::{Clients, download};
+pub use replies::{Replies, SampleReply};
+pub use wasi::WasiGate;
+
+use crate::{
+    clock::RunClock,
+    run::past_limit,
+    seen::{Seen, refusal},
+    wit::{
+        http::{Request, Response},
+        types::{ErrorCode, HostError},
+    },
+};
+use call::Call;
+use replies::Reply;
+use secrets::Secrets;
+
+const MAX_AT_ONCE: usize = 16;
+const MAX_REDIRECTS: usize = 10;
+
+/// One run's way out.
+pub struct Gate {
+    check: Arc<Check>,
+    clients: Arc<Clients>,
+    replies: Option<Replies>,
+    seen: Arc<Seen>,
+    clock: RunClock,
+    secrets: OnceLock<Secrets>,
+    turns: Semaphore,
+    requests: AtomicUsize,
+    bytes: AtomicUsize,
+}
+
+impl Gate {
+    pub fn new(
+        check: Arc<Check>,
+        clients: Arc<Clients>,
+        replies: Option<Replies>,
+        seen: Arc<Seen>,
+        clock: RunClock,
+    ) -> Self {
+        let (secrets, requests, bytes) = Default::default();
+        Gate {
+            check,
+            clients,
+            replies,
+            seen,
+            clock,
+            secrets,
+            turns: Semaphore::new(MAX_AT_ONCE),
+            requests,
+            bytes,
+        }
+    }
+
+    pub async fn fetch_all(&self, requests: Vec<Request>) -> Vec<Result<Response, HostError>> {
+        if let Err(refused) = self.seen.note(self.count(requests.len())) {
+            return vec![Err(refused); requests.len()];
+        }
+        join_all(requests.into_iter().map(|request| async { self.seen.note(self.fetch(request).await) }))
+            .await
+    }
+
+    async fn fetch(&self, request: Request) -> Result<Response, HostError> {
+        let call = Call::try_from(request).map_err(|why| refusal(ErrorCode::Invalid, why))?;
+        let _turn = self.turns.acquire().await;
+        self.spend(0)?;
+        let reply = match &self.replies {
+            Some(Replies::Sample(sample)) => {
+                Arc::new(replies::from_sample(sample, &call, self.clock.time())?)
+            }
+            Some(Replies::Shared(shared)) => {
+                self.admit(&call)?;
+                shared.slot(&self.check.name, &call).get_or_try_init(|| self.follow(call)).await?.clone()
+            }
+            None => {
+                self.admit(&call)?;
+                self.follow(call).await?
+            }
+        };
+        self.spend(reply.weight())?;
+        self.seen.fetched.lock().extend(reply.hops.iter().cloned());
+        Ok(Arc::unwrap_or_clone(reply).response)
+    }
+
+    /// Redirects are followed here and not by the client, so that each is checked like a new request.
+    async fn follow(&self, mut call: Call) -> Result<Arc<Reply>, HostError> {
+        let (asked, mut hops) = (call.to_string(), Vec::new());
+        loop {
+            let response = self.send(&call).await?;
+            hops.push(call.provenance(&response, self.clock.time()));
+            let Some(next) = call.redirected(&response) else {
+                return Ok(Arc::new(Reply { response, hops }));
+            };
+            if hops.len() > MAX_REDIRECTS {
+                return Err(refusal(
+                    ErrorCode::OverLimit,
+                    format!("{asked} redirects over {MAX_REDIRECTS} times"),
+                ));
+            }
+            self.count(1)?;
+            self.admit(&next).map_err(|error| {
+                refusal(error.code, format!("{asked} was redirected, and {}", error.message))
+            })?;
+            call = next;
+        }
+    }
+
+    async fn send(&self, call: &Call) -> Result<Response, HostError> {
+        let unavailable =
+            |what, why: &dyn Display| refusal(ErrorCode::Unavailable, format!("{call} {what}: {why}"));
+        let not_sent = |why: String| unavailable("was not sent", &why);
+        let no_reply = |error: reqwest::Error| {
+            unavailable("got no reply", anyhow::Error::from(error.without_url()).root_cause())
+        };
+        let secrets = self.secrets.get_or_init(|| Secrets::read(&self.check.allow));
+        let mut headers = call.headers.clone();
+        secrets.add(&call.url, &mut headers).map_err(not_sent)?;
+        let client = self.clients.of(&call.url).await.map_err(not_sent)?;
+        let request = client.request(call.method.clone(), call.url.clone()).headers(headers);
+        let mut reply = request.body(call.body.clone()).send().await.map_err(no_reply)?;
+        let limit = self.check.limits.reply;
+        let Some(body) = clients::body_within(&mut reply, limit).await.map_err(no_reply)? else {
+            return Err(
+                self.over("reply", format!("the reply to {call} is larger than {}", ByteSize(limit as u64)))
+            );
+        };
+        let text = |value: &HeaderValue| {
+            String::from_utf8_lossy(&secrets.hide(value.as_bytes().into())).into_owned()
+        };
+        let headers = reply.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+        Ok(Response { status: reply.status().as_u16(), headers, body: secrets.hide(body) })
+    }
+
+    fn admit(&self, call: &Call) -> Result<(), HostError> {
+        if self.check.allow.permits(call.method.as_str(), &call.url) {
+            return Ok(());
+        }
+        let origin = call.url.origin().ascii_serialization();
+        let grant = match call.method {
+            Method::GET | Method::HEAD => format!("\"{origin}\""),
+            _ => format!("{{ url = \"{origin}\", methods = [\"{}\"] }}", call.method),
+        };
+        let mend = format!("add `allow.http = [{grant}]` under [checks.{}]", self.check.name);
+        Err(refusal(ErrorCode::Denied, format!("{call} is not allowed: {mend}")))
+    }
+
+    fn count(&self, requests: usize) -> Result<(), HostError> {
+        let limit = self.check.limits.requests;
+        if requests > 0 && self.requests.fetch_add(requests, Relaxed) + requests > limit {
+            return Err(self.over("requests", format!("the run asks for more than {limit} requests")));
+        }
+        Ok(())
+    }
+
+    /// The host may hold all of a run's bodies at once, so together they have a limit too.
+    fn spend(&self, bytes: usize) -> Result<(), HostError> {
+        let limit = self.check.limits.memory;
+        if self.bytes.fetch_add(bytes, Relaxed) + bytes > limit {
+            return Err(self.over("memory", format!("the run's HTTP bodies pass {}", ByteSize(limit as u64))));
+        }
+        Ok(())
+    }
+
+    fn over(&self, limit: &str, what: String) -> HostError {
+        refusal(ErrorCode::OverLimit, past_limit(&self.check, limit, &what))
+    }
+}
