@@ -1,0 +1,168 @@
+//! Running one git command.
+
+use std::{ffi::OsStr, io, os::unix::ffi::OsStrExt, path::Path, process::Stdio, time::Duration};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    process::{Child, Command},
+};
+
+use crate::{Error, Result, redact};
+
+const DEADLINE: Duration = Duration::from_secs(300);
+
+/// What would point git at another repo, were the host started from a hook.
+const REPO_VARIABLES: [&str; 12] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+pub(crate) struct Git {
+    command: Command,
+    input: Vec<u8>,
+    deadline: Duration,
+}
+
+pub(crate) struct Output {
+    pub success: bool,
+    pub stdout: Vec<u8>,
+    /// Without credentials.
+    pub stderr: String,
+}
+
+impl Git {
+    /// Git with the user's environment and config: for talking to a remote.
+    pub fn as_user(git_dir: Option<&Path>) -> Self {
+        let mut command = Command::new("git");
+        for name in REPO_VARIABLES {
+            command.env_remove(name);
+        }
+        command.envs([
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GCM_INTERACTIVE", "never"),
+            ("SSH_ASKPASS", "false"),
+            ("SSH_ASKPASS_REQUIRE", "force"),
+        ]);
+        Self::new(command, git_dir)
+    }
+
+    /// Git with no config but the repo's own, so that nothing a user has set changes a result.
+    pub fn plain(git_dir: &Path) -> Self {
+        let mut command = Command::new("git");
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.envs([
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+            ("GIT_ATTR_NOSYSTEM", "1"),
+            ("GIT_LITERAL_PATHSPECS", "1"),
+        ]);
+        Self::new(command, Some(git_dir))
+    }
+
+    fn new(mut command: Command, git_dir: Option<&Path>) -> Self {
+        command.env("LC_ALL", "C").envs(git_dir.map(|dir| ("GIT_DIR", dir)));
+        command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        Git { command, input: Vec::new(), deadline: DEADLINE }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn within(mut self, dir: &Path) -> Self {
+        self.command.current_dir(dir);
+        self
+    }
+
+    /// Lets this one command read another repo's objects.
+    pub fn borrowing(self, git_dir: &Path) -> Self {
+        self.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quote(&git_dir.join("objects")))
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Git { input: input.into(), ..self }
+    }
+
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Git { deadline, ..self }
+    }
+
+    pub async fn output(mut self) -> Result<Output> {
+        let child = self.command.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::NeedsPerson("git is not installed, or not on PATH".into()),
+            _ => Error::Later(format!("cannot start git: {error}")),
+        })?;
+        let mut group = Group(Some(child));
+        let child = group.0.as_mut().expect("only the drop takes the child");
+        let late = || Error::Later(format!("git did not finish in {} s", self.deadline.as_secs()));
+        Ok(tokio::time::timeout(self.deadline, converse(child, &self.input)).await.map_err(|_| late())??)
+    }
+
+    pub async fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.output().await?;
+        match output.success {
+            true => Ok(output.stdout),
+            false => Err(Error::Later(format!("git failed: {}", output.stderr))),
+        }
+    }
+
+    pub async fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes().await?).trim_end().to_owned())
+    }
+}
+
+async fn converse(child: &mut Child, input: &[u8]) -> io::Result<Output> {
+    let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+    let ((mut stdin, mut out), mut err) = pipes.expect("all three are piped");
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    // Git may stop reading early. Its status then says why.
+    let feed = async move { stdin.write_all(input).await.or(Ok(())) };
+    tokio::try_join!(feed, out.read_to_end(&mut stdout), err.read_to_end(&mut stderr))?;
+    let success = child.wait().await?.success();
+    stderr.drain(..stderr.len().saturating_sub(4000));
+    Ok(Output { success, stdout, stderr: redact(String::from_utf8_lossy(&stderr).trim()) })
+}
+
+/// Ends git and its helpers when dropped.
+struct Group(Option<Child>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let Some(child) = self.0.take() else { return };
+        let Some(group) = child.id().and_then(|id| Pid::from_raw(id as i32)) else { return };
+        // On this signal git removes its lock files, which may be in the user's own repo.
+        let _ = kill_process_group(group, Signal::TERM);
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(50));
+            let _ = kill_process_group(group, Signal::KILL);
+            // Until the child is reaped, no other group can get its id.
+            drop(child);
+        });
+    }
+}
+
+/// A path in git's C quoting, for where it reads a list of them.
+pub(crate) fn quote(path: &Path) -> String {
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", path.as_os_str().as_bytes().iter().map(escape).collect::<String>())
+}

@@ -1,0 +1,42 @@
+//! Writing a tree's files into a folder, never through a symlink.
+
+use std::{
+    ffi::OsStr,
+    fs::{self, OpenOptions},
+    io::{self, Write},
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{OpenOptionsExt, symlink},
+    },
+    path::Path,
+};
+
+use thymus_model::{Content, Mode};
+
+/// Creates `path` under `root`. `permissions` are those of a file that is not executable.
+pub(crate) fn write(root: &Path, path: &Path, content: &Content, permissions: u32) -> io::Result<()> {
+    let mut folder = root.to_owned();
+    for name in path.parent().into_iter().flatten() {
+        folder.push(name);
+        if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            fs::create_dir(&folder)?;
+        }
+    }
+    let path = root.join(path);
+    let create = |mode| OpenOptions::new().write(true).create_new(true).mode(mode).open(&path);
+    match content.mode {
+        Mode::File => create(permissions)?.write_all(&content.bytes),
+        Mode::Executable => create(permissions | 0o111)?.write_all(&content.bytes),
+        Mode::Symlink => symlink(OsStr::from_bytes(&content.bytes), &path),
+        Mode::Submodule => fs::create_dir(&path),
+    }
+}
+
+/// Removes `path`, and the folders that this leaves empty.
+pub(crate) fn remove(root: &Path, path: &Path) -> io::Result<()> {
+    let full = root.join(path);
+    fs::remove_file(&full).or_else(|_| fs::remove_dir(&full))?;
+    let mut folders = full.ancestors().skip(1).take_while(|folder| *folder != root);
+    let _ = folders.try_for_each(fs::remove_dir);
+    Ok(())
+}
