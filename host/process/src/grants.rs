@@ -1,0 +1,191 @@
+//! Which paths a command may reach.
+//!
+//! Landlock can only allow. So a folder with something hidden in it is granted piece by piece.
+
+use std::{
+    fs,
+    os::unix::fs::{FileTypeExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use crate::{Command, Error, toolchains::Toolchains};
+
+const SYSTEM: [&str; 14] = [
+    "/bin",
+    "/etc/resolv.conf",
+    "/gnu/store",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/nix/store",
+    "/proc",
+    "/sbin",
+    "/snap",
+    "/sys/devices/system",
+    "/sys/fs/cgroup",
+    "/sys/kernel/mm",
+    "/usr",
+];
+/// Here a command reads only what any user may, though the host be root.
+const SETTINGS: [&str; 2] = ["/etc", "/usr/local/etc"];
+const DEVICES: [&str; 7] = ["null", "zero", "full", "random", "urandom", "tty", "ptmx"];
+
+/// Hidden unless the config names them. The relative ones start at the host's home.
+const CREDENTIALS: [&str; 28] = [
+    "/etc/gitconfig",
+    "/etc/gshadow",
+    "/etc/shadow",
+    ".aws",
+    ".azure",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".condarc",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git",
+    ".docker",
+    ".gem/credentials",
+    ".git-credentials",
+    ".gitconfig",
+    ".gnupg",
+    ".gradle/gradle.properties",
+    ".kube",
+    ".local/share/gem/credentials",
+    ".local/share/keyrings",
+    ".local/share/uv/credentials",
+    ".m2/settings.xml",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".ssh",
+    ".yarnrc.yml",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    /// The names in a folder and in those below it.
+    List,
+    Read,
+    Write,
+    /// Files can be made and used, but other people's cannot be found.
+    WriteUnlisted,
+    /// To a Unix socket that was made outside the command.
+    Connect,
+}
+
+pub(crate) struct Grant {
+    pub path: PathBuf,
+    pub access: Access,
+}
+
+/// `read` and `write` are canonical, and include the command's own folders.
+pub(crate) fn plan(
+    command: &Command,
+    read: &[PathBuf],
+    write: &[PathBuf],
+    toolchains: &Toolchains,
+) -> Result<Vec<Grant>, Error> {
+    let secrets: Vec<_> = command.secrets.iter().map(|path| resolve(path)).collect();
+    let home = std::env::home_dir().unwrap_or_default();
+    let credentials: Vec<_> = CREDENTIALS.iter().map(|path| resolve(&home.join(path))).collect();
+    let mut plan = Plan { secrets: &secrets, grants: Vec::new() };
+
+    for (paths, access) in [(read, Access::Read), (write, Access::Write)] {
+        for path in paths {
+            if let Some(secret) = secrets.iter().find(|secret| path.starts_with(secret)) {
+                let (path, secret) = (path.display(), secret.display());
+                return Err(Error::CannotStart(format!(
+                    "cannot grant {path}: no command may reach {secret}"
+                )));
+            }
+            let unnamed = credentials.iter().filter(|credential| !path.starts_with(credential));
+            plan.grant(path, access, &unnamed.collect::<Vec<_>>());
+            if access == Access::Write && path.metadata().is_ok_and(|found| found.file_type().is_socket()) {
+                plan.grant(path, Access::Connect, &[]);
+            }
+        }
+    }
+
+    let credentials: Vec<_> = credentials.iter().collect();
+    for path in toolchains.paths.iter().chain(&named_files(command, write)) {
+        plan.grant(path, Access::Read, &credentials);
+    }
+    let private: Vec<_> = SETTINGS.iter().flat_map(|folder| private_paths(folder.as_ref())).collect();
+    let hidden: Vec<_> = credentials.into_iter().chain(&private).collect();
+    for path in SYSTEM.iter().chain(&SETTINGS).filter_map(|path| fs::canonicalize(path).ok()) {
+        plan.grant(&path, Access::Read, &hidden);
+    }
+    for device in DEVICES {
+        plan.grant(&resolve(&Path::new("/dev").join(device)), Access::Write, &[]);
+    }
+    plan.grant(&resolve("/dev/shm".as_ref()), Access::WriteUnlisted, &[]);
+    Ok(plan.grants)
+}
+
+struct Plan<'a> {
+    secrets: &'a [PathBuf],
+    grants: Vec<Grant>,
+}
+
+impl Plan<'_> {
+    /// Grants all under `path` but the secrets and the contents of what is `hidden`.
+    fn grant(&mut self, path: &Path, access: Access, hidden: &[&PathBuf]) {
+        let barred = || self.secrets.iter().chain(hidden.iter().copied());
+        if barred().any(|barred| path.starts_with(barred)) {
+            return;
+        }
+        if !barred().any(|barred| barred.starts_with(path)) {
+            return self.grants.push(Grant { path: path.into(), access });
+        }
+        // The right to list a folder reaches into the folders below it.
+        let holds_secret_folder =
+            self.secrets.iter().any(|secret| secret.starts_with(path) && !secret.is_file());
+        if !holds_secret_folder && access != Access::WriteUnlisted {
+            self.grants.push(Grant { path: path.into(), access: Access::List });
+        }
+        let hidden: Vec<_> = hidden.iter().copied().filter(|hidden| hidden.starts_with(path)).collect();
+        for child in children(path) {
+            self.grant(&child.path(), access, &hidden);
+        }
+    }
+}
+
+/// A symlink needs no grant: what it leads to decides.
+fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    let children = fs::read_dir(folder).into_iter().flatten().flatten();
+    children.filter(|child| child.file_type().is_ok_and(|kind| !kind.is_symlink()))
+}
+
+/// What lies under `folder` that not every user may read.
+fn private_paths(folder: &Path) -> Vec<PathBuf> {
+    let under = |child: fs::DirEntry| match child.metadata() {
+        Ok(found) if found.permissions().mode() & 0o004 == 0 => vec![child.path()],
+        Ok(found) if found.is_dir() => private_paths(&child.path()),
+        _ => Vec::new(),
+    };
+    children(&resolve(folder)).flat_map(under).collect()
+}
+
+/// The files that the arguments name by absolute path, alone or as in `--config=/path`.
+fn named_files(command: &Command, write: &[PathBuf]) -> Vec<PathBuf> {
+    let words = command
+        .argv
+        .iter()
+        .flat_map(|word| [word.as_str(), word.split_once('=').map_or("", |(_, path)| path)]);
+    // Where a command can write, an earlier one could have left a symlink to anything.
+    let is_planted = |path: &Path| {
+        path.ancestors().skip(1).any(|folder| write.iter().any(|open| resolve(folder).starts_with(open)))
+    };
+    let paths = words.map(Path::new).filter(|path| path.is_absolute() && path.is_file() && !is_planted(path));
+    paths.map(resolve).collect()
+}
+
+/// The canonical form of a path that may not exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let real = |start: &Path| {
+        Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?).components().collect())
+    };
+    path.ancestors().find_map(real).unwrap_or_else(|| path.clone())
+}

@@ -1,0 +1,176 @@
+//! Finding what the programs on `PATH` need in order to run.
+
+use std::{
+    collections::BTreeSet,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+/// The host's variables that every command gets: the locale, and where toolchains are.
+pub(crate) const VARIABLES: [&str; 18] = [
+    "ASDF_DATA_DIR",
+    "CONDA_PREFIX",
+    "DOTNET_ROOT",
+    "GOROOT",
+    "JAVA_HOME",
+    "LANG",
+    "LC_ALL",
+    "MISE_DATA_DIR",
+    "NVM_DIR",
+    "PATH",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "RBENV_VERSION",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "TZ",
+    "VIRTUAL_ENV",
+    "VOLTA_HOME",
+];
+
+/// What is granted beside a `bin` or `shims` folder. Its parent as a whole may hold credentials, or be a project.
+const PARTS: [&str; 31] = [
+    "Cellar",
+    "VERSION",
+    "bin",
+    "boot",
+    "conda-meta",
+    "conf",
+    "etc/conda",
+    "go.env",
+    "include",
+    "installs",
+    "jmods",
+    "jre",
+    "lib",
+    "lib64",
+    "libexec",
+    "opt",
+    "pkg/include",
+    "pkg/tool",
+    "plugins",
+    "pyenv.d",
+    "pyvenv.cfg",
+    "rbenv.d",
+    "release",
+    "sbin",
+    "share",
+    "shims",
+    "ssl/cacert.pem",
+    "ssl/cert.pem",
+    "tools",
+    "version",
+    "versions",
+];
+
+/// Managers that look for themselves under `HOME`, which a command has afresh: the variable that points
+/// them back, the usual folder, and the folder on `PATH` that shows them to be in use.
+const MANAGERS: [(&str, &str, &str); 4] = [
+    ("VOLTA_HOME", ".volta", ".volta/bin"),
+    ("ASDF_DATA_DIR", ".asdf", ".asdf/shims"),
+    ("MISE_DATA_DIR", ".local/share/mise", ".local/share/mise/shims"),
+    ("PYTHONUSERBASE", ".local", ".local/bin"),
+];
+
+#[derive(Default)]
+pub(crate) struct Toolchains {
+    /// Canonical.
+    pub paths: BTreeSet<PathBuf>,
+    pub variables: Vec<(&'static str, PathBuf)>,
+    home: PathBuf,
+    searched: BTreeSet<PathBuf>,
+}
+
+impl Toolchains {
+    pub fn find() -> Self {
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_else(|| "/".into());
+        let mut found = Toolchains { home: home.clone(), ..Self::default() };
+        let on_path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        for folder in on_path.iter().filter(|folder| folder.is_absolute()) {
+            found.add_programs(folder);
+        }
+        for (variable, folder, sign) in MANAGERS {
+            let in_use = home.join(sign).canonicalize().is_ok_and(|sign| found.searched.contains(&sign));
+            if in_use && env::var_os(variable).is_none() {
+                found.variables.push((variable, home.join(folder)));
+            }
+        }
+        let rustup = env::var_os("RUSTUP_HOME").map_or(home.join(".rustup"), PathBuf::from);
+        if rustup.is_dir() && found.searched.iter().any(|folder| folder.join("rustup").exists()) {
+            found.add(&rustup);
+            found.variables.push(("RUSTUP_HOME", rustup));
+        }
+        for root in ["JAVA_HOME", "GOROOT", "DOTNET_ROOT"].into_iter().filter_map(env::var_os) {
+            found.add(root.as_ref());
+        }
+        found
+    }
+
+    /// Whether a folder holds much besides toolchains.
+    fn is_shared(&self, folder: &Path) -> bool {
+        let homes =
+            [self.home.join(".local/share"), self.home.join(".config"), env::temp_dir(), "/tmp".into()];
+        homes.iter().any(|home| home.starts_with(folder)) || folder.parent() == Some("/home".as_ref())
+    }
+
+    fn add(&mut self, path: &Path) {
+        // All of /usr is granted anyway.
+        let wanted = |path: &PathBuf| !path.starts_with("/usr") && !self.is_shared(path);
+        if let Some(path) = path.canonicalize().ok().filter(wanted) {
+            self.paths.insert(path);
+        }
+    }
+
+    fn add_programs(&mut self, folder: &Path) {
+        let Ok(folder) = folder.canonicalize() else { return };
+        if self.is_shared(&folder) || !self.searched.insert(folder.clone()) {
+            return;
+        }
+        self.add(&folder);
+        self.add_packages(&folder);
+        if let Some(prefix) = folder.parent().filter(|_| is_bin(&folder)) {
+            self.add_prefix(prefix);
+        }
+        // Installers such as pipx, uv and npm leave a symlink to where the program really is.
+        let children = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let links = children.filter(|child| child.file_type().is_ok_and(|kind| kind.is_symlink()));
+        for program in links.filter_map(|link| link.path().canonicalize().ok()) {
+            if program.starts_with("/usr") || !is_executable(&program) {
+                continue;
+            }
+            self.add(&program);
+            self.add_packages(&program);
+            if let Some(bin) = program.parent().filter(|parent| is_bin(parent)) {
+                self.add_programs(bin);
+            }
+        }
+    }
+
+    fn add_prefix(&mut self, prefix: &Path) {
+        if prefix == self.home.join(".local") {
+            return self.add(&prefix.join("lib"));
+        }
+        if self.is_shared(prefix) {
+            return;
+        }
+        let go_library = prefix.join("pkg/tool").is_dir().then_some("src");
+        let conda_sysroot = format!("{}-conda-linux-gnu", env::consts::ARCH);
+        for part in PARTS.into_iter().chain(go_library).chain([conda_sysroot.as_str()]) {
+            self.add(&prefix.join(part));
+        }
+    }
+
+    fn add_packages(&mut self, path: &Path) {
+        if let Some(packages) = path.ancestors().filter(|folder| folder.ends_with("node_modules")).last() {
+            self.add(packages);
+        }
+    }
+}
+
+fn is_bin(folder: &Path) -> bool {
+    ["bin", "sbin", "shims", "condabin"].iter().any(|name| folder.ends_with(name))
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
