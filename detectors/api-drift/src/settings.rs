@@ -1,0 +1,50 @@
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use thymus_openapi::Globs;
+
+thymus_sdk::settings! {
+    pub struct Settings {
+        /// The spec that the apps were written against: a path or a URL.
+        pub spec: String,
+        /// The API's address. Its GET operations are called, and their replies compared with the spec.
+        pub live: Option<String>,
+        /// A newer spec to compare with: a path or a URL.
+        pub current: Option<String>,
+        /// Each folder that matches is an app. The default is the whole repo.
+        #[serde(default)]
+        pub apps: Globs,
+        /// Renames that you know of. They overrule what is inferred.
+        #[serde(default)]
+        pub renames: Vec<Stated>,
+        /// Values for parameters, by name (`id`) or by the path up to one (`/customers/{id}`).
+        #[serde(default)]
+        pub parameters: BTreeMap<String, Value>,
+        /// Operations not to call: a path, a path's start and `*`, or an operation's id.
+        #[serde(default)]
+        pub exclude: Vec<String>,
+        /// How many requests go at once.
+        #[serde(default = "concurrency")]
+        #[schemars(range(min = 1, max = 32))]
+        pub concurrency: usize,
+        /// How many seconds a run may wait in all when the API asks it to slow down.
+        #[serde(default = "max_wait")]
+        pub max_wait: u64,
+    }
+
+    pub struct Stated {
+        /// The schema's name, as findings give it.
+        pub schema: String,
+        pub old: String,
+        /// Leave it out to say that the field was removed, not renamed.
+        pub new: Option<String>,
+    }
+}
+
+fn concurrency() -> usize {
+    4
+}
+
+fn max_wait() -> u64 {
+    20
+}

@@ -1,0 +1,77 @@
+//! Describes the API, as the apps know it, to the code that traces uses.
+
+use std::collections::HashMap;
+
+use thymus_openapi::{Kinds, SchemaId, Spec};
+use thymus_uses::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
+
+use crate::memory::Drift;
+
+/// The API with its old names, and a change for each drift, in order.
+pub fn describe(spec: &Spec, drifts: &[&Drift]) -> (Api, Vec<Change>) {
+    let objects = || spec.schemas.iter().enumerate().filter(|(_, schema)| !schema.fields.is_empty());
+    let ids: HashMap<SchemaId, ShapeId> = objects().enumerate().map(|(shape, (id, _))| (id, shape)).collect();
+    let value = |id: SchemaId| Value {
+        kind: kind(spec, id),
+        shapes: spec.contents(id).iter().map(|id| ids[id]).collect(),
+    };
+
+    let shapes = objects().map(|(_, schema)| Shape {
+        name: if schema.named { schema.name.clone() } else { String::new() },
+        fields: schema
+            .fields
+            .iter()
+            .map(|it| Field { name: it.name.clone(), value: value(it.schema) })
+            .collect(),
+    });
+    let operations = spec.operations.iter().map(|operation| Operation {
+        method: operation.method.clone(),
+        path: operation.path.clone(),
+        id: operation.id.clone(),
+        returns: operation.successes().next().map(value).unwrap_or_default(),
+        takes: operation.request.map(value).unwrap_or_default(),
+        query: operation
+            .parameters
+            .iter()
+            .filter(|it| it.place == "query")
+            .map(|it| it.name.clone())
+            .collect(),
+    });
+    let mut api = Api { shapes: shapes.collect(), operations: operations.collect() };
+
+    let mut by_name: HashMap<&str, ShapeId> =
+        objects().map(|(id, schema)| (schema.name.as_str(), ids[&id])).collect();
+    let mut changes = Vec::new();
+    for Drift { difference, siblings, .. } in drifts {
+        let untyped = |name: &String| Field { name: name.clone(), value: Value::default() };
+        let shape = *by_name.entry(&difference.schema).or_insert_with(|| {
+            api.shapes.push(Shape {
+                name: difference.schema.clone(),
+                fields: siblings.iter().map(untyped).collect(),
+            });
+            api.shapes.len() - 1
+        });
+        // A refreshed spec no longer has the old name.
+        let (fields, old, new) = (&mut api.shapes[shape].fields, &difference.field, difference.new_name());
+        if !fields.iter().any(|field| &field.name == old) {
+            match fields.iter_mut().find(|field| Some(field.name.as_str()) == new) {
+                Some(renamed) => renamed.name = old.clone(),
+                None => fields.push(untyped(old)),
+            }
+        }
+        changes.push(Change { shape, old: old.clone(), new: new.map(str::to_owned) });
+    }
+    (api, changes)
+}
+
+fn kind(spec: &Spec, id: SchemaId) -> Kind {
+    match spec.kinds(id) {
+        Kinds::STRING => Kind::String,
+        Kinds::INTEGER | Kinds::NUMBER => Kind::Number,
+        Kinds::BOOLEAN => Kind::Boolean,
+        Kinds::ARRAY => Kind::List,
+        Kinds::OBJECT if spec.schemas[id].others.is_some() && spec.objects(id).is_empty() => Kind::Map,
+        Kinds::OBJECT => Kind::Object,
+        _ => Kind::Any,
+    }
+}

@@ -1,0 +1,143 @@
+//! Traces the drifts into each app. One native search says which files are worth reading.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use thymus_openapi::{Apps, Spec};
+use thymus_sdk::prelude::*;
+use thymus_uses::{App, EXTENSIONS, Source, Tracer, is_source_path};
+
+use crate::{
+    Look,
+    findings::{self, Cause, Site},
+    memory::{Drift, Memory, is_retype},
+    shapes,
+};
+
+/// What tracing tells the memory.
+pub struct Outcome {
+    pub saw_every_app: bool,
+    /// The indices of the drifts that some app is behind on.
+    pub used: HashSet<usize>,
+}
+
+pub fn apps(
+    run: &mut Run,
+    spec: &Spec,
+    apps: &Apps,
+    drifts: &[Drift],
+    look: &Look,
+    memory: &mut Memory,
+) -> Result<Outcome> {
+    // A field that was both renamed and retyped is traced once, as a rename.
+    let place = |drift: &Drift| (drift.difference.schema.clone(), drift.difference.field.clone());
+    let retypes: HashMap<_, _> =
+        drifts.iter().filter(|it| is_retype(&it.difference)).map(|it| (place(it), it)).collect();
+    let others: HashSet<_> = drifts.iter().filter(|it| !is_retype(&it.difference)).map(place).collect();
+    let traced: Vec<_> =
+        drifts.iter().filter(|it| !is_retype(&it.difference) || !others.contains(&place(it))).collect();
+    let keys: Vec<_> = traced.iter().map(|drift| drift.key()).collect();
+    let mut causes = HashMap::<&str, Cause>::new();
+    for (&drift, key) in traced.iter().zip(&keys) {
+        let cause = causes.entry(key).or_default();
+        cause.drifts.push(drift);
+        cause.retyped = cause.retyped.or(retypes.get(&place(drift)).copied());
+    }
+
+    let (api, changes) = if traced.is_empty() { Default::default() } else { shapes::describe(spec, &traced) };
+    let tracer = Tracer::new(&api, &changes);
+    let holders = files_with(run, apps, look, tracer.words().iter().map(String::as_str))?;
+    let unseen =
+        files_with(run, apps, look, look.failures.iter().flat_map(|it| &it.fields).map(String::as_str))?;
+
+    let (mut used, mut saw_every_app) = (HashSet::new(), run.subjects().is_empty());
+    for (name, paths) in &apps.files {
+        run.examined(name);
+        let mut gaps = Vec::new();
+        if let Some(path) = paths.iter().find(|path| unseen.contains(*path)) {
+            gaps.push(format!("{path} may use fields of an operation whose probe failed"));
+        }
+        let mut texts = Vec::new();
+        for path in paths.iter().filter(|path| holders.contains(*path)) {
+            match run.repo.read_text(path) {
+                Ok(text) => texts.push((path, text)),
+                Err(error) => gaps.push(error.to_string()),
+            }
+        }
+        let files: Vec<_> = texts.iter().map(|(path, text)| Source { path, text }).collect();
+        let read = |path: &str| run.repo.read_text(path).ok();
+        let found = if files.is_empty() {
+            Default::default()
+        } else {
+            tracer.trace(&App { paths, files: &files, read: &read })
+        };
+
+        let mut indexed = HashMap::new();
+        let mut locate = |file: usize, offset| {
+            indexed.entry(file).or_insert_with(|| Lines::new(files[file].path, files[file].text)).at(offset)
+        };
+        gaps.extend(
+            found
+                .unparsed
+                .iter()
+                .map(|it| format!("cannot parse {}: {}", locate(it.file, it.offset), it.reason)),
+        );
+        let mut sites = BTreeMap::<&str, Vec<Site>>::new();
+        for found in found.uses {
+            let site = Site { at: locate(found.file, found.offset), drift: traced[found.change], found };
+            sites.entry(&keys[site.found.change]).or_default().push(site);
+        }
+        for (key, sites) in sites {
+            let mut with_uses: Vec<_> = sites.iter().map(|site| site.found.file).collect();
+            with_uses.dedup();
+            let (drift, texts) = (sites[0].drift, with_uses.iter().map(|&file| files[file].text));
+            if !is_retype(&drift.difference) || memory.still_retyped(name, drift, texts) {
+                used.extend(causes[key].drifts.iter().map(|drift| place(drift)));
+                run.report(findings::behind(name, &causes[key], &sites));
+            }
+        }
+        if !gaps.is_empty() {
+            saw_every_app = false;
+            run.skip(name, findings::first_few(&gaps, "; "));
+        }
+    }
+    Ok(Outcome {
+        saw_every_app,
+        used: (0..drifts.len()).filter(|&index| used.contains(&place(&drifts[index]))).collect(),
+    })
+}
+
+/// The apps' source files that hold any of the words.
+fn files_with<'a>(
+    run: &Run,
+    apps: &Apps,
+    look: &Look,
+    words: impl Iterator<Item = &'a str>,
+) -> Result<HashSet<String>> {
+    let mut words: Vec<_> = words.filter(|word| !word.is_empty()).map(whole_word).collect();
+    words.sort_unstable();
+    words.dedup();
+    let mut files = HashSet::new();
+    // The host bounds the size of a regex, and a whole API may have changed its case.
+    for words in words.chunks(500) {
+        for glob in &apps.globs {
+            let sources = if glob.ends_with("**") {
+                format!("{glob}/*.{{{}}}", EXTENSIONS.join(","))
+            } else {
+                glob.clone()
+            };
+            files.extend(run.repo.search(&words.join("|"), &sources)?.into_iter().map(|hit| hit.at.path));
+        }
+    }
+    files.retain(|path| is_source_path(path) && !look.files.contains(path));
+    Ok(files)
+}
+
+fn whole_word(word: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let edge = |is_word: bool| if is_word { r"(?-u:\b)" } else { "" };
+    let escaped: String = word
+        .chars()
+        .map(|c| if plain(c) { c.to_string() } else { format!(r"\x{{{:x}}}", c as u32) })
+        .collect();
+    format!("{}{escaped}{}", edge(word.starts_with(plain)), edge(word.ends_with(plain)))
+}

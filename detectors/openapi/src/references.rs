@@ -1,0 +1,184 @@
+//! Follows `$ref` within and between files, reading each file once and only when it is needed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use typed_arena::Arena;
+
+use crate::document;
+
+const MAX_FILES: usize = 5_000;
+/// Longer chains of references are circles.
+pub const MAX_HOPS: usize = 64;
+
+/// A value and the file that it is in.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub value: &'a Value,
+    file: usize,
+    /// Its name, if a reference to a named definition led here.
+    pub name: Option<&'a str>,
+}
+
+impl<'a> Node<'a> {
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.value.get(key).map(|value| self.child(value))
+    }
+
+    pub fn text(self, key: &str) -> Option<&'a str> {
+        self.value.get(key)?.as_str()
+    }
+
+    pub fn flag(self, key: &str) -> bool {
+        self.value.get(key).and_then(Value::as_bool) == Some(true)
+    }
+
+    pub fn list(self, key: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.value
+            .get(key)
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .map(move |value| self.child(value))
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(move |(key, value)| (key.as_str(), self.child(value)))
+    }
+
+    pub fn identity(self) -> *const Value {
+        self.value
+    }
+
+    fn child(self, value: &'a Value) -> Self {
+        Self { value, file: self.file, name: None }
+    }
+}
+
+pub struct Files<'a> {
+    arena: &'a Arena<Value>,
+    read: &'a mut dyn FnMut(&str) -> Result<String, String>,
+    opened: HashMap<String, Result<Node<'a>, String>>,
+    pub names: Vec<String>,
+    pub unresolved: BTreeMap<String, String>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(arena: &'a Arena<Value>, read: &'a mut dyn FnMut(&str) -> Result<String, String>) -> Self {
+        Self { arena, read, opened: HashMap::new(), names: Vec::new(), unresolved: BTreeMap::new() }
+    }
+
+    pub fn open(&mut self, name: &str) -> Result<Node<'a>, String> {
+        if let Some(known) = self.opened.get(name) {
+            return known.clone();
+        }
+        if self.opened.len() >= MAX_FILES {
+            return Err(format!("the spec has more than the limit of {MAX_FILES} files"));
+        }
+        let root = (self.read)(name).and_then(|text| document::parse(&text)).map(|value| {
+            self.names.push(name.to_owned());
+            Node { value: self.arena.alloc(value), file: self.names.len() - 1, name: None }
+        });
+        self.opened.insert(name.to_owned(), root.clone());
+        root
+    }
+
+    /// Follows references until a value that is none.
+    pub fn resolve(&mut self, mut node: Node<'a>) -> Option<Node<'a>> {
+        for _ in 0..MAX_HOPS {
+            if node.text("$ref").is_none() {
+                return Some(node);
+            }
+            node = self.follow(node, node.text("$ref")?)?;
+        }
+        self.note_circle(node);
+        None
+    }
+
+    pub fn note_circle(&mut self, node: Node) {
+        let reference = format!("{}{}", self.names[node.file], node.text("$ref").unwrap_or("#"));
+        self.unresolved.insert(reference, "the references go round in a circle".into());
+    }
+
+    /// Takes one step. A reference that leads nowhere is noted in `unresolved`.
+    pub fn follow(&mut self, from: Node<'a>, reference: &'a str) -> Option<Node<'a>> {
+        let (file, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        let name = join(&self.names[from.file], file);
+        let pointer = percent_decode_str(fragment).decode_utf8_lossy();
+        let found = self.open(&name).and_then(|root| {
+            let value = match pointer.chars().next() {
+                None | Some('/') => root.value.pointer(pointer.trim_end_matches('/')),
+                Some(_) => anchored(root.value, &pointer),
+            };
+            Ok(root.child(value.ok_or("there is nothing at that place")?))
+        });
+        match found {
+            Ok(node) => Some(Node { name: definition_name(file, fragment), ..node }),
+            Err(reason) => {
+                self.unresolved.insert(format!("{name}#{fragment}"), reason);
+                None
+            }
+        }
+    }
+}
+
+pub fn is_url(source: &str) -> bool {
+    source.starts_with("http://") || source.starts_with("https://")
+}
+
+fn anchored<'a>(value: &'a Value, anchor: &str) -> Option<&'a Value> {
+    match value {
+        Value::Object(map) if map.get("$anchor").is_some_and(|own| own == anchor) => Some(value),
+        Value::Object(map) => map.values().find_map(|value| anchored(value, anchor)),
+        _ => None,
+    }
+}
+
+fn definition_name<'a>(file: &'a str, fragment: &'a str) -> Option<&'a str> {
+    let mut steps = fragment.rsplit('/').filter(|step| !step.is_empty());
+    match (steps.next(), steps.next()) {
+        (None, _) => file.rsplit('/').next()?.rsplit_once('.').map(|(stem, _)| stem),
+        (name, None | Some("schemas" | "definitions" | "$defs" | "responses" | "requestBodies")) => name,
+        _ => None,
+    }
+}
+
+/// The path or URL that `relative` names, as seen from the file `base`.
+pub fn join(base: &str, relative: &str) -> String {
+    if relative.is_empty() {
+        return base.to_owned();
+    }
+    if is_url(relative) {
+        return relative.to_owned();
+    }
+    let (origin, path) = split_origin(base);
+    let folder = match path.split('?').next().and_then(|path| path.rsplit_once('/')) {
+        Some((folder, _)) if !relative.starts_with('/') => folder,
+        _ => "",
+    };
+    let relative =
+        if origin.is_empty() { percent_decode_str(relative).decode_utf8_lossy() } else { relative.into() };
+    let mut steps = Vec::new();
+    for step in folder.split('/').chain(relative.split(['/', '\\'])) {
+        match step {
+            "" | "." => {}
+            ".." if steps.last().is_some_and(|&last| last != "..") => drop(steps.pop()),
+            _ => steps.push(step),
+        }
+    }
+    if origin.is_empty() { steps.join("/") } else { format!("{origin}/{}", steps.join("/")) }
+}
+
+/// A URL's scheme and host, and the rest. A path has no origin.
+pub fn split_origin(source: &str) -> (&str, &str) {
+    let Some((scheme, rest)) = source.split_once("//") else { return ("", source) };
+    if !scheme.is_empty() && !scheme.ends_with(':') {
+        return ("", source);
+    }
+    source.split_at(scheme.len() + 2 + rest.find('/').unwrap_or(rest.len()))
+}

@@ -1,0 +1,110 @@
+//! What two names say about being the same field.
+
+use super::Odds;
+use crate::{thesaurus, words};
+
+/// Words that a rename adds or drops without changing the meaning.
+const PADDING: [&str; 9] = ["list", "array", "flag", "valu", "str", "data", "info", "new", "v2"];
+const NEGATIONS: [&str; 5] = ["no", "not", "non", "without", "never"];
+
+/// Adds the names' weight, and returns it. `owner` holds the stems of the schema's name.
+pub fn weigh(old: &str, new: &str, owner: &[String], odds: &mut Odds) -> f64 {
+    let (weight, reason) = judge(old, new, owner);
+    if weight > 0.0 {
+        odds.favour(weight, reason);
+    } else {
+        odds.score += weight;
+    }
+    weight
+}
+
+/// What stands before and after the old name in the new one, such as `payload_` and nothing.
+pub fn affixes(old: &str, new: &str) -> Option<(String, String)> {
+    let new = words::letters(new);
+    new.split_once(&words::letters(old)).map(|(before, after)| (before.to_owned(), after.to_owned()))
+}
+
+fn judge(old: &str, new: &str, owner: &[String]) -> (f64, &'static str) {
+    let (old_letters, new_letters) = (words::letters(old), words::letters(new));
+    if old_letters == new_letters {
+        return (6.0, "the names differ only in case or separators");
+    }
+    if contradict(old, new) {
+        return (-7.0, "");
+    }
+    let (mut olds, mut news) = (words::stems(old), words::stems(new));
+    let mut shared =
+        take_pairs(&mut olds, &mut news, |a, b| a == b || abbreviates(a, b) || abbreviates(b, a));
+    if olds.is_empty() && news.is_empty() && !shared.is_empty() {
+        return (5.0, "the names have the same words");
+    }
+    // One name has a unit that the other lacks: the values may have been scaled.
+    let unit = if olds.iter().chain(&news).any(|word| thesaurus::is_unit(word)) { -1.5 } else { 0.0 };
+    let alike = take_pairs(&mut olds, &mut news, thesaurus::synonyms);
+    let idle = |word: &String| owner.contains(word) || PADDING.contains(&word.as_str());
+    if olds.iter().chain(&news).all(idle) && !(shared.is_empty() && alike.is_empty()) {
+        return if alike.is_empty() {
+            (4.0, "the names differ only by a word that adds nothing")
+        } else {
+            (if shared.is_empty() { 2.5 } else { 3.0 }, "the names mean the same")
+        };
+    }
+    if old_letters.len() >= 6 && strsim::osa_distance(&old_letters, &new_letters) == 1 {
+        return (4.0, "the names differ by one letter");
+    }
+    if (olds.is_empty() || news.is_empty()) && !(shared.is_empty() && alike.is_empty()) {
+        return if alike.is_empty() {
+            (2.5 + unit, "one name holds the other")
+        } else {
+            (1.5 + unit, "the names mean much the same")
+        };
+    }
+    // Most of an object's fields may repeat its name, so sharing that says nothing.
+    shared.retain(|word| !owner.contains(word));
+    let matched = (shared.len() + alike.len()) as f64;
+    let apart = olds.iter().all(|old| news.iter().all(|new| thesaurus::unrelated(old, new)));
+    if apart && !olds.is_empty() && !news.is_empty() {
+        (-2.6, "")
+    } else if matched > 0.0 {
+        (2.0 * matched / (matched + olds.len().max(news.len()) as f64) + unit, "the names share words")
+    } else {
+        (unit, "")
+    }
+}
+
+/// Whether the names say opposite things, as `min_size` and `max_size` do, or give different units.
+fn contradict(old: &str, new: &str) -> bool {
+    let all = |name| words::split(name).iter().map(|word| words::stem(word)).collect::<Vec<_>>();
+    let (mut olds, mut news) = (all(old), all(new));
+    let shared = take_pairs(&mut olds, &mut news, |a, b| a == b);
+    // `no` negates only at the start: `invoice_no` is a number.
+    let negated = |name| {
+        let words = words::split(name);
+        words.iter().rev().skip(1).any(|word| NEGATIONS.contains(&word.as_str()))
+    };
+    (negated(old) != negated(new) && !shared.is_empty())
+        || olds.iter().any(|old| news.iter().any(|new| thesaurus::opposed(old, new)))
+}
+
+/// Removes the words that pair up from both lists, and returns the old ones.
+fn take_pairs(
+    olds: &mut Vec<String>,
+    news: &mut Vec<String>,
+    same: impl Fn(&str, &str) -> bool,
+) -> Vec<String> {
+    let paired =
+        |old: &mut String| news.iter().position(|new| same(old, new)).map(|at| news.remove(at)).is_some();
+    olds.extract_if(.., paired).collect()
+}
+
+/// `desc` for `description`, or `amt` for `amount`. A word with a meaning of its own is no abbreviation.
+fn abbreviates(short: &str, long: &str) -> bool {
+    let mut rest = long.chars();
+    let skeleton = !short.chars().skip(1).any(|c| "aeiouy".contains(c))
+        && short.chars().next() == long.chars().next()
+        && short.chars().all(|c| rest.any(|other| other == c));
+    short.len() >= 3
+        && long.len() >= short.len() + 2
+        && (long.starts_with(short) || skeleton)
+        && !thesaurus::unrelated(short, long)
+}

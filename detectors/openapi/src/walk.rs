@@ -1,0 +1,129 @@
+//! Walks a JSON value and its schema together.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use crate::{Field, Schema, SchemaId, Spec};
+
+/// For a schema's name and a field's, the key that the data has in its place.
+pub type Aliases = HashMap<(String, String), String>;
+
+/// One object in the data, and a schema that describes it.
+pub struct Visit<'a, 'p> {
+    pub schema: SchemaId,
+    pub object: &'a Map<String, Value>,
+    /// Its keys that neither this schema nor a fellow variant declares.
+    pub unknown: Vec<&'a str>,
+    /// Where it is, as a JSON pointer.
+    pub pointer: &'p str,
+}
+
+struct Walk<'s, 'v, F> {
+    spec: &'s Spec,
+    aliases: &'s Aliases,
+    pointer: String,
+    visit: &'v mut F,
+}
+
+impl Spec {
+    /// Calls `visit` for each object in `value` that has a schema with fields.
+    pub fn walk<'a>(
+        &self,
+        id: SchemaId,
+        value: &'a Value,
+        aliases: &Aliases,
+        mut visit: impl FnMut(Visit<'a, '_>),
+    ) {
+        Walk { spec: self, aliases, pointer: String::new(), visit: &mut visit }.value(id, value);
+    }
+
+    /// Whether the value has a type that the schema allows, and so have its items. Null has any type.
+    pub fn admits(&self, id: SchemaId, value: &Value) -> bool {
+        let items = || {
+            let lists: Vec<_> =
+                self.alternatives(id).iter().filter_map(|&id| self.schemas[id].items).collect();
+            let fits = |item| lists.iter().any(|&items| self.admits(items, item));
+            lists.is_empty() || value.as_array().into_iter().flatten().all(fits)
+        };
+        self.kinds(id).allows(crate::Kinds::of(value)) && (!value.is_array() || items())
+    }
+
+    /// The variant that the object is, if one fits and fits better than the rest.
+    fn variant(&self, variants: &[SchemaId], object: &Map<String, Value>) -> Option<SchemaId> {
+        let fit = |schema: &Schema| {
+            let field =
+                |field: &Field| match (object.get(&field.name), &self.schemas[field.schema].choices[..]) {
+                    (Some(value), [tag]) if value == tag => 8,
+                    (Some(value), [_]) if !value.is_null() => -1_000,
+                    (Some(value), _) if self.admits(field.schema, value) => 2,
+                    (None, _) if !field.required => 0,
+                    _ => -1,
+                };
+            schema.fields.iter().map(field).sum::<i64>()
+        };
+        let mut fits: Vec<_> = variants.iter().map(|&id| (fit(&self.schemas[id]), id)).collect();
+        fits.sort_unstable();
+        match fits[..] {
+            [.., (second, _), (best, _)] if second == best => None,
+            [.., (best, id)] if best > 0 => Some(id),
+            _ => None,
+        }
+    }
+}
+
+impl<'a, F: FnMut(Visit<'a, '_>)> Walk<'_, '_, F> {
+    fn value(&mut self, id: SchemaId, value: &'a Value) {
+        match value {
+            Value::Array(values) => {
+                let alternatives = self.spec.alternatives(id);
+                let mut lists = alternatives.iter().filter_map(|&id| self.spec.schemas[id].items);
+                if let (Some(items), None) = (lists.next(), lists.next()) {
+                    values
+                        .iter()
+                        .enumerate()
+                        .for_each(|(index, value)| self.step(&index.to_string(), items, value));
+                }
+            }
+            Value::Object(object) => self.object(id, object),
+            _ => {}
+        }
+    }
+
+    fn object(&mut self, id: SchemaId, object: &'a Map<String, Value>) {
+        let spec = self.spec;
+        let mut variants = spec.objects(id);
+        let declared = |key: &str| variants.iter().any(|&id| spec.schemas[id].field(key).is_some());
+        let mut unknown: Vec<_> = object.keys().map(String::as_str).filter(|key| !declared(key)).collect();
+        if let Some(others) = spec.schemas[id].others {
+            unknown.iter().for_each(|&key| self.step(key, others, &object[key]));
+        }
+        if spec.alternatives(id).iter().any(|&id| spec.schemas[id].unresolved) {
+            unknown.clear();
+        }
+        let own = (variants.first() == Some(&id)).then(|| variants.remove(0));
+        let mut walked = Vec::new();
+        for id in spec.variant(&variants, object).into_iter().chain(own) {
+            (self.visit)(Visit { schema: id, object, unknown: unknown.clone(), pointer: &self.pointer });
+            let schema = &spec.schemas[id];
+            for field in &schema.fields {
+                let alias =
+                    || object.get_key_value(self.aliases.get(&(schema.name.clone(), field.name.clone()))?);
+                let Some((key, value)) = object.get_key_value(&field.name).or_else(alias) else { continue };
+                // A variant repeats its parent's fields, and twice a level would be exponential.
+                if (value.is_object() || value.is_array()) && !walked.contains(&key) {
+                    walked.push(key);
+                    self.step(key, field.schema, value);
+                }
+            }
+        }
+    }
+
+    fn step(&mut self, key: &str, id: SchemaId, value: &'a Value) {
+        let length = self.pointer.len();
+        self.pointer.push('/');
+        self.pointer += &key.replace('~', "~0").replace('/', "~1");
+        self.value(id, value);
+        self.pointer.truncate(length);
+    }
+}
