@@ -1,0 +1,104 @@
+//! The data directory: its lock, its format version, and files that are on disk before they have a name.
+
+use std::{
+    fs::{self, DirBuilder, File, TryLockError},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use crate::{Error, Result};
+
+/// The version of the directory and of a backup. Raise it when an older release would misread either.
+pub const FORMAT: u32 = 1;
+
+pub struct Directory {
+    path: PathBuf,
+    lock: File,
+}
+
+impl Directory {
+    pub fn open(path: &Path) -> Result<Self> {
+        let made = !path.exists();
+        make_private(path).map_err(Error::io("create", path))?;
+        let directory = Directory { path: path.to_owned(), lock: lock(path)? };
+        if made {
+            // By default it lies inside a repo, and it holds the operator's token.
+            write_durably(&path.join(".gitignore"), b"*\n").map_err(Error::io("write to", path))?;
+        }
+        directory.check_format()?;
+        Ok(directory)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn records(&self) -> PathBuf {
+        self.path.join("records")
+    }
+
+    pub fn blobs(&self) -> PathBuf {
+        self.path.join("blobs")
+    }
+
+    /// Closing the file is not enough: a child between its fork and its exec shares the lock.
+    pub fn unlock(&self) {
+        let _ = self.lock.unlock();
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let file = self.path.join("format");
+        match fs::read_to_string(&file).map(|text| text.trim().parse()) {
+            Ok(Ok(FORMAT)) => Ok(()),
+            Ok(Ok(format)) if format > FORMAT => {
+                Err(Error::Newer { what: format!("the store in {}", self.path.display()), format })
+            }
+            Ok(_) => Err(Error::damaged(format_args!("{} names no format version", file.display()))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                write_durably(&file, format!("{FORMAT}\n").as_bytes()).map_err(Error::io("write", &file))
+            }
+            Err(error) => Err(Error::io("read", &file)(error)),
+        }
+    }
+}
+
+fn lock(dir: &Path) -> Result<File> {
+    let path = dir.join("lock");
+    let file = File::options().create(true).append(true).open(&path).map_err(Error::io("open", &path))?;
+    match file.try_lock() {
+        Ok(()) => {
+            // The note only names the holder in a refusal, so a full disk need not fail here.
+            let _ = file.set_len(0).and_then(|()| write!(&file, "process {}", std::process::id()));
+            Ok(file)
+        }
+        Err(TryLockError::WouldBlock) => {
+            Err(Error::InUse { dir: dir.to_owned(), holder: fs::read_to_string(&path).unwrap_or_default() })
+        }
+        Err(TryLockError::Error(error)) => Err(Error::io("lock", &path)(error)),
+    }
+}
+
+/// Makes a folder that only its owner can enter, unless it is there already.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else { return Ok(()) };
+    make_private(parent)?;
+    DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    sync(parent)
+}
+
+/// After a crash the file is either whole or absent.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    sync(dir)
+}
+
+/// Syncs a file or a folder.
+pub fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
