@@ -35,6 +35,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    thymus_process::supervise_if_asked();
     let cli = Cli::parse();
     logging::start(cli.log_format);
     output::exit(match cli.command {

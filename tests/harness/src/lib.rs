@@ -1,6 +1,7 @@
 //! What the tests share: scratch projects, the real binary, and a mock HTTP server on loopback.
 
 mod example;
+mod github;
 mod mock;
 mod output;
 mod project;
@@ -11,6 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use github::{Create, GitHub, Limit, Pull};
 pub use mock::{Mock, Reply, Request};
 pub use output::Output;
 pub use project::{Project, binary};

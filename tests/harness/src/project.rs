@@ -123,15 +123,16 @@ impl Project {
     /// A command in the repository that sees nothing of the user's home, git config, tokens or proxies.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         // One compile cache serves every test, so that each component compiles once.
-        let cache =
-            env::var_os("THYMUS_CACHE_DIR").map_or(binary().with_file_name("test-cache"), PathBuf::from);
+        let beside_binary =
+            env::var_os("CARGO_BIN_EXE_thymus").map(|_| binary().with_file_name("test-cache"));
+        let cache = env::var_os("THYMUS_CACHE_DIR").map(PathBuf::from).or(beside_binary);
         let kept = ["PATH", "TMPDIR"].into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().envs(kept);
         command
             .env("HOME", self.outside("home"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env("THYMUS_CACHE_DIR", cache);
+            .envs(cache.map(|cache| ("THYMUS_CACHE_DIR", cache)));
         command
     }
 }

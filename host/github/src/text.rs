@@ -1,0 +1,95 @@
+//! Keeping untrusted text from acting on GitHub.
+
+const MAX_TITLE_CHARS: usize = 256;
+/// GitHub's limit is 65,536 characters, which are never more than their bytes.
+const MAX_BODY_BYTES: usize = 65_536;
+const CUT_NOTE: &str = "\n\n… cut here, to fit GitHub's limit.";
+
+/// Invisible, but GitHub no longer sees a mention, reference or link across it.
+const BREAK: char = '\u{200b}';
+
+/// What GitHub acts on, as the text before and after a break. The brackets would skip a commit's checks.
+const TRIGGERS: [(&str, &str); 10] = [
+    ("@", ""),
+    ("#", ""),
+    ("gh", "-"),
+    (":", "//"),
+    ("www", "."),
+    ("[", "skip "),
+    ("[", "ci skip"),
+    ("[", "no ci"),
+    ("[", "actions skip"),
+    ("skip", "-checks"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// One line where Markdown is not read: a title, or a line of a commit message.
+    Title,
+    /// Within a line of Markdown, such as a sentence or a table's cell.
+    Inline,
+    /// A code block, which keeps its lines. Start it on a line of its own.
+    Block,
+}
+
+/// The text, written so that it only reads: no markup, HTML, link, mention, reference or terminal escape.
+/// With no reference, a keyword such as "fixes" closes nothing.
+pub fn inert(text: &str, place: Place) -> String {
+    let is_layout = |c: char| place == Place::Block && matches!(c, '\n' | '\t');
+    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let visible =
+        text.replace("\r\n", "\n").replace(|c: char| (c.is_control() && !is_layout(c)) || reorders(c), " ");
+    let text = defuse(if place == Place::Block { visible.trim_end() } else { visible.trim() });
+    match place {
+        Place::Title => text,
+        Place::Inline => {
+            let escape = |(at, c): (usize, char)| {
+                // These mean something only at the start of a line, alone or after a number.
+                let opens_block = "-+.)=".contains(c) && text[..at].bytes().all(|byte| byte.is_ascii_digit());
+                (opens_block || "\\`*_[]<>&#|~$!".contains(c)).then_some('\\').into_iter().chain([c])
+            };
+            text.char_indices().flat_map(escape).collect()
+        }
+        Place::Block => {
+            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+            let fence = "`".repeat(3.max(longest + 1));
+            format!("{fence}\n{text}\n{fence}\n")
+        }
+    }
+}
+
+/// Done in code blocks too, since a squash can make the body a commit message.
+fn defuse(text: &str) -> String {
+    let lower = text.to_ascii_lowercase();
+    let mut defused = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let (before, after) = lower.split_at(at);
+        let triggers = |&(start, end): &(&str, &str)| {
+            let rest = before.ends_with(start).then(|| after.strip_prefix(end)).flatten();
+            rest.is_some_and(|rest| match start {
+                "#" | "gh" => rest.starts_with(|c: char| c.is_ascii_digit()),
+                "@" => c.is_ascii_alphanumeric(),
+                _ => true,
+            })
+        };
+        defused.extend(TRIGGERS.iter().any(triggers).then_some(BREAK));
+        defused.push(c);
+    }
+    defused
+}
+
+pub(crate) fn title(text: &str, fallback: &str) -> String {
+    let title = inert(text, Place::Title);
+    match title.chars().count() {
+        0 => fallback.into(),
+        1..=MAX_TITLE_CHARS => title,
+        _ => title.chars().take(MAX_TITLE_CHARS - 1).chain(['…']).collect(),
+    }
+}
+
+pub(crate) fn body(text: &str) -> String {
+    match text.len() <= MAX_BODY_BYTES {
+        true => text.into(),
+        false => text[..text.floor_char_boundary(MAX_BODY_BYTES - CUT_NOTE.len())].to_owned() + CUT_NOTE,
+    }
+}
