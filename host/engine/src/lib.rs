@@ -1,1 +1,174 @@
+//! Does what the model decides: runs checks, makes attempts, verifies and delivers.
 
+pub mod agent;
+mod calls;
+mod checks;
+mod commands;
+mod github;
+mod leases;
+mod repos;
+mod setup;
+mod steps;
+mod tasks;
+mod tokens;
+mod upkeep;
+
+use std::{
+    ops::Deref,
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicU64},
+};
+
+pub use leases::{Assignment, Recording};
+use parking_lot::RwLock;
+use thymus_config::Config;
+use thymus_model::{Actor, Command, Reason, Refusal, Role};
+use thymus_runner::Runner;
+use thymus_store::Store;
+pub use tokens::OPERATOR_TOKEN_FILE;
+use tokio::sync::{Mutex, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use crate::{checks::Checks, commands::Scratches, setup::Setup, tasks::Tasks, tokens::Keys};
+
+pub struct Options {
+    pub config: PathBuf,
+    pub data: PathBuf,
+    pub halted: bool,
+    pub runner: Runner,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("{0}")]
+    Unauthenticated(String),
+    /// The same call may work later.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+#[doc(hidden)]
+pub struct Parts {
+    store: Store,
+    runner: Runner,
+    data: PathBuf,
+    setup: RwLock<Arc<Setup>>,
+    reloading: Mutex<()>,
+    keys: Keys,
+    checks: Checks,
+    tasks: Tasks,
+    github: github::Clients,
+    scratches: Scratches,
+    last_tick: AtomicU64,
+    stopping: CancellationToken,
+}
+
+impl Deref for Engine {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Engine {
+    /// Detectors are compiled after this returns, so one that cannot load fails its runs and stops nothing else.
+    pub async fn start(Options { config, data, halted, runner }: Options) -> anyhow::Result<Engine> {
+        let config = Config::load(config)?;
+        let (signals, inbox) = mpsc::unbounded_channel();
+        let effects = signals.clone();
+        let on_effect = move |effect| drop(effects.send(tasks::Signal::Effect(effect)));
+        let store = Store::open(&data, Arc::new(config.policy.clone()), on_effect)?;
+        let data = data.canonicalize()?;
+        let setup = Setup::new(config, &data, None);
+        let versions = setup.versions();
+        let engine = Engine(Arc::new(Parts {
+            keys: Keys::load(&store, &data).await?,
+            scratches: Scratches::new(&data),
+            store,
+            runner,
+            data,
+            setup: RwLock::new(Arc::new(setup)),
+            reloading: Mutex::default(),
+            checks: Checks::default(),
+            tasks: Tasks::new(signals),
+            github: Default::default(),
+            last_tick: AtomicU64::new(thymus_store::now().0),
+            stopping: CancellationToken::new(),
+        }));
+        let halted = halted.then(|| "the host was started halted".to_owned());
+        engine.store.apply(Command::Start { versions, halted }, None).await?;
+        engine.in_background(engine.clone().obey(inbox));
+        engine.keep_up();
+        Ok(engine)
+    }
+
+    /// Reads the config again. If it or any detector is bad, the old ones run on.
+    pub async fn reload(&self, actor: &Actor) -> Result<()> {
+        actor.require_role(Role::Operator)?;
+        actor.require_repo("")?;
+        let _one_at_a_time = self.reloading.lock().await;
+        let refuse = |why: String| Reason::Invalid.because(format!("{why}\nThe host runs on as it was."));
+        let old = self.setup();
+        let config = Config::load(&old.config.path).map_err(|error| refuse(error.to_string()))?;
+        let setup = Arc::new(Setup::new(config, &self.data, Some(&old)));
+        for name in setup.config.checks.keys() {
+            let detector = setup.detector(&self.runner, name).await.map_err(refuse)?;
+            detector.canary().await.map_err(refuse)?;
+        }
+        *self.setup.write() = setup.clone();
+        let command = Command::Reload { versions: setup.versions() };
+        self.store.reload(Arc::new(setup.config.policy.clone()), command).await?;
+        Ok(())
+    }
+
+    /// Stops all work and closes the store. An agent's attempt that was running is used up, as in a crash.
+    pub async fn shutdown(&self) {
+        self.stopping.cancel();
+        self.tasks.wait_for_all().await;
+        let store = self.store.clone();
+        let _ = tokio::task::spawn_blocking(move || store.close()).await;
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn config(&self) -> Arc<Config> {
+        self.setup().config.clone()
+    }
+
+    fn setup(&self) -> Arc<Setup> {
+        self.setup.read().clone()
+    }
+
+    /// Runs until it ends or the host stops.
+    fn in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+}
+
+impl From<thymus_store::Error> for Error {
+    fn from(error: thymus_store::Error) -> Self {
+        match error {
+            thymus_store::Error::Refused(refusal) => Error::Refused(refusal),
+            other => Error::Unavailable(other.to_string()),
+        }
+    }
+}
+
+impl From<thymus_git::Error> for Error {
+    fn from(error: thymus_git::Error) -> Self {
+        match error {
+            thymus_git::Error::BadPatch(why) => Reason::Invalid.because(why).into(),
+            other => Error::Unavailable(other.to_string()),
+        }
+    }
+}

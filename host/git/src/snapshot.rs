@@ -48,7 +48,9 @@ impl Snapshot {
         })
         .await?;
 
-        let mut missing = base.tree.0.iter().filter(|(path, entry)| old.get(path) != Some(entry)).peekable();
+        let missing = base.tree.0.iter().filter(|(path, entry)| old.get(path) != Some(entry));
+        // Collected, since a closure held across an await would keep this future from being `Send`.
+        let mut missing = Vec::from_iter(missing).into_iter().peekable();
         while missing.peek().is_some() {
             let (mut paths, mut entries, mut bytes) = (Vec::new(), Vec::new(), 0);
             while let Some((path, entry)) = missing.next_if(|_| bytes < BATCH_BYTES) {

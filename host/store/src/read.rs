@@ -125,6 +125,11 @@ impl Store {
         })
     }
 
+    /// The cursor of the newest error, or 0.
+    pub fn last_error(&self) -> Result<u64> {
+        self.view(|view| Ok(view.get(&Space::LastError.key())?.unwrap_or(0)))
+    }
+
     /// The errors of the named services after a cursor, oldest first. It fails closed: no name, no errors.
     pub fn errors_after(&self, cursor: u64, limit: usize, services: &[String]) -> Result<Vec<ErrorEvent>> {
         let from = cursor.saturating_add(1);

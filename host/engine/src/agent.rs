@@ -1,0 +1,90 @@
+//! Runs a command on a brief and reads its outcome, for the host's own lanes and for workers.
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, Read},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+use thymus_config::Access;
+use thymus_model::{Brief, Outcome};
+use thymus_process::Ending;
+
+use crate::commands::{confined, redacted};
+
+const MAX_OUTCOME_BYTES: u64 = 1 << 20;
+
+pub struct Job {
+    pub command: Vec<String>,
+    pub wrapper: Vec<String>,
+    pub access: Access,
+    /// Paths that the command must not reach.
+    pub secrets: Vec<PathBuf>,
+    /// The brief and the outcome go in a new folder beside it, so its parent must be this job's alone.
+    pub checkout: PathBuf,
+    pub brief: Brief,
+}
+
+/// `Patched` is only a claim: with an unchanged checkout, the rules take it for a failure.
+pub struct Finished {
+    pub outcome: Outcome,
+    pub explanation: String,
+    pub log: String,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    outcome: Outcome,
+    #[serde(default)]
+    explanation: Option<String>,
+}
+
+/// Returns once every process that the command started is dead. `stop` ends it early.
+pub async fn run(job: Job, stop: impl Future<Output = ()>) -> Finished {
+    let (outcome, explanation, log) = match attempt(&job, stop).await {
+        Ok(ended) => ended,
+        Err(error) => (Outcome::Failed, format!("the command could not be run: {error:#}"), String::new()),
+    };
+    Finished { outcome, explanation: redacted(explanation, &job.access), log: redacted(log, &job.access) }
+}
+
+async fn attempt(job: &Job, stop: impl Future<Output = ()>) -> anyhow::Result<(Outcome, String, String)> {
+    let desk = job.checkout.with_file_name("desk");
+    let (brief, outcome) = (desk.join("brief.json"), desk.join("outcome.json"));
+    fs::create_dir(&desk)?;
+    fs::write(&brief, serde_json::to_vec_pretty(&job.brief)?)?;
+
+    let mut command = confined(&job.command, &job.checkout, &job.access, &job.wrapper, &job.secrets);
+    command.stdin = job.brief.markdown().into_bytes();
+    command.write.push(desk);
+    command.env = vec![
+        ("THYMUS_BRIEF".to_owned(), brief.display().to_string()),
+        ("THYMUS_OUTCOME".to_owned(), outcome.display().to_string()),
+        ("THYMUS_SUBJECT".to_owned(), job.brief.finding.subject.clone()),
+    ];
+    let finished = command.run_until(stop).await?;
+
+    let (outcome, explanation) = match (finished.ending, read_outcome(&outcome)) {
+        (Ending::Exited(_), Ok(Some(written))) => (written.outcome, written.explanation.unwrap_or_default()),
+        (Ending::Exited(_), Err(error)) => {
+            (Outcome::Failed, format!("its outcome file cannot be read: {error}"))
+        }
+        (Ending::Exited(0), Ok(None)) => (Outcome::Patched, String::new()),
+        (ending, _) => (Outcome::Failed, format!("the command {ending}")),
+    };
+    Ok((outcome, explanation, finished.output))
+}
+
+fn read_outcome(path: &Path) -> io::Result<Option<Written>> {
+    // The host can read more than the agent can, so it follows no link, and it waits on no pipe.
+    let file =
+        match OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
+    let text = io::read_to_string(file.take(MAX_OUTCOME_BYTES))?;
+    let text = text.trim_start_matches('\u{feff}').trim();
+    Ok(if text.is_empty() { None } else { Some(serde_json::from_str(text)?) })
+}

@@ -1,0 +1,90 @@
+//! Running agents and tests, each in a folder of its own.
+
+use std::{
+    env, fs, io,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use thymus_config::Access;
+use thymus_model::Digest;
+use thymus_process::{Command, remove_tree};
+
+/// Shorter values are too likely to be ordinary words.
+const MIN_SECRET_BYTES: usize = 12;
+
+/// Makes folders outside the data directory, named so that the next start can clear what a crash left.
+pub(crate) struct Scratches {
+    prefix: String,
+}
+
+/// A folder that goes, with all that is in it, when the last clone is dropped.
+#[derive(Clone)]
+pub(crate) struct Scratch(Arc<Folder>);
+
+struct Folder(PathBuf);
+
+impl Scratches {
+    pub fn new(data: &Path) -> Self {
+        let prefix = format!("thymus-{:.12}-", Digest::of([data.as_os_str().as_encoded_bytes()]).to_string());
+        let entries = fs::read_dir(env::temp_dir()).into_iter().flatten().flatten();
+        let left = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix));
+        left.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+            .for_each(|entry| drop(Folder(entry.path())));
+        Scratches { prefix }
+    }
+
+    pub fn make(&self) -> io::Result<Scratch> {
+        let private = fs::Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix(&self.prefix).permissions(private).tempdir()?;
+        Ok(Scratch(Arc::new(Folder(folder.keep()))))
+    }
+}
+
+impl Scratch {
+    pub fn path(&self) -> &Path {
+        &self.0.0
+    }
+
+    pub fn checkout(&self) -> PathBuf {
+        self.path().join("checkout")
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let path = std::mem::take(&mut self.0);
+        // A checkout with its dependencies can take seconds to remove, and a halt must not wait for that.
+        tokio::task::spawn_blocking(move || {
+            if let Err(error) = remove_tree(&path) {
+                tracing::warn!(path = %path.display(), %error, "cannot remove a checkout");
+            }
+        });
+    }
+}
+
+/// A command with what the config grants it, and no more.
+pub(crate) fn confined(
+    argv: &[String],
+    dir: &Path,
+    access: &Access,
+    wrapper: &[String],
+    secrets: &[PathBuf],
+) -> Command {
+    Command {
+        pass_env: access.env.clone(),
+        read: access.read.clone(),
+        write: access.write.clone(),
+        secrets: secrets.to_vec(),
+        wrapper: wrapper.to_vec(),
+        ..Command::new(argv.to_vec(), dir, access.timeout)
+    }
+}
+
+/// Output is shown to every viewer, so the values of the variables that a command was given are taken out.
+pub(crate) fn redacted(text: String, access: &Access) -> String {
+    let values = access.env.iter().filter_map(|name| Some((name, env::var(name).ok()?)));
+    let secrets = values.filter(|(_, value)| value.len() >= MIN_SECRET_BYTES);
+    secrets.fold(text, |text, (name, value)| text.replace(&value, &format!("[${name}]")))
+}

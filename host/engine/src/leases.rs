@@ -1,0 +1,104 @@
+//! Attempts that workers make elsewhere.
+
+use std::time::Duration;
+
+use thymus_model::{Actor, Board, Brief, Call, Lease, Outcome, Reason, Reply, Role, Rung, Tag, Ticket, Work};
+use thymus_process::MAX_OUTPUT_BYTES;
+use thymus_store::{RequestId, now};
+use tokio::time::{Instant, timeout_at};
+
+use crate::{Engine, Result, calls::cut, steps::Context};
+
+/// A cap can lift with no change to the board, so a waiting worker asks again this often.
+const ASK_AGAIN: Duration = Duration::from_secs(5);
+
+pub struct Assignment {
+    pub lease: Lease,
+    pub commit: String,
+    pub brief: Brief,
+}
+
+pub struct Recording {
+    pub outcome: Outcome,
+    pub explanation: String,
+    /// A unified diff against the assignment's commit. Empty if nothing changed.
+    pub diff: Vec<u8>,
+    pub log: String,
+}
+
+impl Engine {
+    /// Waits up to `wait` for an attempt on one of these rungs.
+    pub async fn claim(
+        &self,
+        actor: &Actor,
+        rungs: Vec<Rung>,
+        wait: Duration,
+        request: Option<RequestId>,
+    ) -> Result<Option<Assignment>> {
+        let (deadline, mut changes) = (Instant::now() + wait, self.store.changes());
+        loop {
+            changes.mark_unchanged();
+            self.require_live(actor)?;
+            let reply = self.call(actor, Call::Claim { rungs: rungs.clone() }, request.clone()).await?;
+            if let Reply::Lease(Some(lease)) = reply {
+                let context = self.leased(actor, lease.ticket)?;
+                let commit = context.start().await?;
+                return Ok(Some(Assignment {
+                    lease,
+                    commit: commit.to_string(),
+                    brief: context.brief(&commit),
+                }));
+            }
+            let rungs = self.config().policy.worker_rungs(&rungs)?;
+            let news = async {
+                while changes.changed().await.is_ok() && !has_work(&changes.borrow_and_update(), &rungs) {}
+            };
+            let news = timeout_at(deadline.min(Instant::now() + ASK_AGAIN), news);
+            if self.stopping.run_until_cancelled(news).await.is_none() || Instant::now() >= deadline {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// The files that a leased attempt starts from, for a worker that has no credentials for the repo.
+    pub async fn bundle(&self, actor: &Actor, ticket: Ticket) -> Result<Vec<u8>> {
+        let context = self.leased(actor, ticket)?;
+        Ok(context.source.mirror().await?.bundle(&context.start().await?).await?)
+    }
+
+    pub async fn record(
+        &self,
+        actor: &Actor,
+        ticket: Ticket,
+        Recording { outcome, explanation, diff, mut log }: Recording,
+        request: Option<RequestId>,
+    ) -> Result<Reply> {
+        let context = match self.leased(actor, ticket) {
+            Ok(context) => context,
+            Err(refusal) => return self.replay(actor, &request).await?.ok_or(refusal),
+        };
+        let mut work = Work::without_patch(outcome, explanation);
+        if outcome == Outcome::Patched && !diff.is_empty() {
+            let commit = context.start().await?;
+            let patch = context.source.mirror().await?.parse(&commit, &diff).await;
+            work = context.with_patch(work, &commit, patch).await?;
+        }
+        cut(&mut log, MAX_OUTPUT_BYTES);
+        work.log = self.keep_log(log).await?;
+        self.call(actor, Call::Record { ticket, work }, request).await
+    }
+
+    fn leased(&self, actor: &Actor, ticket: Ticket) -> Result<Context> {
+        actor.require_role(Role::Agent)?;
+        let (case, finding) =
+            self.store.case_with_finding(ticket.case)?.ok_or_else(|| ticket.case.not_found())?;
+        actor.require_repo(&case.repo)?;
+        case.require_lease(actor, ticket, now())?;
+        Context::new(self, case, finding).map_err(|why| Reason::LeaseLost.because(why).into())
+    }
+}
+
+fn has_work(board: &Board, rungs: &[Rung]) -> bool {
+    board.queues().any(|(queue, _)| rungs.contains(&queue.rung))
+        || rungs.iter().any(|rung| board.count(&Tag::Offered(*rung)) > 0)
+}

@@ -1,0 +1,96 @@
+//! The host's copy of each repo.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use thymus_config::Repo;
+use thymus_git::{Commit, Error, Mirror, Snapshot};
+use thymus_model::Digest;
+use thymus_runner::Tree;
+use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
+
+/// Branches pushed to one repo at a time.
+const DELIVERIES_AT_ONCE: u32 = 4;
+
+pub(crate) struct Source {
+    folder: PathBuf,
+    url: String,
+    branch: Option<String>,
+    mirror: OnceCell<Mirror>,
+    newest: Mutex<Option<Files>>,
+    deliveries: Semaphore,
+    pub following: Semaphore,
+}
+
+/// The files of one commit. They stay on disk while this is held.
+#[derive(Clone)]
+pub(crate) struct Files {
+    pub tree: Tree,
+    snapshot: Arc<Snapshot>,
+}
+
+impl Files {
+    pub fn commit(&self) -> &Commit {
+        self.snapshot.commit()
+    }
+}
+
+impl Source {
+    pub fn new(repo: &Repo, data: &Path) -> Self {
+        let url = repo.url.to_string();
+        let name = Digest::of([&repo.name, &url, repo.branch.as_deref().unwrap_or_default()]);
+        Source {
+            folder: data.join("repos").join(name.to_string()),
+            url,
+            branch: repo.branch.clone(),
+            mirror: OnceCell::new(),
+            newest: Mutex::default(),
+            deliveries: Semaphore::new(DELIVERIES_AT_ONCE as usize),
+            following: Semaphore::new(2),
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn is_same(&self, other: &Source) -> bool {
+        self.folder == other.folder
+    }
+
+    pub async fn mirror(&self) -> Result<&Mirror, Error> {
+        self.mirror.get_or_try_init(|| Mirror::open(&self.folder, &self.url, self.branch.clone())).await
+    }
+
+    /// The tracked branch as it is now.
+    pub async fn head(&self) -> Result<Files, Error> {
+        self.at(&self.mirror().await?.head().await?).await
+    }
+
+    /// The commit that an attempt names or, if it names none, the branch's head.
+    pub async fn commit(&self, named: Option<&str>) -> Result<Commit, Error> {
+        match named {
+            Some(commit) => commit.parse(),
+            None => self.mirror().await?.head().await,
+        }
+    }
+
+    pub async fn at(&self, commit: &Commit) -> Result<Files, Error> {
+        let mut newest = self.newest.lock().await;
+        // Letting go of the old snapshot first lets the mirror update it in place.
+        if let Some(files) = newest.take().filter(|files| files.commit() == commit) {
+            return Ok(newest.insert(files).clone());
+        }
+        let snapshot = self.mirror().await?.snapshot(commit).await?;
+        let tree = Tree::listed(snapshot.root(), snapshot.files().to_vec());
+        let tree = tree.map_err(|error| Error::Later(error.to_string()))?;
+        Ok(newest.insert(Files { tree, snapshot }).clone())
+    }
+
+    /// Pushes to the tracked branch go `alone`, since each moves the base of the next.
+    pub async fn delivery_turn(&self, alone: bool) -> Option<SemaphorePermit<'_>> {
+        self.deliveries.acquire_many(if alone { DELIVERIES_AT_ONCE } else { 1 }).await.ok()
+    }
+}

@@ -1,0 +1,73 @@
+//! One reading of the config, with the detectors and repos that it names. A reload makes a new one.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use thymus_config::{Config, Secret};
+use thymus_model::Digest;
+use thymus_runner::{Detector, Runner};
+use tokio::sync::OnceCell;
+
+use crate::repos::Source;
+
+pub(crate) struct Setup {
+    pub config: Arc<Config>,
+    /// What no command may read, whatever it is granted.
+    pub secrets: Vec<PathBuf>,
+    pub repos: BTreeMap<String, Arc<Source>>,
+    detectors: BTreeMap<String, OnceCell<Detector>>,
+}
+
+impl Setup {
+    /// A repo whose URL and branch are unchanged keeps its mirror, as only one may have a folder open.
+    pub fn new(config: Config, data: &Path, old: Option<&Setup>) -> Self {
+        let repos = config.repos.iter().map(|(name, repo)| {
+            let fresh = Source::new(repo, data);
+            let kept = old.into_iter().flat_map(|old| old.repos.values()).find(|kept| kept.is_same(&fresh));
+            (name.clone(), kept.cloned().unwrap_or_else(|| Arc::new(fresh)))
+        });
+        let headers = config.checks.values().flat_map(|check| &check.allow.headers);
+        let files = headers.filter_map(|header| match &header.value {
+            Secret::File(path) => Some(path.clone()),
+            Secret::Env(_) => None,
+        });
+        let key = config.server.tls.as_ref().map(|tls| tls.key.clone());
+        Setup {
+            secrets: files.chain(key).chain([data.to_owned()]).collect(),
+            repos: repos.collect(),
+            detectors: config.checks.keys().map(|name| (name.clone(), OnceCell::new())).collect(),
+            config: Arc::new(config),
+        }
+    }
+
+    /// Loads a check's detector on first use. A failure is tried again on the next.
+    pub async fn detector(&self, runner: &Runner, check: &str) -> Result<&Detector, String> {
+        let (cell, check) =
+            self.detectors.get(check).zip(self.config.checks.get(check)).ok_or("the check was removed")?;
+        cell.get_or_try_init(|| runner.load(check)).await.map_err(|error| format!("{error:#}"))
+    }
+
+    pub fn loaded_detectors(&self) -> impl Iterator<Item = (&String, &Detector)> {
+        self.detectors.iter().filter_map(|(name, cell)| Some((name, cell.get()?)))
+    }
+
+    /// For each check, a digest of all that could change what it reports.
+    pub fn versions(&self) -> BTreeMap<String, Digest> {
+        let versions = self.config.checks.iter().map(|(name, check)| {
+            let detector = match &check.detector {
+                thymus_config::Detector::Bundled(name) => {
+                    format!("{name} {}", env!("CARGO_PKG_VERSION")).into_bytes()
+                }
+                thymus_config::Detector::Path(path) => fs::read(path).unwrap_or_default(),
+                thymus_config::Detector::Url { sha256, .. } => sha256.clone().into_bytes(),
+            };
+            let rest = format!("{} {:?} {:?} {:?}", check.settings, check.repos, check.allow, check.limits);
+            (name.clone(), Digest::of([&detector, rest.as_bytes()]))
+        });
+        versions.collect()
+    }
+}

@@ -1,0 +1,115 @@
+//! The lanes that the host staffs itself: `replace` and commands.
+
+use thymus_git::Commit;
+use thymus_model::{Brief, Digest, Lane, Outcome, Patch, StepResult, Texts, Work};
+use thymus_store::Store;
+
+use super::{Context, Stepped, stalled};
+use crate::{agent, calls::blocking, tasks::Leash};
+
+impl Context {
+    pub(super) async fn attempt(&self, leash: &Leash) -> Stepped {
+        let work = match self.case.lane {
+            Some(Lane::Replace) => self.replace().await?,
+            // Whatever goes wrong once an agent may have run, its one attempt is over.
+            _ => self.run_agent(leash).await.unwrap_or_else(|early| match *early.0 {
+                StepResult::Stalled { why, .. } | StepResult::Blocked(why) => {
+                    Work::without_patch(Outcome::Failed, why)
+                }
+                other => Work::without_patch(Outcome::Failed, format!("{other:?}")),
+            }),
+        };
+        Ok(StepResult::Attempted(work))
+    }
+
+    async fn replace(&self) -> Stepped<Work> {
+        let files = self.source.at(&self.start().await?).await?;
+        let (tree, edits) = (files.tree.clone(), self.finding.edits().to_vec());
+        let work = match edits.len() {
+            1 => Work::without_patch(Outcome::Patched, "applied the finding's own edit"),
+            count => {
+                Work::without_patch(Outcome::Patched, format!("applied the finding's own {count} edits"))
+            }
+        };
+        let patch = blocking(move || tree.patch_for(&edits)).await;
+        let patch = patch.map_err(|error| thymus_git::Error::BadPatch(error.to_string()));
+        Ok(self.with_patch(work, files.commit(), patch).await?)
+    }
+
+    async fn run_agent(&self, leash: &Leash) -> Stepped<Work> {
+        let config = &self.setup.config;
+        let lane = config.rungs.get(&self.case.rung).filter(|lane| lane.lane == Lane::Command);
+        let lane = lane.ok_or_else(|| stalled("the rung no longer has a command"))?;
+        let (mirror, commit) = (self.source.mirror().await?, self.start().await?);
+        let scratch = self.engine.scratches.make()?;
+        mirror.checkout(&commit, &scratch.checkout(), None).await?;
+        let job = agent::Job {
+            command: lane.command.clone(),
+            wrapper: config.wrapper.clone(),
+            access: lane.access.clone(),
+            secrets: self.setup.secrets.clone(),
+            checkout: scratch.checkout(),
+            brief: self.brief(&commit),
+        };
+        let finished = leash.outlast(&scratch, agent::run(job, leash.stop.clone().cancelled_owned())).await?;
+
+        let mut work = Work::without_patch(finished.outcome, finished.explanation);
+        if work.outcome == Outcome::Patched {
+            work = self.with_patch(work, &commit, mirror.diff(&commit, &scratch.checkout()).await).await?;
+        }
+        Ok(Work { log: self.engine.keep_log(finished.log).await?, ..work })
+    }
+
+    /// Stores what a lane changed. Changes that cannot be made into a patch fail the attempt.
+    pub async fn with_patch(
+        &self,
+        work: Work,
+        commit: &Commit,
+        patch: thymus_git::Result<Patch>,
+    ) -> crate::Result<Work> {
+        let work = Work { commit: Some(commit.to_string()), ..work };
+        match patch {
+            Ok(patch) if patch.is_empty() => Ok(work),
+            Ok(patch) => Ok(Work {
+                patch: Some(self.engine.keep(move |store| store.put_patch(&patch)).await?),
+                ..work
+            }),
+            Err(thymus_git::Error::BadPatch(explanation)) => {
+                Ok(Work { outcome: Outcome::Failed, explanation, ..work })
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn brief(&self, commit: &Commit) -> Brief {
+        let texts = Stored(&self.engine.store);
+        Brief::new(
+            &self.case,
+            commit.to_string(),
+            self.finding.clone(),
+            self.limits(),
+            self.repo().test.clone(),
+            &texts,
+        )
+    }
+}
+
+/// The most of one earlier patch or output that a brief quotes.
+const MAX_QUOTED_BYTES: usize = 32 << 10;
+
+struct Stored<'a>(&'a Store);
+
+impl Texts for Stored<'_> {
+    fn diff(&self, patch: Digest) -> Option<String> {
+        self.0.patch(patch).ok().map(|patch| quotable(patch.unified()))
+    }
+
+    fn log(&self, log: Digest) -> Option<String> {
+        self.0.blob(log).ok()?.map(|bytes| quotable(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+}
+
+fn quotable(mut text: String) -> String {
+    crate::calls::cut(&mut text, MAX_QUOTED_BYTES);
+    text
+}

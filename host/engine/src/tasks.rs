@@ -1,0 +1,126 @@
+//! Starts and stops the work that the model's effects ask for.
+
+use std::{collections::HashMap, io, panic::AssertUnwindSafe, sync::Arc, thread};
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use thymus_model::{CaseId, Command, Effect, Step, StepResult, Ticket};
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{Engine, commands::Scratch};
+
+pub(crate) enum Signal {
+    Effect(Effect),
+    /// Answered once every effect before it has been acted on.
+    Barrier(oneshot::Sender<()>),
+}
+
+/// One task's work, and what it has started.
+#[derive(Clone)]
+pub(crate) struct Leash {
+    pub stop: CancellationToken,
+    pub children: TaskTracker,
+}
+
+impl Leash {
+    /// Runs a command apart from the task, so that a stopped task's end can wait for its processes to die.
+    /// `command` must itself end on `stop`.
+    pub async fn outlast<T: Send + 'static>(
+        &self,
+        scratch: &Scratch,
+        command: impl Future<Output = T> + Send + 'static,
+    ) -> io::Result<T> {
+        let scratch = scratch.clone();
+        let command = command.inspect(move |_| drop(scratch));
+        self.children.spawn(command).await.map_err(io::Error::other)
+    }
+}
+
+pub(crate) struct Tasks {
+    signals: mpsc::UnboundedSender<Signal>,
+    running: Arc<Mutex<HashMap<Ticket, Leash>>>,
+    /// Each detector run may take its whole memory limit, and each test command a core.
+    pub looks: Semaphore,
+    pub tests: Semaphore,
+}
+
+impl Tasks {
+    pub fn new(signals: mpsc::UnboundedSender<Signal>) -> Self {
+        let cores = thread::available_parallelism().map_or(2, usize::from);
+        Tasks {
+            signals,
+            running: Arc::default(),
+            looks: Semaphore::new(2 * cores),
+            tests: Semaphore::new(cores.max(2)),
+        }
+    }
+
+    /// Returns once the stopped tasks of these cases, and every process that they started, are gone.
+    pub async fn wait_for_stopped(&self, cases: &[CaseId]) {
+        let (done, barrier) = oneshot::channel();
+        let _ = self.signals.send(Signal::Barrier(done));
+        let _ = barrier.await;
+        self.wait(|ticket, leash| leash.stop.is_cancelled() && cases.contains(&ticket.case)).await;
+    }
+
+    pub async fn wait_for_all(&self) {
+        self.wait(|_, _| true).await;
+    }
+
+    async fn wait(&self, wanted: impl Fn(&Ticket, &Leash) -> bool) {
+        let trackers: Vec<_> = {
+            let running = self.running.lock();
+            running
+                .iter()
+                .filter(|(ticket, leash)| wanted(ticket, leash))
+                .map(|(_, leash)| leash.children.clone())
+                .collect()
+        };
+        for tracker in trackers {
+            tracker.wait().await;
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) async fn obey(self, mut inbox: mpsc::UnboundedReceiver<Signal>) {
+        while let Some(signal) = inbox.recv().await {
+            match signal {
+                Signal::Effect(Effect::Run { check }) => self.run_on_schedule(check),
+                Signal::Effect(Effect::Start { ticket, step }) => self.start_task(ticket, step),
+                Signal::Effect(Effect::Stop { ticket }) => {
+                    self.tasks.running.lock().get(&ticket).inspect(|leash| leash.stop.cancel());
+                }
+                Signal::Barrier(done) => drop(done.send(())),
+            }
+        }
+    }
+
+    fn start_task(&self, ticket: Ticket, step: Step) {
+        let leash = Leash { stop: self.stopping.child_token(), children: TaskTracker::new() };
+        self.tasks.running.lock().insert(ticket, leash.clone());
+        let work = self.clone().do_task(ticket, step, leash.clone());
+        leash.children.spawn(leash.stop.clone().run_until_cancelled_owned(work));
+        leash.children.close();
+        let running = self.tasks.running.clone();
+        tokio::spawn(async move {
+            leash.children.wait().await;
+            running.lock().remove(&ticket);
+        });
+    }
+
+    async fn do_task(self, ticket: Ticket, step: Step, leash: Leash) {
+        let result = AssertUnwindSafe(self.do_step(ticket, step, &leash)).catch_unwind().await;
+        let result = result.unwrap_or_else(|_| {
+            StepResult::Blocked("a fault in Thymus stopped it; see the host's log".into())
+        });
+        // A command that was stopped did not fail, so what it returned says nothing.
+        if leash.stop.is_cancelled() {
+            return;
+        }
+        if let Err(error) = self.store.apply(Command::Done { ticket, result }, None).await {
+            tracing::debug!(case = %ticket.case, %step, %error, "a result came too late");
+        }
+    }
+}

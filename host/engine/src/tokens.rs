@@ -1,0 +1,123 @@
+//! Secrets: tokens, of which only digests are stored, and the key in ping URLs.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::Path,
+};
+
+use thymus_model::{Actor, Call, Command, Digest, Reason, Role, Token};
+use thymus_store::{RequestId, Store, now};
+
+use crate::{Engine, Error, Result};
+
+pub const OPERATOR_TOKEN_FILE: &str = "operator.token";
+const PING_KEY_MEMO: &str = "ping-key";
+
+pub(crate) struct Keys {
+    ping: String,
+    /// Known only to this process. With it, a retry of a request makes the same secret again.
+    minting: [u8; 32],
+}
+
+impl Keys {
+    /// Also makes sure that the data directory holds an operator's token that works.
+    pub async fn load(store: &Store, data: &Path) -> anyhow::Result<Self> {
+        let path = data.join(OPERATOR_TOKEN_FILE);
+        let board = store.board();
+        if !fs::read_to_string(&path).is_ok_and(|secret| board.token(digest(&secret), now()).is_some()) {
+            let secret = secret(&[&random()]);
+            // A temporary file has mode 0600.
+            let mut file = tempfile::NamedTempFile::new_in(data)?;
+            writeln!(file, "{secret}")?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
+            File::open(data)?.sync_all()?;
+            // Whoever has a copy of an earlier one may still be using it, so that one stays.
+            let mut names =
+                std::iter::once("operator".to_owned()).chain((2..).map(|n| format!("operator-{n}")));
+            let name = names.find(|name| !board.tokens.contains_key(name)).unwrap_or_default();
+            let token =
+                Token { name, digest: digest(&secret), roles: [Role::Operator].into(), ..Token::default() };
+            store.apply(Command::Call(Engine::itself(), Call::CreateToken(token)), None).await?;
+        }
+        let ping = match store.memo(PING_KEY_MEMO)? {
+            Some(key) => String::from_utf8(key)?,
+            None => {
+                let key = Digest::of([random()]).to_string();
+                store.put_memo(PING_KEY_MEMO, key.clone().into_bytes()).await?;
+                key
+            }
+        };
+        Ok(Keys { ping, minting: random() })
+    }
+}
+
+impl Engine {
+    /// The host as an operator, for what a signal or a first start does.
+    pub fn itself() -> Actor {
+        let token = Token { name: "host".to_owned(), roles: [Role::Operator].into(), ..Token::default() };
+        Actor::new(token, None).expect("it acts for no person")
+    }
+
+    pub fn authenticate(&self, secret: &str, person: Option<String>) -> Result<Actor> {
+        let token = self.store.board().token(digest(secret), now()).cloned().ok_or_else(unknown_token)?;
+        Ok(Actor::new(token, person)?)
+    }
+
+    /// For a call that lasts: its token may have been revoked, or have expired, since it began.
+    pub fn require_live(&self, actor: &Actor) -> Result<()> {
+        self.store.board().token(actor.token().digest, now()).map(drop).ok_or_else(unknown_token)
+    }
+
+    /// Returns the secret, which cannot be had again.
+    pub async fn create_token(
+        &self,
+        actor: &Actor,
+        mut token: Token,
+        request: Option<RequestId>,
+    ) -> Result<String> {
+        let secret = match &request {
+            Some(RequestId { id, digest }) => {
+                secret(&[&self.keys.minting, &actor.token().digest.0, id.as_bytes(), &digest.0])
+            }
+            None => secret(&[&random()]),
+        };
+        token.digest = digest(&secret);
+        let (name, digest) = (token.name.clone(), token.digest);
+        self.call(actor, Call::CreateToken(token), request).await?;
+        if self.store.board().token(digest, now()).is_none() {
+            let why = format!(
+                "token {name} was already created, and its secret cannot be shown again: revoke it first"
+            );
+            return Err(Reason::AlreadyExists.because(why).into());
+        }
+        Ok(secret)
+    }
+
+    /// The secret part of every ping URL.
+    pub fn ping_key(&self) -> &str {
+        &self.keys.ping
+    }
+}
+
+fn unknown_token() -> Error {
+    Error::Unauthenticated(
+        "the token is unknown, expired or revoked; an operator can run `thymus token create`".into(),
+    )
+}
+
+fn secret(parts: &[&[u8]]) -> String {
+    format!("thymus_{}", Digest::of(parts))
+}
+
+/// A secret has 128 random bits, so a fast hash is enough.
+fn digest(secret: &str) -> Digest {
+    Digest::of([secret.trim()])
+}
+
+fn random() -> [u8; 32] {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes
+}
