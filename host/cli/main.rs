@@ -5,7 +5,9 @@ mod output;
 
 mod common;
 mod describe;
+mod init;
 mod logging;
+mod scan;
 
 use std::process::ExitCode;
 
@@ -28,6 +30,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Look at a repo and write a working thymus.toml
+    Init(init::Args),
+    /// Run checks on the working tree, with no host
+    Scan(scan::Args),
     /// Print the JSON Schema of thymus.toml
     Schema,
     /// Print a shell's completion script
@@ -39,6 +45,8 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::start(cli.log_format);
     output::exit(match cli.command {
+        Command::Init(args) => common::block_on(init::run(args)),
+        Command::Scan(args) => common::block_on(scan::run(args)),
         Command::Schema => describe::schema(),
         Command::Completions { shell } => describe::completions(shell),
     })

@@ -51,10 +51,13 @@ pub struct HttpGrant {
 impl HttpGrant {
     /// Grants GET and HEAD.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let fault = |why: &str| format!("{text:?} cannot be granted: {why}");
+        // A user, a password or a query may be a secret.
+        let shown =
+            text.split(['?', '#']).next().and_then(|text| text.rsplit('@').next()).unwrap_or_default();
+        let fault = |why: &str| format!("{shown:?} cannot be granted: {why}");
         let url = web_url(text.trim()).map_err(|why| fault(&why))?;
         if !url.username().is_empty() || url.password().is_some() {
-            return Err("a granted URL takes no user or password; use `allow.headers`".to_owned());
+            return Err(fault("leave out the user and password, and use `allow.headers`"));
         }
         if url.query().is_some() || url.fragment().is_some() {
             return Err(fault("leave out the `?` or `#` and what follows it"));

@@ -7,7 +7,8 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use thymus_model::{DAY, HOUR, HeartbeatPolicy, MINUTE, Recovery};
+use strum::VariantArray;
+use thymus_model::{DAY, EventKind, HOUR, HeartbeatPolicy, MINUTE, Recovery};
 use url::Url;
 
 use crate::{
@@ -76,7 +77,7 @@ pub struct Notify {
     /// The key that signs a webhook. Always there for a webhook, and never for Slack.
     pub secret: Option<Secret>,
     /// `None` means the default kinds.
-    pub events: Option<Vec<String>>,
+    pub events: Option<Vec<EventKind>>,
     /// `None` means no reminders.
     pub remind_every: Option<Duration>,
 }
@@ -101,7 +102,8 @@ pub(crate) struct NotifyKeys {
     /// The environment variable that holds a webhook's signing secret.
     secret_env: Option<Variable>,
     /// The kinds of event to send.
-    events: Option<Vec<String>>,
+    #[schemars(with = "Option<Vec<String>>", extend("items" = { "enum": EventKind::VARIANTS }))]
+    events: Option<Vec<EventKind>>,
     /// How often to tell of what still waits for a person; "0s" for never. Default: "1d".
     remind_every: Option<Wait>,
 }

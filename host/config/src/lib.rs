@@ -24,7 +24,7 @@ pub use error::Error;
 pub use grants::{Allow, HeaderGrant, HttpGrant};
 pub use host::{Endpoint, Monitor, Notify, NotifyKind, Retention, Server, Tls};
 pub use lanes::{Access, LaneConfig};
-pub use repo::{DEFAULT_REPO, Deliver, GitHub, Repo, RepoUrl};
+pub use repo::{DEFAULT_REPO, Deliver, GITHUB_API, GitHub, Repo, RepoUrl, github_of};
 pub use values::Secret;
 
 pub const FILE_NAME: &str = "thymus.toml";
@@ -79,6 +79,16 @@ impl Config {
         let file: file::File = toml::from_str(&text).map_err(|error| Error::of_toml(path, &text, &error))?;
         let name = path.file_name().unwrap_or(FILE_NAME.as_ref());
         file.resolve(&folder, folder.join(name)).map_err(|fault| fault.locate(path, &text))
+    }
+
+    /// The files that hold the secrets which the config names. No detector may read them.
+    pub fn secret_files(&self) -> Vec<PathBuf> {
+        let headers = self.checks.values().flat_map(|check| &check.allow.headers);
+        let files = headers.filter_map(|header| match &header.value {
+            Secret::File(path) => Some(path),
+            Secret::Env(_) => None,
+        });
+        files.chain(self.server.tls.as_ref().map(|tls| &tls.key)).cloned().collect()
     }
 
     /// Where relative paths start.

@@ -19,6 +19,7 @@ use crate::{
 
 /// The repo of a config with no `[repos]`. Its name is fixed, so that fingerprints survive a moved checkout.
 pub const DEFAULT_REPO: &str = "default";
+pub const GITHUB_API: &str = "https://api.github.com";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repo {
@@ -183,7 +184,7 @@ impl GitHubKeys {
         let repo = repo.filter(|repo| repo.split_once('/').is_some_and(|(a, b)| is_name(a) && is_name(b)));
         let api = self.api.map(|api| api.0.as_str().trim_end_matches('/').to_owned()).or(api);
         Ok(GitHub {
-            api: api.unwrap_or_else(|| "https://api.github.com".to_owned()),
+            api: api.unwrap_or_else(|| GITHUB_API.to_owned()),
             repo: repo.ok_or("name the repository on GitHub: github = { repo = \"owner/name\" }")?,
             token_env: self.token_env.map_or_else(|| "GITHUB_TOKEN".to_owned(), |name| name.0),
         })
@@ -191,14 +192,14 @@ impl GitHubKeys {
 }
 
 /// The API's root and the `owner/name` that a git URL implies.
-fn github_of(remote: &str) -> Option<(String, String)> {
+pub fn github_of(remote: &str) -> Option<(String, String)> {
     let url = match remote.contains("://") {
         true => Url::parse(remote),
         false => Url::parse(&format!("ssh://{}", remote.replacen(':', "/", 1))),
     };
     let url = url.ok()?;
     let api = match url.host_str()?.to_lowercase().as_str() {
-        "github.com" | "www.github.com" | "ssh.github.com" => "https://api.github.com".to_owned(),
+        "github.com" | "www.github.com" | "ssh.github.com" => GITHUB_API.to_owned(),
         host if host.ends_with(".ghe.com") => format!("https://api.{host}"),
         _ if url.origin().is_tuple() => format!("{}/api/v3", url.origin().ascii_serialization()),
         host => format!("https://{host}/api/v3"),

@@ -1,0 +1,143 @@
+//! The text of a first `thymus.toml`.
+
+use std::{collections::HashSet, path::Path};
+
+use thymus_config::GITHUB_API;
+use url::Url;
+
+use super::survey::{Spec, Survey};
+use crate::output::safe_line;
+
+const ANY_API: &str = "https://api.example.com";
+
+pub struct Draft {
+    pub name: String,
+    pub purpose: String,
+    /// Why it is written commented out.
+    pub off: Option<String>,
+    /// The lines of `[checks.NAME]`.
+    lines: Vec<String>,
+    /// The lines of `[checks.NAME.settings]`.
+    settings: Vec<String>,
+}
+
+impl Draft {
+    fn new(name: &str, detector: &str, purpose: String) -> Draft {
+        Draft {
+            name: name.to_owned(),
+            purpose,
+            off: None,
+            settings: Vec::new(),
+            lines: vec![format!("detector = {}", quoted(detector))],
+        }
+    }
+
+    fn line(mut self, line: String) -> Draft {
+        self.lines.push(line);
+        self
+    }
+
+    fn setting(mut self, key: &str, value: &str) -> Draft {
+        self.settings.push(format!("{key} = {}", quoted(value)));
+        self
+    }
+
+    fn granting<'a>(self, urls: impl IntoIterator<Item = &'a str>) -> Draft {
+        let origins =
+            urls.into_iter().filter_map(|url| Url::parse(url).ok().filter(|url| url.origin().is_tuple()));
+        let mut origins: Vec<_> = origins.map(|url| quoted(&url.origin().ascii_serialization())).collect();
+        origins.dedup();
+        if origins.is_empty() { self } else { self.line(format!("allow.http = [{}]", origins.join(", "))) }
+    }
+
+    fn off(self, why: &str) -> Draft {
+        Draft { off: Some(why.to_owned()), ..self }
+    }
+}
+
+fn quoted(text: &str) -> String {
+    // A JSON string is also a TOML one, and is always one line, so it can be commented out.
+    crate::output::safe_json(&serde_json::Value::from(text).to_string())
+}
+
+/// No check that is on calls anything that the command line did not name.
+pub fn checks(survey: &Survey, live: Option<&Url>) -> Vec<Draft> {
+    let mut names = HashSet::new();
+    let mut drafts = Vec::new();
+    for spec in &survey.specs {
+        let stem = Path::new(&spec.place).file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        let stem: String = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "-").chars().take(40).collect();
+        let name = if survey.specs.len() == 1 { "api".to_owned() } else { format!("api-{stem}") };
+        let numbered = (2..).map(|number| format!("{name}-{number}"));
+        let free = [name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
+        drafts.push(api(&free.unwrap_or_default(), spec, survey, live));
+    }
+    let spec = survey.specs.first().map(|spec| spec.place.as_str());
+    if spec.is_none() {
+        let example = Spec { place: "openapi.yaml".to_owned(), server: None };
+        let draft = api("api", &example, survey, Url::parse(ANY_API).ok().as_ref());
+        drafts.push(draft.off("No OpenAPI spec was found. Give its path or URL, and the API's address."));
+    }
+    if let Some((spec, fixtures)) = spec.zip(survey.fixtures.as_ref()) {
+        let draft =
+            Draft::new("fixtures", "fixture-drift", format!("Finds test data that no longer fits {spec}."));
+        drafts.push(draft.setting("spec", spec).setting("fixtures", fixtures).granting([spec]));
+    }
+    let purpose = "Finds apps whose description no longer says what they do.".to_owned();
+    let descriptions = Draft::new("descriptions", "stale-description", purpose).setting("apps", &survey.apps);
+    drafts
+        .push(spec.into_iter().fold(descriptions, |draft, spec| draft.setting("spec", spec)).granting(spec));
+    if survey.has_scheduled_workflows {
+        drafts.push(schedules(survey));
+    }
+    drafts
+}
+
+fn api(name: &str, spec: &Spec, survey: &Survey, live: Option<&Url>) -> Draft {
+    let draft = Draft::new(
+        name,
+        "api-drift",
+        format!("Finds code that a change to the API of {} breaks.", spec.place),
+    );
+    let draft = draft.setting("spec", &spec.place).setting("apps", &survey.apps);
+    if let Some(live) = live.map(|live| live.as_str().trim_end_matches('/')) {
+        return draft.setting("live", live).granting([&spec.place, live]);
+    }
+    let server = spec.server.as_deref().unwrap_or(ANY_API);
+    let purpose = format!("{} Set `live` and `allow.http` to probe the API itself.", draft.purpose);
+    let draft = Draft { purpose, ..draft.setting("# live", server) };
+    match spec.place.contains("://") {
+        true => draft.granting([spec.place.as_str()]),
+        false => draft.line(format!("# allow.http = [{}]", quoted(server))),
+    }
+}
+
+fn schedules(survey: &Survey) -> Draft {
+    let header = format!(r#"{{ origin = "{GITHUB_API}", name = "Authorization", env = "GITHUB_AUTH" }}"#);
+    Draft::new("schedules", "missed-schedule", "Finds scheduled workflows that did not run.".to_owned())
+        .setting("repo", survey.github.as_deref().unwrap_or("owner/name"))
+        .granting([GITHUB_API])
+        .line(format!("allow.headers = [{header}]"))
+        .off("It asks GitHub about your scheduled workflows. Set GITHUB_AUTH to \"Bearer TOKEN\" first.")
+}
+
+pub fn file(drafts: &[Draft], survey: &Survey) -> String {
+    let mut text = "## `thymus scan` runs these checks once. `thymus serve` runs them every hour, and proposes repairs.\n\
+                    ## `thymus schema` lists every key. To turn on a table that is commented out, remove its `# `.\n"
+        .to_owned();
+    for Draft { name, purpose, off, lines, settings } in drafts {
+        let mark = if off.is_some() { "# " } else { "" };
+        text += "\n";
+        text.extend([purpose].into_iter().chain(off).map(|said| format!("## {}\n", safe_line(said))));
+        for (table, lines) in
+            [(format!("[checks.{name}]"), lines), (format!("[checks.{name}.settings]"), settings)]
+        {
+            text.extend([&table].into_iter().chain(lines).map(|line| format!("{mark}{line}\n")));
+        }
+    }
+    if survey.has_npm_tests {
+        text += "\n## Makes every patch pass the repo's own tests before a person sees it.\n\
+                 # [repos.default]\n# url = \".\"\n# setup = [\"npm\", \"install\"]\n# test = [\"npm\", \"test\"]\n";
+    }
+    text
+}

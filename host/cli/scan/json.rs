@@ -1,0 +1,57 @@
+//! `--format json`
+
+use serde_json::{Value, json};
+use thymus_model::Report;
+
+use super::{
+    fix::Fixes,
+    runs::{Found, Run, Scan},
+};
+
+pub fn of(scan: &Scan, fixes: Option<&Fixes>) -> Value {
+    let runs: Vec<_> = scan.runs.iter().map(|each| run(each, fixes)).collect();
+    let mut json = json!({ "runs": runs });
+    if let Some(fixes) = fixes {
+        let applied = fixes.applied.iter().map(|fix| {
+            json!({
+                "check": fix.check,
+                "repo": fix.repo,
+                "fingerprint": fix.fingerprint,
+                "subject": fix.subject,
+                "title": fix.title,
+                "edits": fix.edits,
+            })
+        });
+        json["applied"] = applied.collect();
+    }
+    json
+}
+
+fn run(run: &Run, fixes: Option<&Fixes>) -> Value {
+    let reports = || run.reports.values();
+    let repos = run.reports.iter().map(|(repo, report)| {
+        json!({ "repo": repo, "status": report.status(), "examined": report.examined, "problems": report.problems() })
+    });
+    json!({
+        "check": run.check.name,
+        "detector": run.detector.as_ref().ok().map(|detector| &detector.manifest().name),
+        "status": run.status(),
+        "examined": reports().flat_map(|report| &report.examined).collect::<Vec<_>>(),
+        "findings": run.findings().map(|found| finding(&found, fixes)).collect::<Value>(),
+        "skipped": reports().flat_map(|report| &report.skipped).collect::<Vec<_>>(),
+        "problems": reports().flat_map(Report::problems).collect::<Value>(),
+        "notes": reports().flat_map(|report| &report.notes).collect::<Vec<_>>(),
+        "log": reports().map(|report| report.log.as_str()).collect::<String>(),
+        "repos": repos.collect::<Value>(),
+    })
+}
+
+fn finding(found: &Found, fixes: Option<&Fixes>) -> Value {
+    let mut json = json!(found.finding);
+    json["fingerprint"] = json!(found.fingerprint());
+    json["repo"] = json!(found.repo);
+    if let Some(why) = fixes.and_then(|fixes| fixes.withheld(found)) {
+        json["not_fixed"] = json!(why);
+    }
+    json
+}

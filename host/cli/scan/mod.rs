@@ -1,0 +1,109 @@
+//! `thymus scan`: runs checks on the working tree, with no host.
+
+mod fix;
+mod json;
+mod runs;
+mod sarif;
+mod snippets;
+mod text;
+mod trees;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail, ensure};
+use thymus_config::{Check, Config};
+use thymus_model::{Edit, Location, RunStatus};
+
+pub use self::runs::Scan;
+use crate::{common::ConfigArg, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit code: 0 clean, 1 found, 2 partial or failed.")]
+pub struct Args {
+    /// The checks to run [default: all that need no host]
+    #[arg(value_name = "CHECK")]
+    checks: Vec<String>,
+    #[command(flatten)]
+    config: ConfigArg,
+    /// Scan only this repo of the config
+    #[arg(long, value_name = "NAME")]
+    repo: Option<String>,
+    /// How to print the result
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Apply the findings' own edits, then report what is left
+    #[arg(long)]
+    fix: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let config = args.config.load()?;
+    let checks = select(&config, &args)?;
+    let mut scan = Scan::run(&config, checks, args.fix).await;
+    let fixes = if args.fix { Some(fix::apply(&mut scan).await?) } else { None };
+    match args.format {
+        Format::Text => text::print(&scan, fixes.as_ref()),
+        Format::Json => output::json(&json::of(&scan, fixes.as_ref()))?,
+        Format::Sarif => output::json(&sarif::of(&scan, &args.checks))?,
+    }
+    if !matches!(args.format, Format::Text) {
+        // Whoever sends the result to a file should still see why the exit code is 2.
+        scan.runs.iter().flat_map(|run| text::problems(&scan, run)).for_each(output::note);
+    }
+    Ok(match scan.runs.iter().map(|run| run.status()).max() {
+        Some(RunStatus::Clean) => ExitCode::SUCCESS,
+        Some(RunStatus::Found) => ExitCode::from(1),
+        _ => ExitCode::from(output::FAILED),
+    })
+}
+
+fn select(config: &Config, args: &Args) -> Result<Vec<Check>> {
+    let file = config.path.display();
+    ensure!(!config.checks.is_empty(), "{file} has no checks: add a [checks.NAME] table with a `detector`");
+    if let Some(name) = args.checks.iter().find(|name| !config.checks.contains_key(*name)) {
+        let names: Vec<_> = config.checks.keys().cloned().collect();
+        bail!("there is no check `{name}`; the checks are {}", names.join(", "));
+    }
+    let repo = args.repo.as_ref().map(|name| name.to_lowercase());
+    if let Some(name) = repo.as_ref().filter(|name| !config.repos.contains_key(*name)) {
+        let names: Vec<_> = config.repos.keys().cloned().collect();
+        bail!("there is no repo `{name}`; the repos are {}", names.join(", "));
+    }
+    let mut checks = Vec::new();
+    for mut check in config.checks.values().cloned() {
+        let (name, named) = (&check.name, args.checks.contains(&check.name));
+        check.repos.retain(|known| repo.as_ref().is_none_or(|repo| repo == known));
+        ensure!(!named || !check.repos.is_empty(), "the check `{name}` does not cover that repo");
+        if !named && (!args.checks.is_empty() || check.repos.is_empty()) {
+            continue;
+        }
+        if named || check.allow.events.is_empty() {
+            checks.push(check);
+        } else {
+            output::note(format_args!(
+                "note: left out `{name}`, which reads the errors that `thymus serve` takes in"
+            ));
+        }
+    }
+    ensure!(!checks.is_empty(), "no check is left to run, so nothing was examined");
+    Ok(checks)
+}
+
+/// The place just after an edit's old text.
+fn end_of(edit: &Edit) -> Location {
+    let (lines, last) =
+        (edit.old.matches('\n').count() as u32, edit.old.rsplit('\n').next().unwrap_or_default());
+    let start = if lines == 0 { edit.at.column } else { 1 };
+    Location {
+        path: edit.at.path.clone(),
+        line: edit.at.line + lines,
+        column: start + last.chars().count() as u32,
+    }
+}

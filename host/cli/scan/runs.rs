@@ -1,0 +1,155 @@
+//! Running checks side by side.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    num::NonZero,
+    thread,
+    time::Duration,
+};
+
+use futures::{StreamExt, stream};
+use thymus_config::{Check, Config};
+use thymus_model::{Digest, Finding, Report, RunStatus, Time};
+use thymus_runner::{Detector, Replies, Request, Runner, Tree};
+
+use super::trees::Trees;
+use crate::output;
+
+/// How often long work is mentioned in the log, where there is no terminal to show a spinner.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+pub struct Scan<'a> {
+    pub config: &'a Config,
+    pub trees: Trees,
+    /// In order of name.
+    pub runs: Vec<Run>,
+    now: Time,
+}
+
+pub struct Run {
+    pub check: Check,
+    pub detector: Result<Detector, String>,
+    /// By repo.
+    pub reports: BTreeMap<String, Report>,
+    replies: Option<Replies>,
+}
+
+/// A finding, and who reported it where.
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    pub check: &'a str,
+    pub repo: &'a str,
+    pub detector: &'a str,
+    pub finding: &'a Finding,
+}
+
+/// One check, by its place in `Scan::runs`, in one repo.
+pub type Job = (usize, String);
+
+impl<'a> Scan<'a> {
+    /// With `repeatable`, HTTP replies are kept, so that [`Scan::reports`] sees the same ones again.
+    pub async fn run(config: &'a Config, checks: Vec<Check>, repeatable: bool) -> Scan<'a> {
+        let runner = Runner::new(thymus_bundled::all());
+        let loads = checks.iter().cloned().map(|check| {
+            let runner = runner.clone();
+            (
+                check.name.clone(),
+                async move { runner.load(&check).await.map_err(|error| format!("{error:#}")) },
+            )
+        });
+        let repos: BTreeSet<_> = checks.iter().flat_map(|check| &check.repos).collect();
+        let (detectors, trees) = tokio::join!(side_by_side("loading", loads), Trees::open(config, repos));
+        let runs = checks.into_iter().zip(detectors).map(|(check, detector)| Run {
+            check,
+            detector,
+            reports: BTreeMap::new(),
+            replies: repeatable.then(Replies::default),
+        });
+        let mut scan = Scan { config, trees, runs: runs.collect(), now: jiff::Timestamp::now().into() };
+        let reports = scan.reports(&scan.trees.by_repo).await;
+        scan.accept(reports);
+        scan
+    }
+
+    /// Runs every check on those of its repos that are in `trees`.
+    pub async fn reports(&self, trees: &BTreeMap<String, Result<Tree, String>>) -> BTreeMap<Job, Report> {
+        let runs = self.runs.iter().enumerate();
+        let jobs =
+            runs.flat_map(|(index, run)| run.check.repos.iter().map(move |repo| (index, repo.clone())));
+        let jobs: Vec<Job> = jobs.filter(|(_, repo)| trees.contains_key(repo)).collect();
+        let work = jobs.iter().map(|(index, repo)| {
+            let (run, now) = (&self.runs[*index], self.now);
+            let (detector, tree, replies) = (run.detector.clone(), trees[repo].clone(), run.replies.clone());
+            let work = async move {
+                match (detector, tree) {
+                    (Ok(detector), Ok(tree)) => {
+                        detector.run(Request { replies, ..Request::new(tree, now) }).await
+                    }
+                    (Err(why), _) | (_, Err(why)) => Report::failed(why),
+                }
+            };
+            (self.label(&run.check.name, repo), work)
+        });
+        let reports = side_by_side("running", work).await;
+        jobs.into_iter().zip(reports).collect()
+    }
+
+    pub fn accept(&mut self, reports: BTreeMap<Job, Report>) {
+        for ((index, repo), report) in reports {
+            self.runs[index].reports.insert(repo, report);
+        }
+    }
+
+    /// The check's name, and the repo's if there is more than one.
+    pub fn label(&self, check: &str, repo: &str) -> String {
+        if self.config.repos.len() == 1 { check.to_owned() } else { format!("{check} in {repo}") }
+    }
+}
+
+impl Run {
+    pub fn status(&self) -> RunStatus {
+        RunStatus::of_all(self.reports.values().map(Report::status))
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = Found<'_>> {
+        self.reports.iter().flat_map(|(repo, report)| {
+            let (check, detector) = (&self.check.name, &report.detector);
+            report.sightings.iter().map(move |sighting| Found {
+                check,
+                repo,
+                detector,
+                finding: &sighting.finding,
+            })
+        })
+    }
+}
+
+impl Found<'_> {
+    pub fn fingerprint(&self) -> Digest {
+        self.finding.fingerprint(self.repo, self.detector)
+    }
+}
+
+/// Gives the results in order. Only a few go at once, since a run's time limit counts its wait for a core.
+pub async fn side_by_side<T: Send + 'static>(
+    verb: &str,
+    work: impl Iterator<Item = (String, impl Future<Output = T> + Send + 'static)>,
+) -> Vec<T> {
+    let (names, work): (Vec<_>, Vec<_>) = work.unzip();
+    let width = 2 * thread::available_parallelism().map_or(1, NonZero::get);
+    let started = stream::iter(work.into_iter().enumerate());
+    let mut running =
+        started.map(|(at, work)| tokio::spawn(async move { (at, work.await) })).buffer_unordered(width);
+    let (mut done, mut oldest, spinner) = (BTreeMap::new(), 0, output::spinner(""));
+    while let Some(name) = names.get(oldest) {
+        let progress = format!("{verb} {name} ({} of {} done)", done.len(), names.len());
+        spinner.set_message(progress.clone());
+        match tokio::time::timeout(LOG_EVERY, running.next()).await {
+            Ok(next) => done.extend(next.map(|task| task.expect("a task of the scan panicked"))),
+            Err(_) if spinner.is_hidden() => tracing::info!("still {progress}"),
+            Err(_) => {}
+        }
+        oldest = (oldest..).find(|at| !done.contains_key(at)).unwrap_or(names.len());
+    }
+    done.into_values().collect()
+}
