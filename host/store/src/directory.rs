@@ -26,6 +26,12 @@ impl Directory {
             // By default it lies inside a repo, and it holds the operator's token.
             write_durably(&path.join(".gitignore"), b"*\n").map_err(Error::io("write to", path))?;
         }
+        if directory.unfinished_mark().exists() {
+            let path = path.display();
+            return Err(Error::Failed(format!(
+                "a restore into {path} was cut short; delete it and restore again"
+            )));
+        }
         directory.check_format()?;
         Ok(directory)
     }
@@ -40,6 +46,11 @@ impl Directory {
 
     pub fn blobs(&self) -> PathBuf {
         self.path.join("blobs")
+    }
+
+    /// It is there while a restore is under way.
+    pub fn unfinished_mark(&self) -> PathBuf {
+        self.path.join("restoring")
     }
 
     /// Closing the file is not enough: a child between its fork and its exec shares the lock.

@@ -72,11 +72,13 @@ impl<'a> Draft<'a> {
     pub fn put_errors(&mut self, errors: Vec<ErrorEvent>) -> Result<()> {
         let last = self.view().get(&Space::LastError.key())?.unwrap_or(0u64);
         let end = last + errors.len() as u64;
-        for (cursor, error) in (last + 1..).zip(errors) {
-            self.errors.push(cursor, &ErrorEvent { cursor, ..error }, &mut self.writes);
-        }
+        (last + 1..).zip(errors).for_each(|(cursor, error)| self.put_error(&ErrorEvent { cursor, ..error }));
         self.put(Space::LastError.key(), &end);
         Ok(())
+    }
+
+    pub fn put_error(&mut self, error: &ErrorEvent) {
+        self.record_bytes += self.errors.push(error.cursor, error, &mut self.writes);
     }
 
     pub fn finish(mut self) -> Result<Writes> {
@@ -182,7 +184,7 @@ impl Records for Draft<'_> {
     }
 
     fn put_event(&mut self, event: Event) {
-        self.events.push(event.cursor, &event, &mut self.writes);
+        self.record_bytes += self.events.push(event.cursor, &event, &mut self.writes);
     }
 
     fn put_run(&mut self, run: Run) {

@@ -17,6 +17,8 @@ pub enum Error {
     /// Something could not be read or written.
     #[error("{0}")]
     Failed(String),
+    #[error("this is not a whole backup: {0}")]
+    BadBackup(String),
     #[error("the host is shutting down")]
     Closed,
     #[error("another host ({holder}) is using {}; stop it, or give this one its own `--data`", dir.display())]

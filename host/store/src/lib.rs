@@ -1,6 +1,7 @@
 //! The host's durable state. One writer applies commands to the rules, many to a flush, and nothing is
 //! visible before it is on disk. `docs/storage.md` describes the files.
 
+mod backup;
 mod blobs;
 mod directory;
 mod disk;
@@ -12,7 +13,9 @@ mod pages;
 mod queue;
 mod read;
 mod requests;
+mod restore;
 mod retention;
+mod snapshot;
 mod view;
 mod writer;
 
@@ -22,19 +25,22 @@ use parking_lot::{Mutex, RwLock};
 use thymus_model::{Board, Call, Command, Effect, ErrorEvent, Policy, Reply, Time};
 use tokio::sync::watch;
 
+pub use crate::{
+    backup::{Contents, inspect},
+    error::{Error, Result},
+    requests::RequestId,
+    restore::restore,
+    retention::Retention,
+};
 use crate::{
     blobs::Blobs,
     directory::Directory,
     disk::Disk,
     draft::Draft,
     queue::{Queue, Work},
+    snapshot::Snapshots,
     view::View,
     writer::Writer,
-};
-pub use crate::{
-    error::{Error, Result},
-    requests::RequestId,
-    retention::Retention,
 };
 
 pub fn now() -> Time {
@@ -55,6 +61,7 @@ struct Shared {
     board: watch::Sender<Arc<Board>>,
     failure: watch::Sender<Option<String>>,
     queue: Queue,
+    snapshots: Snapshots,
     blobs: Blobs,
     directory: Directory,
 }
@@ -81,6 +88,7 @@ impl Store {
             board: watch::Sender::new(Arc::new(board.clone())),
             failure: watch::Sender::new(None),
             queue: Queue::new(),
+            snapshots: Snapshots::default(),
             blobs: Blobs::open(directory.blobs())?,
             directory,
         });

@@ -24,16 +24,22 @@ impl Page {
         Page { space, lines: Vec::new(), last: 0 }
     }
 
-    /// Cursors must have no gaps.
-    pub fn push(&mut self, cursor: u64, item: &impl Serialize, writes: &mut Writes) {
+    /// Returns how many bytes the item took.
+    pub fn push(&mut self, cursor: u64, item: &impl Serialize, writes: &mut Writes) -> usize {
+        if cursor != self.last + 1 {
+            self.end(writes);
+        }
+        let start = self.lines.len();
         if !self.lines.is_empty() {
             self.lines.push(b'\n');
         }
         serde_json::to_writer(&mut self.lines, item).expect("the model's types are all valid JSON");
         self.last = cursor;
+        let taken = self.lines.len() - start;
         if self.lines.len() >= PAGE_BYTES {
             self.end(writes);
         }
+        taken
     }
 
     pub fn end(&mut self, writes: &mut Writes) {

@@ -84,6 +84,10 @@ impl Store {
 
     fn drop_blobs(&self, run_logs: &HashSet<Digest>, logs: Duration) -> Result<()> {
         let board = self.board();
+        // An earlier backup may need checkpoints that this board no longer names. A later one cannot.
+        if self.shared.snapshots.any() {
+            return Ok(());
+        }
         let checkpoints =
             HashSet::<&Digest>::from_iter(board.checks.values().flat_map(|check| check.checkpoints.values()));
         let named = |space: Space, digest| self.view(|view| Ok(view.bytes(&space.digest(digest))?.is_some()));

@@ -100,6 +100,7 @@ impl Writer {
             let gate = gate.insert(self.shared.disk.write());
             // The disk goes back only after a success, so no reader can see a batch that failed.
             let mut disk = gate.take().ok_or_else(|| self.shared.stopped())?;
+            self.shared.snapshots.preserve(&disk, writes);
             disk.commit(batch).inspect_err(|error| self.shared.fail(error))?;
             **gate = Some(disk);
         }

@@ -106,3 +106,38 @@ pub fn reason<T: std::fmt::Debug>(result: Result<T, Error>) -> Reason {
         other => panic!("not refused: {other:?}"),
     }
 }
+
+/// A clean run of a check, which leaves this log and this checkpoint.
+pub fn run_of(check: &str, log: Option<Digest>, checkpoint: Option<Digest>) -> Command {
+    let report = Report { examined: vec!["app".into()], ..Report::default() };
+    let repos = vec![RepoResult { repo: "app".into(), commit: None, report, checkpoint, log }];
+    Command::RunEnded(RunResult { check: check.into(), started: thymus_store::now(), repos })
+}
+
+pub fn patch(text: &str) -> Patch {
+    let after = Some(Content { mode: Mode::File, bytes: text.into() });
+    Patch { changes: vec![Change { path: "a.js".into(), before: None, after }] }
+}
+
+pub fn error(service: &str, number: usize) -> ErrorEvent {
+    ErrorEvent { service: service.into(), message: format!("failure\n{number}"), ..ErrorEvent::default() }
+}
+
+impl Rig {
+    /// A worker claims the oldest queued case.
+    pub async fn claim(&self) -> Ticket {
+        match self.store.apply(by("worker", Call::Claim { rungs: vec![] }), None).await.unwrap() {
+            Reply::Lease(Some(lease)) => lease.ticket,
+            other => panic!("no lease: {other:?}"),
+        }
+    }
+
+    /// A worker patches the oldest queued case.
+    pub async fn attempt(&self, patch: Digest, log: Digest) -> CaseId {
+        let work =
+            Work { patch: Some(patch), log: Some(log), ..Work::without_patch(Outcome::Patched, "done") };
+        let ticket = self.claim().await;
+        self.store.apply(by("worker", Call::Record { ticket, work }), None).await.unwrap();
+        ticket.case
+    }
+}
