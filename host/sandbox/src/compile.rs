@@ -139,7 +139,8 @@ fn link(linker: &Linker<State>, component: &Component) -> Result<DetectorPre<Sta
     let exports: Vec<_> = world.exports(linker.engine()).map(|(name, _)| name).collect();
     let Some(version) = exports.iter().find_map(|name| name.strip_prefix(GUEST)?.strip_prefix('@')) else {
         bail!(
-            "it is a component for another world: it exports {exports:?}, not {GUEST}. Target the world `detector`, or {REBUILD}"
+            "it is a component for another world: it exports {exports:?}, not {GUEST}. Target the world \
+             `detector`, or {REBUILD}"
         );
     };
     ensure!(
@@ -152,6 +153,9 @@ fn link(linker: &Linker<State>, component: &Component) -> Result<DetectorPre<Sta
             "it needs what no detector gets ({error:#}): import only WASI 0.2 and thymus:detector@{VERSION}"
         )
     })?;
-    DetectorPre::new(linked)
-        .map_err(|error| anyhow!("its exports differ from the contract ({error:#}): {REBUILD}"))
+    DetectorPre::new(linked).map_err(|error| anyhow!(off_contract(&format!("{error:#}"))))
+}
+
+pub(crate) fn off_contract(how: &str) -> String {
+    format!("its exports differ from the contract ({how}): {REBUILD}")
 }

@@ -206,12 +206,14 @@ fn too_large(check: &Check, what: &str, limit: usize) -> String {
 
 fn explain(check: &Check, error: &wasmtime::Error, log: &str) -> String {
     let cause = error.root_cause().to_string();
+    // wasmtime gives some of its errors no public type, so their words must tell them apart.
     if error.is::<OutOfMemory>() {
         let limit = ByteSize(check.limits.memory as u64);
         past_limit(check, "memory", &format!("the detector asked for more than {limit} of memory"))
     } else if cause.contains("fuel allocated for hostcalls") {
-        // wasmtime keeps this error's type to itself.
         too_large(check, "report", check.limits.report)
+    } else if format!("{error:#}").contains("type mismatch with") {
+        crate::compile::off_contract(&cause)
     } else if let Some(ResourceTableError::Full) = error.downcast_ref() {
         format!("the detector holds more than {MAX_HANDLES} handles open")
     } else if let Some(Trap::StackOverflow) = error.downcast_ref() {
