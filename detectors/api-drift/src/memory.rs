@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-use thymus_openapi::{Change, Comparison, Difference, Spec, compare};
+use thymus_openapi::{Change, Comparison, Difference, Spec, compare, digest};
 use thymus_sdk::{anyhow::anyhow, prelude::*};
 
 use crate::trace::Outcome;
@@ -206,8 +205,4 @@ pub fn is_retype(difference: &Difference) -> bool {
 
 fn key(difference: &Difference) -> (String, String, bool) {
     (difference.schema.clone(), difference.field.clone(), is_retype(difference))
-}
-
-fn digest(bytes: &[u8]) -> String {
-    BASE64_STANDARD.encode(Sha256::digest(bytes))
 }

@@ -119,14 +119,7 @@ fn files_with<'a>(
     let mut files = HashSet::new();
     // The host bounds the size of a regex, and a whole API may have changed its case.
     for words in words.chunks(500) {
-        for glob in &apps.globs {
-            let sources = if glob.ends_with("**") {
-                format!("{glob}/*.{{{}}}", EXTENSIONS.join(","))
-            } else {
-                glob.clone()
-            };
-            files.extend(run.repo.search(&words.join("|"), &sources)?.into_iter().map(|hit| hit.at.path));
-        }
+        files.extend(apps.search(run, &words.join("|"), EXTENSIONS)?.into_iter().map(|hit| hit.at.path));
     }
     files.retain(|path| is_source_path(path) && !look.files.contains(path));
     Ok(files)

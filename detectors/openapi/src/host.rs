@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use thymus_sdk::{Result, Run, anyhow::anyhow, ensure, schemars::JsonSchema};
+use sha2::{Digest, Sha256};
+use thymus_sdk::{Hit, Result, Run, anyhow::anyhow, ensure, schemars::JsonSchema};
 
 use crate::{Spec, is_url};
 
@@ -60,7 +61,7 @@ pub struct Apps {
     /// The files of each app that this run was asked for.
     pub files: BTreeMap<String, Vec<String>>,
     /// Globs that cover those files.
-    pub globs: Vec<String>,
+    globs: Vec<String>,
 }
 
 impl Apps {
@@ -98,6 +99,17 @@ impl Apps {
         }
         Ok(apps)
     }
+
+    /// Searches the apps' files that have one of these endings.
+    pub fn search(&self, run: &Run, regex: &str, extensions: &[&str]) -> Result<Vec<Hit>> {
+        let mut hits = Vec::new();
+        for glob in &self.globs {
+            let endings =
+                if glob.ends_with("**") { format!("/*.{{{}}}", extensions.join(",")) } else { String::new() };
+            hits.extend(run.repo.search(regex, &format!("{glob}{endings}"))?);
+        }
+        Ok(hits)
+    }
 }
 
 /// A path or glob below a folder, which may be `.`.
@@ -112,6 +124,12 @@ fn expand(glob: &str) -> Vec<String> {
     choices.split(',').flat_map(|choice| expand(&format!("{head}{choice}{tail}"))).collect()
 }
 
-fn escape_glob(path: &str) -> String {
+/// Stands for some bytes in a checkpoint.
+pub fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The glob that matches only this path.
+pub fn escape_glob(path: &str) -> String {
     path.chars().map(|c| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
 }

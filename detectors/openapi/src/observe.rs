@@ -60,7 +60,7 @@ fn round(spec: &Spec, samples: &[Sample], aliases: &Aliases) -> Comparison {
     let mut seen = BTreeMap::<(SchemaId, &str), Seen>::new();
     for &Sample { source, schema, value } in samples {
         if !spec.admits(schema, value) {
-            let change = Change::Retyped { old: spec.describe(schema), new: describe(value) };
+            let change = Change::Retyped { old: spec.describe(schema), new: Kinds::describe(value) };
             differences.push(Difference {
                 schema: source.into(),
                 field: String::new(),
@@ -91,7 +91,10 @@ fn round(spec: &Spec, samples: &[Sample], aliases: &Aliases) -> Comparison {
         for field in schema.fields.iter().filter(|field| !field.write_only) {
             let values: Vec<_> = seen.objects.iter().filter_map(|object| object.get(&field.name)).collect();
             if let Some(value) = values.iter().find(|value| !spec.admits(field.schema, value)) {
-                note(&field.name, Change::Retyped { old: spec.describe(field.schema), new: describe(value) });
+                note(
+                    &field.name,
+                    Change::Retyped { old: spec.describe(field.schema), new: Kinds::describe(value) },
+                );
             }
             if values.is_empty() && (field.required || !keys.contains(&(id, field.name.as_str()))) {
                 gone.push(field);
@@ -123,21 +126,13 @@ fn round(spec: &Spec, samples: &[Sample], aliases: &Aliases) -> Comparison {
             {
                 differences.push(difference.clone());
                 difference.change =
-                    Change::Retyped { old: spec.describe(field.schema), new: describe(value) };
+                    Change::Retyped { old: spec.describe(field.schema), new: Kinds::describe(value) };
             }
             differences.push(difference);
         }
     }
     let present = keys.into_iter().map(|(id, key)| (spec.schemas[id].name.clone(), key.to_owned()));
     Comparison::new(differences, present.collect())
-}
-
-/// A value's type in words.
-pub(crate) fn describe(value: &Value) -> String {
-    match value.as_array().into_iter().flatten().map(Kinds::of).fold(Kinds::ANY, Kinds::or) {
-        Kinds::ANY => Kinds::of(value).to_string(),
-        items => format!("array of {items}"),
-    }
 }
 
 /// Whether a key reads like a field's name. One that reads like an id or an address is data, and stays private.

@@ -92,7 +92,6 @@ fn operation<'a>(
         method: method.to_uppercase(),
         path: path.to_owned(),
         id: node.text("operationId").unwrap_or_default().to_owned(),
-        summary: node.text("summary").unwrap_or_default().to_owned(),
         ..Operation::default()
     };
     let name = operation.name();

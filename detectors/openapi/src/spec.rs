@@ -65,7 +65,6 @@ pub struct Operation {
     pub method: String,
     pub path: String,
     pub id: String,
-    pub summary: String,
     pub parameters: Vec<Parameter>,
     pub request: Option<SchemaId>,
     /// Each status that has a JSON body, as the spec writes it: `200`, `2XX`, `default`.
@@ -179,7 +178,7 @@ impl Operation {
         format!("{} {}", self.method, literal.collect::<Vec<_>>().join("{}").trim_end_matches('/'))
     }
 
-    /// The bodies of its successful replies. `default` is one only where it stands alone.
+    /// The bodies of its successful replies. A `default` that stands alone is read as `2XX`.
     pub fn successes(&self) -> impl Iterator<Item = SchemaId> {
         self.replies.iter().filter(|(status, _)| status.starts_with('2')).map(|&(_, schema)| schema)
     }
@@ -225,6 +224,14 @@ impl Kinds {
             Value::String(_) => Self::STRING,
             Value::Array(_) => Self::ARRAY,
             Value::Object(_) => Self::OBJECT,
+        }
+    }
+
+    /// A value's type in words.
+    pub fn describe(value: &Value) -> String {
+        match value.as_array().into_iter().flatten().map(Self::of).fold(Self::ANY, Self::or) {
+            Self::ANY => Self::of(value).to_string(),
+            items => format!("array of {items}"),
         }
     }
 

@@ -120,10 +120,14 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walk<'_, '_, F> {
     }
 
     fn step(&mut self, key: &str, id: SchemaId, value: &'a Value) {
-        let length = self.pointer.len();
-        self.pointer.push('/');
-        self.pointer += &key.replace('~', "~0").replace('/', "~1");
+        let inner = pointer_step(&self.pointer, key);
+        let outer = std::mem::replace(&mut self.pointer, inner);
         self.value(id, value);
-        self.pointer.truncate(length);
+        self.pointer = outer;
     }
+}
+
+/// The JSON pointer of a key in the object at `pointer`.
+pub fn pointer_step(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
