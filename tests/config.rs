@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use thymus_config::Config;
-use thymus_harness::{Project, Value};
+use thymus_harness::{Project, Value, scripted};
 
 #[test]
 fn completions_name_the_commands() {
@@ -28,6 +28,17 @@ fn a_bad_config_stops_the_command_and_names_the_line_and_the_valid_keys() {
     project.run(&["scan"]).exits(2).says("thymus.toml, line 3: unknown key `evry`").says("`every`");
     let logged = project.run(&["scan", "--log-format", "json"]).exits(2);
     assert_eq!(serde_json::from_str::<Value>(&logged.stderr).unwrap()["level"], "ERROR");
+}
+
+#[test]
+fn a_bad_setting_names_its_line_too() {
+    let project = Project::new();
+    for (setting, mend) in [("nwe = 'b'", "`new`"), ("read = [\n'a',\n7]", "string")] {
+        let config =
+            format!("[checks.a]\ndetector = {:?}\n[checks.a.settings]\nold = 'a'\n{setting}", scripted());
+        let place = format!("thymus.toml, line {}", config.lines().count());
+        project.write("thymus.toml", config).run(&["scan"]).exits(2).says(&place).says(mend);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use thymus_model::{Digest, Edit, Location, Patch, Report, Zone};
 
 use super::{
     end_of,
-    runs::{Found, Job, Scan},
+    runs::{Found, Job, Scan, examined},
 };
 
 #[derive(Default)]
@@ -117,17 +117,12 @@ fn plan(scan: &Scan, harmful: &HashSet<(String, Digest)>) -> Result<Fixes> {
 fn blinding(scan: &Scan, fixes: &Fixes, after: &BTreeMap<Job, Report>) -> Vec<(String, Digest)> {
     let mut lost = HashSet::new();
     for ((index, repo), report) in after {
-        let (run, still) = (&scan.runs[*index], examined(report));
-        let gone = examined(&run.reports[repo]).into_iter().filter(|subject| !still.contains(subject));
+        let (run, still) = (&scan.runs[*index], examined(report).collect::<HashSet<_>>());
+        let gone = examined(&run.reports[repo]).filter(|subject| !still.contains(subject));
         lost.extend(gone.map(|subject| (run.check.name.as_str(), repo.as_str(), subject)));
     }
     let blinding = fixes.applied.iter().filter(|fix| lost.contains(&(&fix.check, &fix.repo, &fix.subject)));
     blinding.map(|fix| (fix.check.clone(), fix.fingerprint)).collect()
-}
-
-fn examined(report: &Report) -> HashSet<&str> {
-    let skipped: HashSet<_> = report.skipped.iter().map(|skip| skip.subject.as_str()).collect();
-    report.examined.iter().map(String::as_str).filter(|subject| !skipped.contains(subject)).collect()
 }
 
 /// The edits accepted so far in one repo, by where they start.

@@ -5,7 +5,7 @@ use thymus_model::Report;
 
 use super::{
     fix::Fixes,
-    runs::{Found, Run, Scan},
+    runs::{Found, Run, Scan, examined},
 };
 
 pub fn of(scan: &Scan, fixes: Option<&Fixes>) -> Value {
@@ -30,13 +30,13 @@ pub fn of(scan: &Scan, fixes: Option<&Fixes>) -> Value {
 fn run(run: &Run, fixes: Option<&Fixes>) -> Value {
     let reports = || run.reports.values();
     let repos = run.reports.iter().map(|(repo, report)| {
-        json!({ "repo": repo, "status": report.status(), "examined": report.examined, "problems": report.problems() })
+        json!({ "repo": repo, "status": report.status(), "examined": examined(report).collect::<Value>(), "problems": report.problems() })
     });
     json!({
         "check": run.check.name,
         "detector": run.detector.as_ref().ok().map(|detector| &detector.manifest().name),
         "status": run.status(),
-        "examined": reports().flat_map(|report| &report.examined).collect::<Vec<_>>(),
+        "examined": reports().flat_map(examined).collect::<Value>(),
         "findings": run.findings().map(|found| finding(&found, fixes)).collect::<Value>(),
         "skipped": reports().flat_map(|report| &report.skipped).collect::<Vec<_>>(),
         "problems": reports().flat_map(Report::problems).collect::<Value>(),

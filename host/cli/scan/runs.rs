@@ -1,7 +1,7 @@
 //! Running checks side by side.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     num::NonZero,
     thread,
     time::Duration,
@@ -128,6 +128,12 @@ impl Found<'_> {
     pub fn fingerprint(&self) -> Digest {
         self.finding.fingerprint(self.repo, self.detector)
     }
+}
+
+/// The subjects that were examined in full: a detector may list one and then skip a part of it.
+pub fn examined(report: &Report) -> impl Iterator<Item = &str> {
+    let skipped: HashSet<_> = report.skipped.iter().map(|skip| skip.subject.as_str()).collect();
+    report.examined.iter().map(String::as_str).filter(move |subject| !skipped.contains(subject))
 }
 
 /// Gives the results in order. Only a few go at once, since a run's time limit counts its wait for a core.

@@ -5,7 +5,7 @@ use thymus_model::{RunStatus, Severity};
 
 use super::{
     fix::{self, Fixes},
-    runs::{Found, Run, Scan},
+    runs::{Found, Run, Scan, examined},
     snippets::Snippets,
 };
 use crate::output::{BOLD, DIM, GREEN, RED, YELLOW, count, paint, safe, safe_line};
@@ -110,7 +110,7 @@ fn summary(run: &Run) -> String {
         RunStatus::Found => YELLOW,
         _ => RED,
     };
-    let examined = run.reports.values().map(|report| report.examined.len()).sum();
+    let examined = run.reports.values().flat_map(examined).count();
     let skipped = match run.reports.values().map(|report| report.skipped.len()).sum() {
         0usize => String::new(),
         skipped => format!(", {skipped} skipped"),

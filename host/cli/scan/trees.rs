@@ -3,6 +3,8 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     env,
+    fs::Permissions,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -78,7 +80,8 @@ async fn open(repo: Repo, hidden: Arc<Vec<PathBuf>>) -> Result<(Tree, Option<Fet
     if let Some(folder) = working_folder(&repo).map(Path::to_owned) {
         return Ok((tokio::task::spawn_blocking(move || Tree::open(&folder, &hidden)).await??, None));
     }
-    let scratch = TempDir::with_prefix("thymus-scan-")?;
+    let private = Permissions::from_mode(0o700);
+    let scratch = tempfile::Builder::new().prefix("thymus-scan-").permissions(private).tempdir()?;
     let mirror = Mirror::open(scratch.path().join("mirror"), &repo.url.to_string(), repo.branch).await?;
     let snapshot = mirror.snapshot(&mirror.head().await?).await?;
     Ok((Tree::listed(snapshot.root(), snapshot.files().to_vec())?, Some((snapshot, scratch))))

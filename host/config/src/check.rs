@@ -14,7 +14,7 @@ use url::Url;
 
 use crate::{
     Allow, Repo,
-    error::{At, Fault},
+    error::{At, Fault, Source},
     grants::AllowKeys,
     values::{Period, Size, TextOr, WebUrl, absolute, schedule},
 };
@@ -30,6 +30,7 @@ pub struct Check {
     pub settings: Value,
     pub allow: Allow,
     pub limits: RunLimits,
+    pub source: Source,
 }
 
 impl Check {
@@ -42,7 +43,13 @@ impl Check {
             settings: Value::Object(Default::default()),
             allow: Allow::default(),
             limits: RunLimits::default(),
+            source: Source::default(),
         }
+    }
+
+    /// The file and line of a setting, given the keys that lead to it.
+    pub fn place_of_setting(&self, key: &[&str]) -> Option<String> {
+        self.source.place_of(["checks", &self.name, "settings"].into_iter().chain(key.iter().copied()))
     }
 }
 
@@ -158,6 +165,7 @@ impl CheckKeys {
             settings: json(self.settings.unwrap_or_default().into()).at("settings")?,
             allow: self.allow.unwrap_or_default().resolve(folder).at("allow")?,
             limits: self.limits.unwrap_or_default().resolve(),
+            source: Source::default(),
         };
         let policy = CheckPolicy {
             repos: check.repos.clone(),

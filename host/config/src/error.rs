@@ -1,4 +1,8 @@
-use std::path::{Path, PathBuf};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use toml::de::{DeTable, DeValue};
 
@@ -18,8 +22,15 @@ impl Error {
 
     pub(crate) fn of_toml(path: &Path, text: &str, error: &toml::de::Error) -> Self {
         let message = error.message().replacen("unknown field", "unknown key", 1);
-        let message = message.replacen("missing field", "missing key", 1);
-        Error { line: error.span().map(|span| line_at(text, span.start)), ..Error::of_file(path, message) }
+        let mut message = message.replacen("missing field", "missing key", 1);
+        let line = error.span().map(|span| line_at(text, span.start));
+        let written = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
+        // Word processors, chat and web pages put these in, and they are hard to see.
+        if let Some(odd) = written.chars().find(|c| "\u{a0}\u{200b}“”‘’".contains(*c)) {
+            message +=
+                &format!("; the line has U+{:04X}, which TOML takes for no space or quote", u32::from(odd));
+        }
+        Error { line, ..Error::of_file(path, message) }
     }
 }
 
@@ -37,15 +48,33 @@ impl<S: Into<String>> From<S> for Fault {
 
 impl Fault {
     pub fn locate(self, path: &Path, text: &str) -> Error {
-        let root = DeTable::parse(text).map(|root| DeValue::Table(root.into_inner())).ok();
-        let mut value = root.as_ref();
-        let mut line = None;
-        for part in &self.key {
-            let found = value.and_then(|value| value.get(part.as_str()));
-            line = found.map(|found| line_at(text, found.span().start)).or(line);
-            value = found.map(|found| found.get_ref());
-        }
+        let line = line_of(text, self.key.iter().map(String::as_str));
         Error { line, ..Error::of_file(path, format!("`{}`: {}", self.key.join("."), self.message)) }
+    }
+}
+
+/// The file that a check was read from, kept for faults that only its detector can find.
+#[derive(Clone, Default)]
+pub struct Source(pub(crate) Option<Arc<(PathBuf, String)>>);
+
+impl Source {
+    /// "thymus.toml, line 7"
+    pub(crate) fn place_of<'a>(&self, key: impl IntoIterator<Item = &'a str>) -> Option<String> {
+        let (path, text) = self.0.as_deref()?;
+        Some(format!("{}, line {}", path.display(), line_of(text, key)?))
+    }
+}
+
+/// A check is the same check wherever it is written.
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("..")
     }
 }
 
@@ -66,4 +95,15 @@ impl<T, E: Into<Fault>> At<T> for Result<T, E> {
 
 fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
+/// The line of as much of the key as the file has.
+fn line_of<'a>(text: &str, key: impl IntoIterator<Item = &'a str>) -> Option<usize> {
+    let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let found = key.into_iter().scan(&root, |value, part| {
+        let found = value.get(part).or_else(|| value.get(part.parse::<usize>().ok()?))?;
+        *value = found.get_ref();
+        Some(found.span().start)
+    });
+    found.last().map(|offset| line_at(text, offset))
 }

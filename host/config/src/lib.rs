@@ -20,7 +20,7 @@ use std::{
 use thymus_model::{Policy, Rung};
 
 pub use check::{Check, Detector, RunLimits};
-pub use error::Error;
+pub use error::{Error, Source};
 pub use grants::{Allow, HeaderGrant, HttpGrant};
 pub use host::{Endpoint, Monitor, Notify, NotifyKind, Retention, Server, Tls};
 pub use lanes::{Access, LaneConfig};
@@ -78,7 +78,11 @@ impl Config {
         let folder = folder.map_err(|error| Error::of_file(path, error.to_string()))?;
         let file: file::File = toml::from_str(&text).map_err(|error| Error::of_toml(path, &text, &error))?;
         let name = path.file_name().unwrap_or(FILE_NAME.as_ref());
-        file.resolve(&folder, folder.join(name)).map_err(|fault| fault.locate(path, &text))
+        let mut config =
+            file.resolve(&folder, folder.join(name)).map_err(|fault| fault.locate(path, &text))?;
+        let source = Source(Some((path.to_owned(), text).into()));
+        config.checks.values_mut().for_each(|check| check.source = source.clone());
+        Ok(config)
     }
 
     /// The files that hold the secrets which the config names. No detector may read them.

@@ -108,6 +108,8 @@ fn a_mistake_names_its_line_and_its_mend() {
     // In each, the mistake is on the last line.
     let in_a_check = [
         ("evry = '1h'", "unknown key `evry`, expected one of `detector`, `repos`, `every`"),
+        ("every = “1h”", "U+201C"),
+        ("every\u{a0}= '1h'", "U+00A0"),
         ("every = 60", "such as \"90s\""),
         ("every = '0s'", "more than zero"),
         ("every = '5M'", "minutes or months"),

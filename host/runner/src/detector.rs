@@ -82,7 +82,7 @@ impl Detector {
     /// Runs with a sample's settings on a changed [`Sample::request`], such as one with a patched tree.
     pub async fn run_sample_as(&self, sample: &Sample, request: Request) -> Report {
         let check = Check { settings: sample.settings.clone().into(), ..for_samples(&self.check) };
-        match self.check_settings(&check.settings) {
+        match self.check_settings(&check) {
             Ok(()) => self.run_as(Arc::new(check), request).await,
             Err(why) => self.failed(why),
         }
@@ -108,8 +108,8 @@ impl Detector {
         })
     }
 
-    pub(crate) fn check_settings(&self, settings: &Value) -> Result<(), String> {
-        let faults = settings::faults(&self.manifest.settings_schema, settings);
+    pub(crate) fn check_settings(&self, check: &Check) -> Result<(), String> {
+        let faults = settings::faults(&self.manifest.settings_schema, check);
         if faults.is_empty() {
             return Ok(());
         }

@@ -27,7 +27,7 @@ impl Runner {
     /// loads, but is blind.
     pub async fn load(&self, check: &Check) -> Result<Detector> {
         let detector = self.open(check).await?;
-        detector.check_settings(&check.settings).map_err(Error::msg)?;
+        detector.check_settings(check).map_err(Error::msg)?;
         detector.canary().await.ok();
         Ok(detector)
     }

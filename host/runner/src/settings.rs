@@ -2,15 +2,22 @@
 
 use jsonschema::{ValidationError, error::ValidationErrorKind};
 use serde_json::Value;
+use thymus_config::Check;
 
 const MAX_SHOWN: usize = 10;
 
 /// Each way in which the settings break the schema, with the key and the mend.
-pub fn faults(schema: &Value, settings: &Value) -> Vec<String> {
-    match jsonschema::validator_for(schema) {
-        Ok(validator) => {
-            validator.iter_errors(settings).take(MAX_SHOWN).map(|error| explain(schema, &error)).collect()
+pub fn faults(schema: &Value, check: &Check) -> Vec<String> {
+    let fault = |error: ValidationError| {
+        let mut key: Vec<_> = error.instance_path().as_str().split('/').skip(1).collect();
+        if let ValidationErrorKind::AdditionalProperties { unexpected } = error.kind() {
+            key.extend(unexpected.first().map(String::as_str));
         }
+        let place = check.place_of_setting(&key).map(|place| format!(" ({place})"));
+        explain(schema, &error) + &place.unwrap_or_default()
+    };
+    match jsonschema::validator_for(schema) {
+        Ok(validator) => validator.iter_errors(&check.settings).take(MAX_SHOWN).map(fault).collect(),
         Err(error) => vec![format!("the detector's own settings schema is not valid: {error}")],
     }
 }
