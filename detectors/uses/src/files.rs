@@ -2,22 +2,83 @@
 
 /// The endings of the files that can hold a use.
 pub const EXTENSIONS: &[&str] = &[
-    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "html", "hbs", "gjs",
-    "gts", "json", "snap", "py", "kt", "java", "go", "swift", "rs",
+    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "riot", "html", "hbs",
+    "gjs", "gts", "json", "snap", "py", "kt", "java", "go", "swift", "rs",
 ];
 
-const FOREIGN_FOLDERS: &[&str] =
-    &["node_modules", "bower_components", "jspm_packages", "vendor", "third_party", "dist", "coverage"];
+/// A line of code that no person wrote has more bytes than this.
+const LONGEST_LINE: usize = 1000;
+
+fn is_foreign_folder(name: &str) -> bool {
+    matches!(name, "node_modules" | "bower_components" | "jspm_packages" | "web_modules" | "site-packages")
+        || matches!(
+            name,
+            "vendor" | "vendors" | "vendored" | "third_party" | "third-party" | "Pods" | "Carthage"
+        )
+        || matches!(
+            name,
+            "dist" | "coverage" | "storybook-static" | "__pycache__" | "venv" | ".venv" | ".yarn"
+        )
+        || matches!(name, ".next" | ".nuxt" | ".output" | ".svelte-kit" | ".angular" | ".cache" | ".vscode")
+}
+
+/// Translations have the keys of what they label.
+fn is_translation_folder(name: &str) -> bool {
+    matches!(name, "locale" | "locales" | "_locales" | "i18n" | "l10n" | "lang" | "langs" | "translations")
+}
+
+fn is_tool_settings(name: &str) -> bool {
+    matches!(name, "package.json" | "composer.json" | "angular.json" | "manifest.json" | "app.json")
+        || name.ends_with(".json")
+            && (name.starts_with('.') || name.contains("config") || name.contains("-lock"))
+        || name == "npm-shrinkwrap.json"
+}
 
 /// Whether a path can be an app's own source: in a known language, and not vendored or built.
 pub fn is_source_path(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_built = |folder| matches!(folder, "build" | "out" | "target");
     name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
-        && !name.contains(".min.")
-        && !folders.split('/').any(|folder| FOREIGN_FOLDERS.contains(&folder))
+        && !name.split(['.', '-']).skip(1).any(|part| matches!(part, "min" | "bundle" | "chunk"))
+        && !is_tool_settings(name)
+        && !folders.split('/').any(|folder| is_foreign_folder(folder) || is_translation_folder(folder))
+        // Inside the sources, `build` is a word like any other.
+        && !folders.split('/').take_while(|folder| !matches!(*folder, "src" | "lib" | "pages")).any(is_built)
 }
 
 /// Whether a file is an app's own source: not vendored, generated or minified, nor a copy of a spec.
+///
+/// A TypeScript client that was generated from a spec counts as source, since the app compiles against it.
 pub fn is_source(path: &str, text: &str) -> bool {
-    is_source_path(path) && !text.lines().take(5).any(|line| line.contains("@generated"))
+    if !is_source_path(path) {
+        return false;
+    } else if path.ends_with(".json") {
+        return !is_description(text);
+    }
+    let head = &text[..text.floor_char_boundary(600)];
+    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*', '#', '<', '"']);
+    let head = head.lines().filter(is_comment).collect::<String>().to_ascii_lowercase();
+    let is_generated = head.contains("@generated")
+        || head.contains("generated")
+            && ["do not edit", "do not modify", "auto"].iter().any(|sign| head.contains(sign));
+    let is_client =
+        path.ends_with(".ts") && ["openapi", "swagger", "orval"].iter().any(|sign| head.contains(sign));
+    (is_client || !is_generated) && !is_minified(text)
+}
+
+/// Most of it is on long lines that are dense with statements, which an inline picture is not.
+fn is_minified(text: &str) -> bool {
+    let is_dense =
+        |line: &str| line.bytes().filter(|byte| matches!(byte, b';' | b'{' | b'(')).count() * 80 > line.len();
+    let packed = text.lines().filter(|line| line.len() > LONGEST_LINE && is_dense(line));
+    packed.map(str::len).sum::<usize>() * 2 > text.len()
+}
+
+/// A spec, a JSON Schema or a Postman collection: it describes the API and does not use it.
+fn is_description(json: &str) -> bool {
+    let has = |key: &str| memchr::memmem::find(json.as_bytes(), key.as_bytes()).is_some();
+    (has("\"openapi\"") || has("\"swagger\"")) && (has("\"paths\"") || has("\"components\""))
+        || has("\"$schema\"")
+        || has("\"$ref\"")
+        || has("schema.getpostman.com")
 }

@@ -1,0 +1,502 @@
+//! An app as a graph of where values go. Every language is read into it.
+//!
+//! A list, promise, stream, ref or signal is the same node as what it holds: only the objects matter.
+
+mod lists;
+mod solve;
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::index::Index;
+use crate::{Kind, ShapeId};
+use lists::{List, Lists};
+
+pub type Id = u32;
+pub type ObjectId = u32;
+
+/// An expression of which nothing is known.
+pub const UNKNOWN: Id = 0;
+pub const STRING: Id = 1;
+pub const NUMBER: Id = 2;
+pub const BOOLEAN: Id = 3;
+/// `null` and the like.
+pub const EMPTY: Id = 4;
+/// Something of the platform's, such as a DOM node.
+pub const FOREIGN: Id = 5;
+
+/// A node that holds more values than this is plumbing, and says nothing about any of them.
+const CROWD: u8 = 24;
+
+pub fn is_constant(node: Id) -> bool {
+    node <= FOREIGN
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Object(ObjectId),
+    /// A generic type and its first argument.
+    Instance(ObjectId, Id),
+    Function(u32),
+    Shape(u32),
+    /// A shape that may still be inside its HTTP reply.
+    Reply(u32),
+    /// A string that spells an old name: an index into `spellings`.
+    Spelling(u32),
+    Foreign,
+}
+
+impl Value {
+    pub fn object(self) -> Option<ObjectId> {
+        match self {
+            Self::Object(object) | Self::Instance(object, _) => Some(object),
+            _ => None,
+        }
+    }
+
+    pub fn shape(self) -> Option<ShapeId> {
+        match self {
+            Self::Shape(shape) | Self::Reply(shape) => Some(shape as ShapeId),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Local,
+    Parameter,
+    TypeParameter,
+    /// A name that its file does not declare.
+    Free,
+    /// Imported from outside the app.
+    Package,
+    /// The exports of the file with this index.
+    Module(u32),
+    Member(Id),
+    /// The result of calling this node.
+    Call(Id),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Node<'a> {
+    pub name: &'a str,
+    pub origin: Origin,
+    /// Set when a string, number or boolean is known to be here.
+    pub kind: Kind,
+    /// It has a declared type, which what is assigned to it must fit.
+    pub typed: bool,
+    pub is_type: bool,
+    pub called: bool,
+    count: u8,
+    values: List,
+    rules: List,
+    sources: List,
+}
+
+impl Node<'_> {
+    /// Whether it is a name that the app does not declare.
+    pub fn is_outside(&self) -> bool {
+        matches!(self.origin, Origin::Free | Origin::Package)
+    }
+}
+
+/// What happens to each value that reaches a node.
+#[derive(Clone, Copy)]
+pub enum Rule {
+    Flow(Id),
+    /// Its member goes to this node, which bears the member's name.
+    Member(Id),
+    /// The second node is assigned to the member that the first stands for.
+    Store(Id, Id),
+    Call(u32),
+    /// It is a generic type, given this argument, for this node.
+    Instantiate(Id, Id),
+    /// It is used as a key of this node.
+    Key(Id),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Literal,
+    Type,
+    Class,
+    /// Never the API's: a module, a component, the props on a tag, the options of a request.
+    Own,
+}
+
+#[derive(Clone, Copy)]
+pub struct Property<'a> {
+    pub name: &'a str,
+    pub node: Id,
+    pub is_method: bool,
+}
+
+pub struct Object<'a> {
+    pub sort: Sort,
+    /// Its declared name, or that of the first named place it goes to.
+    pub name: &'a str,
+    pub file: u32,
+    pub node: Id,
+    pub properties: Vec<Property<'a>>,
+    /// What it spreads or extends.
+    pub bases: Vec<Id>,
+}
+
+impl<'a> Object<'a> {
+    pub fn property(&self, name: &str) -> Option<Id> {
+        self.properties.iter().find(|property| property.name == name).map(|property| property.node)
+    }
+}
+
+/// A run of `Graph::operands`.
+#[derive(Clone, Copy)]
+pub struct Operands(u32, u32);
+
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub parameters: Operands,
+    pub returns: Id,
+}
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub callee: Id,
+    pub arguments: Operands,
+    pub result: Id,
+}
+
+/// How a name is written, which decides its edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Written {
+    /// `a.name`
+    Member,
+    /// `{ name: 1 }`
+    Key,
+    /// `{ name }`
+    Shorthand,
+    /// `a["name"]`
+    Quoted,
+    /// `a.get("name")`: a string that only may be a key.
+    Mentioned,
+    /// `<input name="name">`, a key only where a handler stores inputs by name.
+    Input,
+    /// A field whose name in the code is its wire name too, so that no one edit mends it.
+    Implied,
+}
+
+#[derive(Clone, Copy)]
+pub enum Owner {
+    Receiver(Id),
+    Object(ObjectId),
+}
+
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub file: u32,
+    pub offset: u32,
+    pub name: &'a str,
+}
+
+/// A place where an old name is a key of something.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub place: Place<'a>,
+    pub owner: Owner,
+    pub written: Written,
+}
+
+pub struct Graph<'a> {
+    pub index: &'a Index<'a>,
+    pub nodes: Vec<Node<'a>>,
+    pub objects: Vec<Object<'a>>,
+    pub functions: Vec<Function>,
+    pub calls: Vec<Call>,
+    pub sites: Vec<Site<'a>>,
+    /// Pairs of a node and another whose keys it must share, such as its declared type.
+    pub agreements: Vec<(Id, Id)>,
+    /// The old names that some tag passes to a component.
+    pub passed: FxHashSet<&'a str>,
+    /// Whether some handler stores inputs under their `name`.
+    pub stores_inputs: bool,
+    spellings: Vec<Place<'a>>,
+    /// Flows to make, from and to, if the third node turns out to hold nothing.
+    fallbacks: Vec<(Id, Id, Id)>,
+    modules: FxHashMap<u32, Id>,
+    members: FxHashMap<(Id, &'a str), Id>,
+    operands: Vec<Id>,
+    values: Lists<Value>,
+    rules: Lists<Rule>,
+    sources: Lists<Id>,
+    /// Each value that is yet to meet some rules: all of a list, or its first only.
+    waiting: VecDeque<(Value, List, bool)>,
+}
+
+impl<'a> Graph<'a> {
+    /// `size` is the number of bytes of source to expect.
+    pub fn new(index: &'a Index<'a>, size: usize) -> Self {
+        let room = (size / 16).min(1 << 16);
+        let mut graph = Self {
+            index,
+            nodes: Vec::with_capacity(room),
+            objects: Vec::new(),
+            functions: Vec::new(),
+            calls: Vec::new(),
+            sites: Vec::new(),
+            agreements: Vec::new(),
+            passed: FxHashSet::default(),
+            stores_inputs: false,
+            spellings: Vec::new(),
+            fallbacks: Vec::new(),
+            modules: FxHashMap::default(),
+            members: FxHashMap::with_capacity_and_hasher(room / 4, Default::default()),
+            operands: Vec::new(),
+            values: Lists::with_capacity(room),
+            rules: Lists::with_capacity(room),
+            sources: Lists::with_capacity(room),
+            waiting: VecDeque::new(),
+        };
+        for kind in [Kind::Any, Kind::String, Kind::Number, Kind::Boolean, Kind::Any, Kind::Any] {
+            graph.nodes.push(Node { kind, ..Node::default() });
+        }
+        graph
+    }
+
+    pub fn at(&self, node: Id) -> &Node<'a> {
+        &self.nodes[node as usize]
+    }
+
+    pub fn at_mut(&mut self, node: Id) -> &mut Node<'a> {
+        &mut self.nodes[node as usize]
+    }
+
+    pub fn object(&self, object: ObjectId) -> &Object<'a> {
+        &self.objects[object as usize]
+    }
+
+    pub fn object_mut(&mut self, object: ObjectId) -> &mut Object<'a> {
+        &mut self.objects[object as usize]
+    }
+
+    pub fn values(&self, node: Id) -> impl Iterator<Item = Value> {
+        self.values.iter(self.at(node).values)
+    }
+
+    pub fn is_empty(&self, node: Id) -> bool {
+        self.at(node).values.is_empty()
+    }
+
+    pub fn is_crowded(&self, node: Id) -> bool {
+        self.at(node).count >= CROWD
+    }
+
+    pub fn sources(&self, node: Id) -> impl Iterator<Item = Id> {
+        self.sources.iter(self.at(node).sources)
+    }
+
+    pub fn rules(&self, node: Id) -> impl Iterator<Item = Rule> {
+        self.rules.iter(self.at(node).rules)
+    }
+
+    pub fn operands(&self, run: Operands) -> &[Id] {
+        &self.operands[run.0 as usize..run.1 as usize]
+    }
+
+    /// The object that a node is the literal or declaration of.
+    pub fn literal(&self, node: Id) -> Option<ObjectId> {
+        self.values(node).filter_map(Value::object).find(|&object| self.object(object).node == node)
+    }
+
+    /// A part of an object, or the type argument that the part stands for.
+    pub fn held(&self, object: Value, part: Id) -> Id {
+        match object {
+            Value::Instance(_, argument) if self.at(part).origin == Origin::TypeParameter => argument,
+            _ => part,
+        }
+    }
+
+    pub fn node(&mut self, name: &'a str, origin: Origin) -> Id {
+        self.nodes.push(Node { name, origin, ..Node::default() });
+        (self.nodes.len() - 1) as Id
+    }
+
+    pub fn local(&mut self, name: &'a str) -> Id {
+        self.node(name, Origin::Local)
+    }
+
+    pub fn module(&mut self, file: u32) -> Id {
+        if let Some(&node) = self.modules.get(&file) {
+            return node;
+        }
+        let node = self.node("", Origin::Module(file));
+        self.modules.insert(file, node);
+        node
+    }
+
+    pub fn new_object(&mut self, sort: Sort, name: &'a str, file: u32) -> ObjectId {
+        let node = self.local("");
+        self.objects.push(Object { sort, name, file, node, properties: Vec::new(), bases: Vec::new() });
+        let object = (self.objects.len() - 1) as ObjectId;
+        self.add(node, Value::Object(object));
+        object
+    }
+
+    pub fn add_property(&mut self, object: ObjectId, name: &'a str, node: Id) {
+        let is_method = matches!(self.values(node).next(), Some(Value::Function(_)));
+        self.object_mut(object).properties.push(Property { name, node, is_method });
+    }
+
+    /// Adds a property that holds `value` at first and can be assigned to.
+    pub fn add_slot(&mut self, object: ObjectId, name: &'a str, value: Id) {
+        if is_constant(value) && value != EMPTY
+            || matches!(self.values(value).next(), Some(Value::Function(_)))
+        {
+            return self.add_property(object, name, value);
+        }
+        let slot = self.local(name);
+        self.flow(value, slot);
+        self.add_property(object, name, slot);
+    }
+
+    fn keep(&mut self, nodes: &[Id]) -> Operands {
+        self.operands.extend(nodes);
+        Operands((self.operands.len() - nodes.len()) as u32, self.operands.len() as u32)
+    }
+
+    pub fn function(&mut self, parameters: &[Id], returns: Id) -> Id {
+        let (node, parameters) = (self.local(""), self.keep(parameters));
+        self.functions.push(Function { parameters, returns });
+        self.add(node, Value::Function((self.functions.len() - 1) as u32));
+        node
+    }
+
+    pub fn call(&mut self, callee: Id, arguments: &[Id]) -> Id {
+        let (result, arguments) = (self.node("", Origin::Call(callee)), self.keep(arguments));
+        self.calls.push(Call { callee, arguments, result });
+        self.rule(callee, Rule::Call((self.calls.len() - 1) as u32));
+        result
+    }
+
+    pub fn known_member(&self, of: Id, name: &'a str) -> Option<Id> {
+        self.members.get(&(of, name)).copied()
+    }
+
+    /// The one node for this member of this node, so that all its uses are seen together.
+    pub fn member(&mut self, of: Id, name: &'a str) -> Id {
+        if is_constant(of) {
+            return if of == UNKNOWN || of == FOREIGN {
+                self.node(name, Origin::Member(of))
+            } else {
+                UNKNOWN
+            };
+        }
+        let next = self.nodes.len() as Id;
+        let member = *self.members.entry((of, name)).or_insert(next);
+        if member == next {
+            self.node(name, Origin::Member(of));
+            self.rule(of, Rule::Member(member));
+        }
+        member
+    }
+
+    /// A member that is named at a place in the source.
+    pub fn read(&mut self, of: Id, place: Place<'a>, written: Written) -> Id {
+        self.site(place, Owner::Receiver(of), written);
+        self.member(of, place.name)
+    }
+
+    pub fn site(&mut self, place: Place<'a>, owner: Owner, written: Written) {
+        if self.index.is_old(place.name) {
+            self.sites.push(Site { place, owner, written });
+        }
+    }
+
+    /// A string, which is followed if it spells an old name, in case it ends up as a key.
+    pub fn string(&mut self, place: Place<'a>) -> Id {
+        if !self.index.is_old(place.name) {
+            return STRING;
+        }
+        let node = self.local("");
+        self.at_mut(node).kind = Kind::String;
+        self.spellings.push(place);
+        self.add(node, Value::Spelling((self.spellings.len() - 1) as u32));
+        node
+    }
+
+    pub fn either(&mut self, first: Id, second: Id) -> Id {
+        if second == EMPTY || first == second {
+            return first;
+        } else if first == EMPTY {
+            return second;
+        }
+        let node = self.local("");
+        self.flow(first, node);
+        self.flow(second, node);
+        node
+    }
+
+    /// A node for the shapes of a reply or of a request's body.
+    pub fn shapes(&mut self, held: &crate::Value, value: fn(u32) -> Value) -> Id {
+        let node = self.local("");
+        held.shapes.iter().for_each(|&shape| self.add(node, value(shape as u32)));
+        node
+    }
+
+    pub fn declare_type(&mut self, node: Id, declared: Id) {
+        if declared != UNKNOWN && !is_constant(node) {
+            self.flow(declared, node);
+            self.at_mut(node).typed = true;
+        }
+    }
+
+    /// `value`, seen as a declared type.
+    pub fn cast(&mut self, value: Id, declared: Id) -> Id {
+        if declared == UNKNOWN {
+            return value;
+        }
+        let node = self.local("");
+        self.declare_type(node, declared);
+        self.assign(value, node);
+        node
+    }
+
+    pub fn agree(&mut self, node: Id, other: Id) {
+        if !is_constant(node) && !is_constant(other) {
+            self.agreements.push((node, other));
+        }
+    }
+
+    /// Makes a flow only if `guard` is still empty when all else is known.
+    pub fn fall_back(&mut self, from: Id, to: Id, guard: Id) {
+        if from != UNKNOWN && !is_constant(to) {
+            self.fallbacks.push((from, to, guard));
+        }
+    }
+
+    pub fn assign(&mut self, from: Id, to: Id) {
+        if !self.at(to).typed {
+            self.flow(from, to);
+        } else if !is_constant(from) {
+            self.agree(from, to);
+            // A generic function's parameter would mix the values of all its callers.
+            if !self.sources(to).any(|source| self.at(source).origin == Origin::TypeParameter) {
+                self.fall_back(from, to, to);
+            }
+        }
+    }
+
+    /// Assigns to a variable or to a member, of whatever objects turn out to own it.
+    pub fn store(&mut self, from: Id, to: Id) {
+        match self.at(to).origin {
+            Origin::Member(of) if !is_constant(from) => {
+                self.rule(of, Rule::Store(to, from));
+                self.agree(from, to);
+                self.fall_back(from, to, to);
+            }
+            Origin::Member(_) => {}
+            _ => self.assign(from, to),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The API and its changes, arranged for the questions that tracing asks.
+
+pub mod routes;
+pub mod words;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Api, Change, Kind, ShapeId, Value};
+use routes::Route;
+use words::Rarity;
+
+/// A field as a sibling: what it holds, and how much its presence says.
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    pub value: Option<&'a Value>,
+    pub weight: i32,
+}
+
+impl Key<'_> {
+    pub fn kind(&self) -> Kind {
+        self.value.map_or(Kind::String, |value| value.kind)
+    }
+}
+
+/// One of the API's shapes or, after those, the query parameters of an operation.
+#[derive(Default)]
+pub struct Outline<'a> {
+    /// By old and by new name, so that a repaired sibling is evidence still.
+    pub keys: FxHashMap<&'a str, Key<'a>>,
+    pub size: usize,
+    /// Whether a reply can hold it.
+    pub replied: bool,
+    pub is_query: bool,
+    /// What to call it in evidence.
+    pub label: &'a str,
+}
+
+/// A name that changed in at least one shape.
+pub struct Changed {
+    pub rarity: Rarity,
+    /// Every outline with this name, and its change, if it has one.
+    pub holders: Vec<(ShapeId, Option<usize>)>,
+}
+
+/// How a name in the code can stand for a shape.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Called {
+    /// By its whole name, or that of a property which holds it.
+    Exactly,
+    /// By the core of its name: `user` for `UpdateUser`.
+    Loosely,
+    /// By the last noun of its name: `run` for `JobRun`.
+    Partly,
+}
+
+pub struct Index<'a> {
+    pub api: &'a Api,
+    pub changes: &'a [Change],
+    pub outlines: Vec<Outline<'a>>,
+    pub changed: FxHashMap<&'a str, Changed>,
+    pub called: FxHashMap<String, Vec<(ShapeId, Called)>>,
+    pub routes: Vec<Route<'a>>,
+    operation_ids: FxHashMap<String, usize>,
+    /// For an old name itself, and for a new name those that it replaces.
+    olds: FxHashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(api: &'a Api, changes: &'a [Change]) -> Self {
+        let ids = api.operations.iter().enumerate().filter(|(_, op)| words::split(&op.id).len() > 1);
+        let mut index = Self {
+            api,
+            changes,
+            outlines: Vec::new(),
+            changed: FxHashMap::default(),
+            called: FxHashMap::default(),
+            olds: FxHashMap::default(),
+            routes: api.operations.iter().map(Route::new).collect(),
+            operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
+        };
+        index.outline_shapes();
+        index.mark_replied();
+        index.name_shapes();
+        index.outline_queries();
+        index.list_changed();
+        index
+    }
+
+    pub fn is_old(&self, name: &str) -> bool {
+        self.changed.contains_key(name)
+    }
+
+    /// The old names that a key is, or was before a repair.
+    pub fn olds_of(&self, name: &str) -> &[&'a str] {
+        self.olds.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn names_a_shape(&self, name: &str) -> bool {
+        self.api.shapes.iter().any(|shape| shape.name == name)
+    }
+
+    /// The change to a shape's field, if it has one.
+    pub fn change(&self, shape: ShapeId, name: &str) -> Option<usize> {
+        let holders = &self.changed.get(name)?.holders;
+        holders.binary_search_by_key(&shape, |holder| holder.0).ok().and_then(|at| holders[at].1)
+    }
+
+    /// The operation that a generated client's function is named after.
+    pub fn operation_named(&self, name: &str, scratch: &mut String) -> Option<usize> {
+        scratch.clear();
+        scratch.extend(letters(name));
+        let hook =
+            scratch.strip_prefix("use").map(|s| s.trim_end_matches("query").trim_end_matches("mutation"));
+        self.operation_ids.get(hook.unwrap_or(scratch)).or_else(|| self.operation_ids.get(scratch)).copied()
+    }
+
+    fn outline_shapes(&mut self) {
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        for field in self.api.shapes.iter().flat_map(|shape| &shape.fields) {
+            *counts.entry(&field.name).or_default() += 1;
+        }
+        let everywhere = (self.api.shapes.len() / 4).max(8);
+        let weight =
+            |name, count| if count > everywhere || words::rarity(name) == Rarity::Common { 1 } else { 3 };
+        let weights: FxHashMap<_, _> = counts.into_iter().map(|(name, n)| (name, weight(name, n))).collect();
+        for shape in &self.api.shapes {
+            let keys = shape.fields.iter().map(|field| {
+                (field.name.as_str(), Key { value: Some(&field.value), weight: weights[field.name.as_str()] })
+            });
+            let (keys, size) = (keys.collect(), shape.fields.len());
+            self.outlines.push(Outline { keys, size, label: &shape.name, ..Outline::default() });
+        }
+        for change in self.changes {
+            let keys = &mut self.outlines[change.shape].keys;
+            if let (Some(new), Some(&key)) = (&change.new, keys.get(change.old.as_str())) {
+                keys.entry(new).or_insert(key);
+            }
+        }
+    }
+
+    fn mark_replied(&mut self) {
+        let mut waiting: Vec<_> = self.api.operations.iter().flat_map(|op| &op.returns.shapes).collect();
+        while let Some(&shape) = waiting.pop() {
+            if !std::mem::replace(&mut self.outlines[shape].replied, true) {
+                waiting.extend(self.api.shapes[shape].fields.iter().flat_map(|field| &field.value.shapes));
+            }
+        }
+    }
+
+    fn call(&mut self, name: String, shape: ShapeId, how: Called) {
+        if !name.is_empty() && !words::is_vague(&name) {
+            let shapes = self.called.entry(name).or_default();
+            if shapes.last() != Some(&(shape, how)) {
+                shapes.push((shape, how));
+            }
+        }
+    }
+
+    fn name_shapes(&mut self) {
+        let api = self.api;
+        for (at, shape) in api.shapes.iter().enumerate() {
+            let nouns = words::nouns(shape.name.rsplit('.').next().unwrap_or_default());
+            let core = words::core(&nouns);
+            self.call(nouns.concat(), at, Called::Exactly);
+            self.call(core.concat(), at, Called::Loosely);
+            if let [_, .., last] = core[..] {
+                self.call(last.into(), at, Called::Partly);
+            }
+            for field in &shape.fields {
+                for &held in &field.value.shapes {
+                    self.call(words::nouns(&field.name).concat(), held, Called::Exactly);
+                    if self.outlines[held].label.is_empty() {
+                        self.outlines[held].label = &field.name;
+                    }
+                }
+            }
+        }
+        // An inline reply goes by the name of its resource.
+        for operation in &api.operations {
+            let resource =
+                operation.path.rsplit('/').find(|segment| !segment.contains('{')).unwrap_or_default();
+            for &shape in operation.returns.shapes.iter().chain(&operation.takes.shapes) {
+                if api.shapes[shape].name.is_empty() {
+                    self.call(words::nouns(resource).concat(), shape, Called::Loosely);
+                }
+            }
+        }
+    }
+
+    /// A query parameter keeps its name, so a set of them is a rival of the shape that lost it.
+    fn outline_queries(&mut self) {
+        for operation in &self.api.operations {
+            if operation.query.iter().any(|name| self.changes.iter().any(|change| change.old == *name)) {
+                let keys = operation.query.iter().map(|name| (name.as_str(), Key { value: None, weight: 2 }));
+                let (keys, size) = (keys.collect(), operation.query.len());
+                self.outlines.push(Outline { keys, size, is_query: true, ..Outline::default() });
+                for name in ["query", "param", "filter", "search", "criteria", "config", "option"] {
+                    self.call(name.into(), self.outlines.len() - 1, Called::Exactly);
+                }
+            }
+        }
+    }
+
+    fn list_changed(&mut self) {
+        let by_field: FxHashMap<_, _> = self
+            .changes
+            .iter()
+            .enumerate()
+            .map(|(at, change)| ((change.shape, change.old.as_str()), at))
+            .collect();
+        for change in self.changes {
+            let old = change.old.as_str();
+            for name in change.new.iter().chain([&change.old]) {
+                let olds = self.olds.entry(name).or_default();
+                if !olds.contains(&old) {
+                    olds.push(old);
+                }
+            }
+            self.changed.entry(old).or_insert_with(|| {
+                let holders = self.outlines.iter().enumerate().filter_map(|(shape, outline)| {
+                    let change = by_field.get(&(shape, old)).copied();
+                    (change.is_some() || outline.keys.contains_key(old)).then_some((shape, change))
+                });
+                Changed { rarity: words::rarity(old), holders: holders.collect() }
+            });
+        }
+    }
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase().into())
+}

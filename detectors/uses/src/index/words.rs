@@ -1,0 +1,136 @@
+//! What a name says by itself: its words, and how often programs use it for something else.
+
+/// How much a field's name sets it apart from everything else in a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rarity {
+    /// `id`, `body`, `createdAt`.
+    Common,
+    /// One ordinary word: `following`.
+    Plain,
+    /// Several words: `favoritesCount`.
+    Compound,
+}
+
+const COMMON: &str = "action active address alt amount args attributes body category children class \
+    classname code color config content contenttype context count created createdat current data date \
+    default description detail details disabled displayname duration enabled end enddate endtime error \
+    errormessage errors event field fields file filename files filter format from group hash headers \
+    height host href icon id image index info input isactive isloading isopen item items key keys kind \
+    label labels language length level limit line link links list loading locale location max message \
+    meta metadata method min mode name namespace next number offset open options order output page \
+    pagesize params parent password path pathname payload port position prefix priority progress \
+    properties query range reason ref request required response result results role route schema scope \
+    search selected size sort source src start startdate starttime state status statuscode style success \
+    summary tag tags target text time timeout timestamp title to token total type updated updatedat uri \
+    url user userid value values version visible width x y";
+
+/// Words that dress a name without changing what it stands for: `ArticleDto`, `newUser`.
+const DRESSING: &str = "all api array attributes attrs base by collection create created creation current \
+    data def detail details draft dto edit entity entry fields get i info input interface item json list \
+    mock model new obj object patch payload put raw record request response result schema selected shape \
+    t the type update updated v1 v2 v3 value values";
+
+/// What programs call the objects of the browser, of HTTP and of frameworks.
+const PLATFORM: &str = "action attr btn button canvas classes config console context css ctx dataset doc \
+    document dom e el elem element env err error errors ev event evt exception file form-data global header \
+    headers history iframe img init location match meta navigator node opt option opts process prop ref req \
+    request res resp response route router socket style styles target theme touched url window xhr";
+
+/// Names that any value may have.
+const VAGUE: &str = "arg body child children content data entry item key list node obj object payload \
+    record result row state value";
+
+fn listed(list: &str, word: &str) -> bool {
+    let bytes = list.as_bytes();
+    !word.is_empty()
+        && list.match_indices(word).any(|(at, _)| {
+            (at == 0 || bytes[at - 1] == b' ') && bytes.get(at + word.len()).is_none_or(|&b| b == b' ')
+        })
+}
+
+/// The lower-case words of a name in any casing. Digits that end a word are dropped: `user2`.
+pub fn split(name: &str) -> Vec<String> {
+    let bytes = name.as_bytes();
+    let mut words: Vec<String> = Vec::new();
+    let mut open = false;
+    for (at, &byte) in bytes.iter().enumerate() {
+        if !byte.is_ascii_alphabetic() {
+            open = false;
+            continue;
+        }
+        let starts = open
+            && byte.is_ascii_uppercase()
+            && (bytes[at - 1].is_ascii_lowercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
+        match words.last_mut() {
+            Some(word) if open && !starts => word.push(byte.to_ascii_lowercase().into()),
+            _ => words.push(char::from(byte.to_ascii_lowercase()).into()),
+        }
+        open = true;
+    }
+    words
+}
+
+/// The words of a name in the singular.
+pub fn nouns(name: &str) -> Vec<String> {
+    let mut words = split(name);
+    for word in &mut words {
+        if word.len() > 4 && word.ends_with("ies") && !word.ends_with("vies") && !word.ends_with("eries") {
+            word.replace_range(word.len() - 3.., "y");
+        } else if ["ches", "shes", "sses", "xes", "uses"].iter().any(|ending| word.ends_with(ending)) {
+            word.truncate(word.len() - 2);
+        } else if word.len() > 3 && word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us") {
+            word.pop();
+        }
+    }
+    words
+}
+
+/// The nouns that say what a name stands for: `article` of `getArticleDtoBySlug`.
+pub fn core(nouns: &[String]) -> Vec<&str> {
+    let end = nouns.iter().skip(1).position(|n| matches!(n.as_str(), "by" | "with" | "for" | "of" | "to"));
+    let head = &nouns[..end.map_or(nouns.len(), |at| at + 1)];
+    head.iter().map(String::as_str).filter(|noun| !listed(DRESSING, noun)).collect()
+}
+
+pub fn rarity(name: &str) -> Rarity {
+    let words = split(name);
+    if words.is_empty() || listed(COMMON, &words.concat()) {
+        Rarity::Common
+    } else if words.len() == 1 {
+        Rarity::Plain
+    } else {
+        Rarity::Compound
+    }
+}
+
+pub fn is_platform(noun: &str) -> bool {
+    listed(PLATFORM, noun)
+}
+
+pub fn is_vague(noun: &str) -> bool {
+    listed(VAGUE, noun)
+}
+
+/// A member of an HTTP request or reply, whatever its body holds.
+pub fn is_http_member(name: &str) -> bool {
+    matches!(name, "body" | "status" | "statusCode" | "status_code" | "statusText" | "headers" | "data")
+        || matches!(name, "url" | "ok" | "text" | "content" | "method" | "config" | "error" | "request")
+}
+
+/// A member that opens a wrapper (a ref, a reply, a query, a form, a list) round the value itself.
+pub fn is_wrapper(name: &str) -> bool {
+    matches!(name, "value" | "data" | "body" | "current" | "controls" | "response" | "result" | "shape")
+        || name.as_bytes().first().is_some_and(u8::is_ascii_digit)
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+}
+
+pub fn is_identifier(name: &str) -> bool {
+    name.bytes().all(is_word_byte) && name.bytes().next().is_some_and(|first| !first.is_ascii_digit())
+}
+
+pub fn is_capitalised(name: &str) -> bool {
+    name.as_bytes().first().is_some_and(u8::is_ascii_uppercase)
+}

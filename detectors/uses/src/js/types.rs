@@ -1,0 +1,214 @@
+//! TypeScript's types, each read as the node that holds the objects it declares.
+
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use super::Reader;
+use crate::flow::{
+    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, Rule, STRING, Sort, UNKNOWN, Written,
+};
+
+fn is_platform_type(name: &str) -> bool {
+    let name = name.trim_start_matches("Next").trim_start_matches("Api").trim_start_matches("Http");
+    matches!(
+        name,
+        "Request" | "Response" | "RequestInit" | "ErrorResponse" | "Error" | "File" | "Blob" | "URL"
+    ) || matches!(name, "Document" | "Window" | "FormData" | "URLSearchParams" | "Headers" | "Body")
+        || name.ends_with("Element")
+        || name.ends_with("Event")
+}
+
+impl<'a> Reader<'_, 'a> {
+    pub(super) fn annotation(&mut self, annotation: Option<&TSTypeAnnotation>) -> Id {
+        annotation.map_or(UNKNOWN, |annotation| self.type_node(&annotation.type_annotation))
+    }
+
+    pub(super) fn type_parameters(&mut self, generics: Option<&TSTypeParameterDeclaration>) {
+        for parameter in generics.iter().flat_map(|generics| &generics.params) {
+            let node = self.graph.node("", Origin::TypeParameter);
+            self.alias(self.slice(parameter.name.span), node);
+            if let Some(constraint) = &parameter.constraint {
+                let constraint = self.type_node(constraint);
+                self.graph.flow(constraint, node);
+            }
+        }
+    }
+
+    pub(super) fn type_alias(&mut self, alias: &TSTypeAliasDeclaration) -> Id {
+        let scope = self.open();
+        self.type_parameters(alias.type_parameters.as_deref());
+        let node = self.type_node(&alias.type_annotation);
+        self.close(scope);
+        node
+    }
+
+    pub(super) fn interface(&mut self, interface: &TSInterfaceDeclaration) -> Id {
+        let scope = self.open();
+        self.type_parameters(interface.type_parameters.as_deref());
+        let object = self.graph.new_object(Sort::Type, self.slice(interface.id.span), self.file);
+        for parent in &interface.extends {
+            let base = self.reference(&parent.type_name, parent.type_arguments.as_deref());
+            self.graph.object_mut(object).bases.push(base);
+        }
+        let node = self.members(object, &interface.body.body);
+        self.close(scope);
+        node
+    }
+
+    fn members(&mut self, object: ObjectId, members: &[TSSignature]) -> Id {
+        for member in members {
+            let (key, node) = match member {
+                TSSignature::TSPropertySignature(it) => {
+                    (&it.key, self.annotation(it.type_annotation.as_deref()))
+                }
+                TSSignature::TSMethodSignature(it) => (
+                    &it.key,
+                    self.signature(it.type_parameters.as_deref(), &it.params, it.return_type.as_deref()),
+                ),
+                TSSignature::TSIndexSignature(it) => {
+                    let item = self.annotation(Some(&it.type_annotation));
+                    self.graph.add_property(object, "0", item);
+                    continue;
+                }
+                _ => continue,
+            };
+            if let Some((name, written)) = self.key(key, false) {
+                self.name_literal(node, name);
+                self.graph.site(self.place(name), Owner::Object(object), written);
+                self.graph.add_property(object, name, node);
+            }
+        }
+        self.graph.object(object).node
+    }
+
+    pub(super) fn type_node(&mut self, declared: &TSType) -> Id {
+        self.nested(declared.span(), |reader| reader.type_within(declared))
+    }
+
+    fn type_within(&mut self, declared: &TSType) -> Id {
+        match declared {
+            TSType::TSStringKeyword(_) | TSType::TSTemplateLiteralType(_) => STRING,
+            TSType::TSNumberKeyword(_) | TSType::TSBigIntKeyword(_) => NUMBER,
+            TSType::TSBooleanKeyword(_) => BOOLEAN,
+            TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) | TSType::TSVoidKeyword(_) => EMPTY,
+            TSType::TSLiteralType(it) if matches!(it.literal, TSLiteral::StringLiteral(_)) => STRING,
+            TSType::TSArrayType(it) => self.type_node(&it.element_type),
+            TSType::TSParenthesizedType(it) => self.type_node(&it.type_annotation),
+            TSType::TSTypeOperatorType(it) => match (it.operator, self.type_node(&it.type_annotation)) {
+                (TSTypeOperatorOperator::Keyof, _) => STRING,
+                (_, node) => node,
+            },
+            TSType::TSTypeReference(it) => self.reference(&it.type_name, it.type_arguments.as_deref()),
+            TSType::TSTypeQuery(it) => {
+                it.expr_name.as_ts_type_name().map_or(UNKNOWN, |name| self.type_name(name))
+            }
+            TSType::TSTypeLiteral(it) => {
+                let object = self.graph.new_object(Sort::Type, "", self.file);
+                self.members(object, &it.members)
+            }
+            TSType::TSUnionType(it) => self.union(it.types.iter()),
+            TSType::TSIntersectionType(it) => {
+                let parts: Vec<_> = it.types.iter().map(|part| self.type_node(part)).collect();
+                let object = self.graph.new_object(Sort::Type, "", self.file);
+                // A literal part adds to the others, as an interface does to those it extends.
+                let literal =
+                    parts.iter().zip(&it.types).rfind(|part| matches!(part.1, TSType::TSTypeLiteral(_)));
+                let object = literal.and_then(|part| self.graph.literal(*part.0)).unwrap_or(object);
+                let node = self.graph.object(object).node;
+                self.graph.object_mut(object).bases.extend(parts.iter().filter(|&&part| part != node));
+                node
+            }
+            TSType::TSTupleType(it) => {
+                self.union(it.element_types.iter().filter_map(TSTupleElement::as_ts_type))
+            }
+            TSType::TSConditionalType(it) => self.union([&it.true_type, &it.false_type].into_iter()),
+            TSType::TSMappedType(it) => self.union(it.type_annotation.iter()),
+            TSType::TSIndexedAccessType(it) => {
+                let of = self.type_node(&it.object_type);
+                self.keys(of, &it.index_type).unwrap_or(of)
+            }
+            TSType::TSFunctionType(it) => {
+                self.signature(it.type_parameters.as_deref(), &it.params, Some(&it.return_type))
+            }
+            _ => UNKNOWN,
+        }
+    }
+
+    fn union<'t, 'u: 't>(&mut self, types: impl Iterator<Item = &'t TSType<'u>>) -> Id {
+        types.fold(EMPTY, |union, part| {
+            let part = self.type_node(part);
+            self.graph.either(union, part)
+        })
+    }
+
+    /// Reads string types as keys of a type, and gives the member that the last one names.
+    fn keys(&mut self, of: Id, keys: &TSType) -> Option<Id> {
+        let keys = match keys {
+            TSType::TSUnionType(union) => &union.types[..],
+            key => std::slice::from_ref(key),
+        };
+        keys.iter().fold(None, |last, key| match key {
+            TSType::TSLiteralType(it) if matches!(it.literal, TSLiteral::StringLiteral(_)) => {
+                Some(self.graph.read(of, self.place(self.unquote(it.span)), Written::Quoted))
+            }
+            _ => last,
+        })
+    }
+
+    pub(super) fn type_name(&mut self, name: &TSTypeName) -> Id {
+        let node = match name {
+            TSTypeName::IdentifierReference(it) => {
+                let context = self.context.take();
+                let node = self.look_up(self.slice(it.span));
+                self.context = context;
+                node
+            }
+            TSTypeName::QualifiedName(it) => {
+                let (of, name) =
+                    (self.nested(it.span, |reader| reader.type_name(&it.left)), self.slice(it.right.span));
+                match self.graph.at(of).origin {
+                    Origin::Free | Origin::Package => self.graph.node(name, self.graph.at(of).origin),
+                    _ => self.graph.read(of, self.place(name), Written::Member),
+                }
+            }
+            TSTypeName::ThisExpression(_) => self.this,
+        };
+        self.graph.at_mut(node).is_type = true;
+        node
+    }
+
+    fn reference(&mut self, name: &TSTypeName, arguments: Option<&TSTypeParameterInstantiation>) -> Id {
+        let base = self.type_name(name);
+        let (name, is_outside) = (self.graph.at(base).name, self.graph.at(base).is_outside());
+        let arguments = arguments.map_or(&[][..], |arguments| &arguments.params);
+        let nodes: Vec<_> = arguments.iter().map(|argument| self.type_node(argument)).collect();
+        match (&nodes[..], name) {
+            ([], "const" | "Object") => UNKNOWN,
+            ([], _) if is_outside && is_platform_type(name) && !self.graph.index.names_a_shape(name) => {
+                self.graph.fall_back(FOREIGN, base, base);
+                base
+            }
+            ([], _) => base,
+            (&[of, _], "Pick" | "Omit") => {
+                self.keys(of, &arguments[1]);
+                of
+            }
+            (&[.., item], "Record" | "Map") => item,
+            (&[function], "ReturnType") => self.graph.call(function, &[]),
+            (&[reply, ..], "AxiosResponse" | "HttpResponse") if is_outside => {
+                let object = self.graph.new_object(Sort::Own, "response", self.file);
+                ["data", "body"].into_iter().for_each(|name| self.graph.add_property(object, name, reply));
+                self.graph.add_property(object, "status", NUMBER);
+                self.graph.object(object).node
+            }
+            // A library's generic type is a container of its argument.
+            (&[first, ..], _) if is_outside => first,
+            (&[first, ..], _) => {
+                let node = self.graph.node("", Origin::Call(base));
+                self.graph.rule(base, Rule::Instantiate(first, node));
+                self.graph.fall_back(first, node, node);
+                node
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Gathers what can be seen of a value whose origin is not known.
+
+use super::Judge;
+use super::fit::{Clues, Fit, SURE};
+use crate::Kind;
+use crate::flow::{FOREIGN, Id, ObjectId, Origin, Rule, Site, Sort, Value, Written, is_constant};
+use crate::index::words;
+
+/// How many nodes to visit on the way back from a value.
+const REACH: usize = 12;
+const ANY_POINTS: i32 = i32::MAX;
+/// The most that a name earns when it only hints: a function's, or a distant variable's.
+const HINT: i32 = SURE - 2;
+
+/// Keys that say nothing, as lists and wrappers have them.
+fn is_neutral(key: &str) -> bool {
+    key == "length" || words::is_wrapper(key)
+}
+
+impl<'a> Judge<'_, 'a> {
+    /// A node and those that it gets its value from, nearest first.
+    pub(super) fn trail(&self, start: Id) -> Vec<Id> {
+        let graph = self.graph;
+        let mut trail = Vec::with_capacity(REACH);
+        trail.push(start);
+        let mut at = 0;
+        while let Some(&node) = trail.get(at) {
+            let wrapped = match graph.at(node).origin {
+                Origin::Member(of) if words::is_wrapper(graph.at(node).name) => Some(of),
+                _ => None,
+            };
+            for source in graph.sources(node).take(REACH).chain(wrapped) {
+                if trail.len() < REACH && !is_constant(source) && !trail.contains(&source) {
+                    trail.push(source);
+                }
+            }
+            at += 1;
+        }
+        trail
+    }
+
+    /// What a node holds, going by the nearest thing that tells.
+    pub(super) fn kind(&self, mut node: Id) -> Kind {
+        let graph = self.graph;
+        for _ in 0..6 {
+            if graph.at(node).kind != Kind::Any {
+                return graph.at(node).kind;
+            }
+            let is_plain = |object| {
+                let object = graph.object(object);
+                matches!(object.sort, Sort::Literal | Sort::Type) && object.node == node
+            };
+            if graph.values(node).filter_map(Value::object).any(is_plain) {
+                return Kind::Object;
+            }
+            let mut sources = graph.sources(node);
+            match (sources.next(), sources.next()) {
+                (Some(only), None) => node = only,
+                _ => break,
+            }
+        }
+        Kind::Any
+    }
+
+    /// Adds the names and the keys that are seen along a trail.
+    fn follow(&mut self, trail: &[Id], name: &str, clues: &mut Clues<'a>) {
+        let graph = self.graph;
+        let mut alone = true;
+        for &id in trail {
+            let node = graph.at(id);
+            if !node.name.is_empty() {
+                clues.names.push((node.name, ANY_POINTS));
+            }
+            if node.is_type && matches!(node.origin, Origin::Package) {
+                clues.bias -= 3;
+            }
+            if let Origin::Call(callee) = node.origin {
+                // `selectUser()` and the signal `user()` are users; `users.get()` may be one.
+                clues.names.push((graph.at(callee).name, SURE));
+                if let Origin::Member(of) = graph.at(callee).origin {
+                    let service = graph.at(of).name;
+                    let subject =
+                        ["Service", "Api", "API", "Store", "Client"].map(|end| service.strip_suffix(end));
+                    clues.names.push((subject.into_iter().flatten().next().unwrap_or(service), HINT));
+                }
+            }
+            // Past a fork, the keys belong to one of several values.
+            for rule in graph.rules(id).take(if alone { 256 } else { 0 }) {
+                let Rule::Member(member) = rule else { continue };
+                let key = graph.at(member);
+                if key.name != name
+                    && !key.called
+                    && !is_neutral(key.name)
+                    && !clues.keys.iter().any(|known| known.0 == key.name)
+                {
+                    clues.keys.push((key.name, Kind::Any));
+                }
+            }
+            let is_wrapped = matches!(node.origin, Origin::Member(_)) && words::is_wrapper(node.name);
+            alone &= graph.sources(id).nth(1).is_none() && (!is_wrapped || node.name == "value");
+        }
+    }
+
+    /// The fit of a key that is read from, or written to, a value of unknown origin.
+    pub(super) fn fit_receiver(&mut self, receiver: Id, site: &Site<'a>) -> Fit<'a> {
+        let (graph, name) = (self.graph, site.place.name);
+        let trail = self.trail(receiver);
+        let mut clues = Clues { is_key: site.written != Written::Mentioned, ..Clues::default() };
+        self.follow(&trail, name, &mut clues);
+        let nearest = clues.names.iter().map(|name| name.0).find(|name| !words::is_wrapper(name));
+        let meaning = self.scorer.meaning(nearest.unwrap_or_default());
+        let is_direct = nearest == clues.names.first().map(|name| name.0);
+        if meaning.http && is_direct && words::is_http_member(name) {
+            return Fit::OWN;
+        }
+        if meaning.platform && is_direct && !self.names_a_shape(nearest.unwrap_or_default(), name) {
+            clues.bias -= 4;
+        }
+        if trail.iter().any(|&node| self.is_of_platform(node)) {
+            clues.bias -= 3;
+        }
+        let read = graph.rules(receiver).take(256).find_map(|rule| match rule {
+            Rule::Member(member) if graph.at(member).name == name => Some(graph.at(member)),
+            _ => None,
+        });
+        if read.is_some_and(|member| member.called) {
+            clues.bias -= 3;
+        }
+        clues.names.push((self.files[site.place.file as usize].subject, 2));
+        let is_props = is_direct && meaning.props || graph.at(receiver).name == "props";
+        if is_props && graph.passed.contains(name) {
+            return Fit::OWN;
+        } else if is_props {
+            clues.bias -= 3;
+        }
+        self.scorer.fit(name, &clues)
+    }
+
+    fn names_a_shape(&mut self, called: &'a str, name: &str) -> bool {
+        let points =
+            |judge: &mut Self, names| judge.scorer.fit(name, &Clues { names, ..Clues::default() }).points;
+        points(self, vec![(called, ANY_POINTS)]) > points(self, Vec::new()) + 2
+    }
+
+    /// Whether a node is a part of a DOM event or of a global such as `document`.
+    fn is_of_platform(&self, mut node: Id) -> bool {
+        for _ in 0..4 {
+            let (Origin::Member(of) | Origin::Call(of)) = self.graph.at(node).origin else { break };
+            let name = self.graph.at(of).name;
+            if of == FOREIGN
+                || matches!(name, "target" | "currentTarget" | "dataTransfer" | "$refs" | "errors")
+            {
+                return true;
+            }
+            node = of;
+        }
+        false
+    }
+
+    /// The fit of an object's own name and keys.
+    pub(super) fn fit_object(&mut self, id: ObjectId, name: &'a str) -> Fit<'a> {
+        let graph = self.graph;
+        let object = graph.object(id);
+        let mut clues = Clues { declared: true, is_key: true, ..Clues::default() };
+        // A key beside a spread overrides one of its keys, so what was spread names the whole.
+        for &base in &object.bases {
+            let trail = self.trail(base);
+            self.follow(&trail, name, &mut clues);
+        }
+        clues.keys.retain(|key| object.property(key.0).is_none());
+        for property in &object.properties {
+            if property.name == name {
+                clues.kind = self.kind(property.node);
+                clues.bias -= if property.is_method && object.sort == Sort::Class { 12 } else { 0 };
+            } else if !property.is_method || object.sort != Sort::Class {
+                clues.keys.push((property.name, self.kind(property.node)));
+            }
+        }
+        let meaning = self.scorer.meaning(object.name);
+        let mut is_props = meaning.props;
+        clues.names.push((object.name, ANY_POINTS));
+        for &holder in self.holders.get(&id).into_iter().flatten().take(16) {
+            let holder = graph.at(holder).name;
+            is_props |= holder == "props" && object.sort == Sort::Type && object.name.is_empty();
+            if !holder.is_empty() && holder != object.name {
+                clues.names.push((holder, HINT));
+            }
+        }
+        if object.name.is_empty() || words::is_vague(object.name) {
+            clues.names.push((self.files[object.file as usize].subject, 2));
+        }
+        if is_props {
+            clues.bias -= 4;
+        }
+        let fit = self.scorer.fit(name, &clues);
+        if is_props { fit.at_most_doubtful() } else { fit }
+    }
+}

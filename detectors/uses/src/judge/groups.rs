@@ -1,0 +1,77 @@
+//! Objects whose key must be renamed together or not at all, with their evidence pooled.
+
+use rustc_hash::FxHashMap;
+
+use super::fit::{Fit, Verdict};
+use crate::flow::ObjectId;
+use crate::index::Index;
+
+#[derive(Clone, Copy)]
+pub struct Group<'a> {
+    pub fit: Fit<'a>,
+    /// One of its objects is handed to code that is not seen, or gets its value from there.
+    pub open: bool,
+    pub made_in_tests: bool,
+    pub made_in_product: bool,
+    pub read_in_tests: bool,
+    pub read_in_product: bool,
+}
+
+impl<'a> Group<'a> {
+    /// The pooled evidence, unless the app makes these objects, reads them and shows them to no one.
+    pub fn fit(&self) -> Fit<'a> {
+        let in_tests = self.made_in_tests && self.read_in_tests && !self.read_in_product;
+        let in_product = self.made_in_product && self.read_in_product;
+        let is_private = (in_tests || in_product) && !self.open && !self.fit.whole && !self.fit.is_traced();
+        if is_private { Fit::OWN } else { self.fit }
+    }
+}
+
+#[derive(Default)]
+pub struct Groups<'a> {
+    places: FxHashMap<(ObjectId, &'a str), usize>,
+    parents: Vec<usize>,
+    groups: Vec<Group<'a>>,
+}
+
+impl<'a> Groups<'a> {
+    pub fn insert(&mut self, object: ObjectId, name: &'a str, group: Group<'a>) {
+        self.places.insert((object, name), self.groups.len());
+        self.parents.push(self.groups.len());
+        self.groups.push(group);
+    }
+
+    pub fn find(&mut self, object: ObjectId, name: &'a str) -> Option<usize> {
+        let mut at = *self.places.get(&(object, name))?;
+        while self.parents[at] != at {
+            self.parents[at] = self.parents[self.parents[at]];
+            at = self.parents[at];
+        }
+        Some(at)
+    }
+
+    pub fn get(&mut self, object: ObjectId, name: &'a str) -> Option<&mut Group<'a>> {
+        self.find(object, name).map(|at| &mut self.groups[at])
+    }
+
+    /// Joins the groups of two objects, unless the evidence sets them apart.
+    pub fn join(&mut self, index: &Index, (one, other): (ObjectId, ObjectId), name: &'a str) {
+        let (Some(one), Some(other)) = (self.find(one, name), self.find(other, name)) else { return };
+        let (a, b) = (self.groups[one], self.groups[other]);
+        // What is traced outweighs what only looks so.
+        let differs =
+            |a: Fit, b: Fit| a.verdict() == Verdict::Sure && b.is_against() && a.is_traced() == b.is_traced();
+        if one == other || differs(a.fit, b.fit) || differs(b.fit, a.fit) {
+            return;
+        }
+        self.parents[other] = one;
+        self.groups[one] = Group {
+            fit: a.fit.merge(b.fit, index),
+            open: a.open || b.open,
+            made_in_tests: a.made_in_tests || b.made_in_tests,
+            made_in_product: a.made_in_product || b.made_in_product,
+            read_in_tests: a.read_in_tests || b.read_in_tests,
+            read_in_product: a.read_in_product || b.read_in_product,
+        };
+    }
+}

@@ -1,0 +1,281 @@
+//! Decides, for each place where an old name is a key, whether it is the API's.
+
+mod clues;
+mod fit;
+mod groups;
+mod report;
+mod ties;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Use;
+use crate::flow::{
+    FOREIGN, Graph, Id, ObjectId, Origin, Owner, Site, Sort, UNKNOWN, Value, Written, is_constant,
+};
+use crate::index::words;
+use fit::{Fit, Scorer, Verdict};
+use groups::{Group, Groups};
+use ties::Ties;
+
+/// What a file's path says.
+#[derive(Clone, Copy, Default)]
+pub struct Setting<'a> {
+    /// What it is about, going by its name.
+    pub subject: &'a str,
+    pub is_test: bool,
+}
+
+/// Whose key a name is, for a given receiver.
+#[derive(Default)]
+struct Owners<'a> {
+    objects: Vec<ObjectId>,
+    /// From the shapes of the API and the platform's objects that reach it.
+    traced: Option<Fit<'a>>,
+    /// From names and siblings, where its origin is unknown.
+    guessed: Option<Fit<'a>>,
+}
+
+struct Judge<'g, 'a> {
+    graph: &'g Graph<'a>,
+    files: &'g [Setting<'a>],
+    scorer: Scorer<'a>,
+    ties: Ties,
+    groups: Groups<'a>,
+    /// The nodes that hold each object with an old name.
+    holders: FxHashMap<ObjectId, Vec<Id>>,
+}
+
+/// The uses among a solved graph's sites, in no order and with a place perhaps twice.
+pub fn judge<'a>(graph: &Graph<'a>, files: &[Setting<'a>]) -> Vec<Use> {
+    let (scorer, ties) = (Scorer::new(graph.index), Ties::find(graph));
+    let mut judge =
+        Judge { graph, files, scorer, ties, groups: Groups::default(), holders: FxHashMap::default() };
+    let sites = graph.sites.iter().filter(|site| site.written != Written::Input || graph.stores_inputs);
+    let sites: Vec<_> = sites.collect();
+    judge.group_objects();
+    let owners: Vec<_> = sites.iter().map(|site| judge.owners(site)).collect();
+    sites.iter().zip(&owners).for_each(|(site, owners)| judge.pool(site, owners));
+    let fits = sites.iter().zip(&owners).map(|(site, owners)| (site, judge.conclude(site, owners)));
+    fits.filter_map(|(site, fit)| report::report(graph, site, fit)).collect()
+}
+
+impl<'a> Judge<'_, 'a> {
+    /// The old names that an object has as keys, or had before a repair.
+    fn old_names(&self, object: ObjectId) -> impl Iterator<Item = &'a str> {
+        let (index, properties) = (self.graph.index, &self.graph.object(object).properties);
+        properties.iter().flat_map(move |property| index.olds_of(property.name)).copied()
+    }
+
+    fn group_objects(&mut self) {
+        let graph = self.graph;
+        let names: Vec<Vec<_>> =
+            (0..graph.objects.len()).map(|id| self.old_names(id as u32).collect()).collect();
+        for node in 0..graph.nodes.len() as Id {
+            for object in graph.values(node).filter_map(Value::object) {
+                if !names[object as usize].is_empty() {
+                    self.holders.entry(object).or_default().push(node);
+                }
+            }
+        }
+        let handed = self.handed_on();
+        for (id, names) in names.iter().enumerate().filter(|(_, names)| !names.is_empty()) {
+            let (id, object) = (id as ObjectId, &graph.objects[id]);
+            let open =
+                self.holders[&id].iter().any(|&node| handed[node as usize] || self.is_fed_unseen(node));
+            let (made, is_test) = (object.sort == Sort::Literal, self.files[object.file as usize].is_test);
+            for &name in names {
+                let group = Group {
+                    fit: self.first_fit(id, name),
+                    open,
+                    made_in_tests: made && is_test,
+                    made_in_product: made && !is_test,
+                    read_in_tests: false,
+                    read_in_product: false,
+                };
+                self.groups.insert(id, name, group);
+            }
+        }
+        for &pair in &self.ties.pairs {
+            names[pair.0 as usize].iter().for_each(|name| self.groups.join(graph.index, pair, name));
+        }
+        // A key that overrides one from a spread or a parent type goes with it.
+        for (id, names) in names.iter().enumerate() {
+            for (&name, &base) in
+                names.iter().flat_map(|n| graph.objects[id].bases.iter().map(move |b| (n, b)))
+            {
+                let mut owners = Owners::default();
+                self.collect(base, name, &mut owners, &mut FxHashSet::default());
+                owners
+                    .objects
+                    .iter()
+                    .for_each(|&other| self.groups.join(graph.index, (other, id as u32), name));
+                if let (Some(traced), Some(group)) = (owners.traced, self.groups.get(id as u32, name)) {
+                    group.fit = group.fit.merge(traced, graph.index);
+                }
+            }
+        }
+    }
+
+    fn first_fit(&mut self, id: ObjectId, name: &'a str) -> Fit<'a> {
+        let object = self.graph.object(id);
+        if object.sort == Sort::Own {
+            return Fit::OWN;
+        }
+        let fit = self.fit_object(id, name);
+        // In `{ body: { … } }` the key is a request's, whatever the body is sent as.
+        let wraps = words::is_http_member(name)
+            && object.property(name).is_some_and(|node| self.kind(node) == crate::Kind::Object);
+        match self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name) {
+            Some(traced) if !wraps || !fit.is_misfit() => traced,
+            _ => fit,
+        }
+    }
+
+    fn traced(&self, shapes: impl Iterator<Item = usize>, name: &str) -> Option<Fit<'a>> {
+        let index = self.graph.index;
+        let holders = shapes.filter(|&shape| index.outlines[shape].keys.contains_key(name));
+        holders.map(|shape| Fit::traced(index.change(shape, name))).reduce(|a, b| a.merge(b, index))
+    }
+
+    /// For each node, whether its value goes whole into another object or to code that is not seen.
+    fn handed_on(&self) -> Vec<bool> {
+        let graph = self.graph;
+        let mut handed = vec![false; graph.nodes.len()];
+        let unseen = graph.calls.iter().filter(|call| graph.is_empty(call.callee));
+        let arguments = unseen.flat_map(|call| graph.operands(call.arguments)).copied();
+        // A module's exports are not handed anywhere: the files that name one of their keys are read too.
+        let objects = graph.objects.iter().filter(|object| object.name != crate::project::EXPORTS);
+        let parts = objects.flat_map(|o| o.properties.iter().map(|p| p.node).chain(o.bases.iter().copied()));
+        arguments.chain(parts).for_each(|node| handed[node as usize] = true);
+        graph
+            .agreements
+            .iter()
+            .filter(|pair| graph.is_empty(pair.0))
+            .for_each(|pair| handed[pair.1 as usize] = true);
+        handed
+    }
+
+    fn is_fed_unseen(&self, node: Id) -> bool {
+        let graph = self.graph;
+        graph.sources(node).any(|source| source == UNKNOWN || !is_constant(source) && graph.is_empty(source))
+    }
+
+    /// Finds the owners of a key on a node. Returns the nodes where the trail goes cold.
+    fn collect(
+        &self,
+        start: Id,
+        name: &'a str,
+        owners: &mut Owners<'a>,
+        seen: &mut FxHashSet<Id>,
+    ) -> Vec<Id> {
+        let (graph, index) = (self.graph, self.graph.index);
+        let (mut waiting, mut cold) = (vec![start], Vec::new());
+        let mut trace = |fit: Option<Fit<'a>>| {
+            owners.traced = owners.traced.into_iter().chain(fit).reduce(|a, b| a.merge(b, index));
+        };
+        while let Some(node) = waiting.pop() {
+            if seen.len() > 64 || !seen.insert(node) {
+                continue;
+            } else if node == FOREIGN {
+                trace(Some(Fit::OWN));
+            } else if graph.is_empty(node) || graph.is_crowded(node) {
+                cold.push(node);
+            }
+            let expected = self.ties.expected.get(&node).into_iter().flatten().copied();
+            for value in graph.values(node).chain(expected).filter(|_| !graph.is_crowded(node)) {
+                match value {
+                    Value::Reply(_) if words::is_http_member(name) => cold.push(node),
+                    Value::Shape(_) | Value::Reply(_) => trace(self.traced(value.shape().into_iter(), name)),
+                    Value::Foreign => trace(Some(Fit::OWN)),
+                    Value::Function(function) => waiting.push(graph.functions[function as usize].returns),
+                    Value::Object(id) | Value::Instance(id, _)
+                        if self.old_names(id).any(|old| old == name) =>
+                    {
+                        owners.objects.push(id);
+                    }
+                    Value::Object(id) | Value::Instance(id, _) => {
+                        trace(self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name));
+                        let bases = graph.object(id).bases.iter().map(|&base| graph.held(value, base));
+                        waiting.extend(bases);
+                    }
+                    Value::Spelling(_) => {}
+                }
+            }
+        }
+        cold
+    }
+
+    fn owners(&mut self, site: &Site<'a>) -> Owners<'a> {
+        let (graph, name) = (self.graph, site.place.name);
+        let mut owners = Owners::default();
+        let receiver = match site.owner {
+            Owner::Object(object) => return Owners { objects: vec![object], ..owners },
+            Owner::Receiver(receiver) => receiver,
+        };
+        let cold = self.collect(receiver, name, &mut owners, &mut FxHashSet::default());
+        let sorts = || owners.objects.iter().map(|&object| graph.object(object).sort);
+        if sorts().any(|sort| sort != Sort::Literal) {
+            return owners;
+        }
+        // A declared type that lacks the key, or a shape that does, says that this is something else.
+        let lacks = |value: Value| match value {
+            Value::Shape(_) => true,
+            _ => value.object().is_some_and(|object| graph.object(object).sort != Sort::Literal),
+        };
+        let is_known = cold.is_empty() && graph.values(receiver).all(lacks) && !graph.is_empty(receiver);
+        let starts =
+            std::iter::once(receiver).chain(cold.into_iter().filter(|&node| node != receiver).take(3));
+        let fits = starts.filter(|&node| node == receiver || graph.at(node).origin != Origin::TypeParameter);
+        let guessed = fits.map(|node| self.fit_receiver(node, site)).reduce(|a, b| a.merge(b, graph.index));
+        owners.guessed = guessed.map(|fit| if is_known { fit.at_most_doubtful() } else { fit });
+        owners
+    }
+
+    /// Lets a read tie together the objects that it may meet, and lend them its evidence.
+    fn pool(&mut self, site: &Site<'a>, owners: &Owners<'a>) {
+        let (graph, name) = (self.graph, site.place.name);
+        if matches!(site.owner, Owner::Object(_)) {
+            return;
+        }
+        let mut first = None;
+        for &object in &owners.objects {
+            let Some(group) = self.groups.get(object, name) else { continue };
+            match self.files[site.place.file as usize].is_test {
+                true => group.read_in_tests = true,
+                false => group.read_in_product = true,
+            }
+            if group.fit.is_misfit() {
+                continue;
+            }
+            if let Some(lent) = owners.traced.or(owners.guessed)
+                && !group.fit.is_traced()
+                && !group.fit.is_against()
+                && lent.verdict() != Verdict::Unlikely
+            {
+                group.fit = group.fit.merge(lent, graph.index);
+            }
+            self.groups.join(graph.index, (*first.get_or_insert(object), object), name);
+        }
+    }
+
+    fn conclude(&mut self, site: &Site<'a>, owners: &Owners<'a>) -> Fit<'a> {
+        let (index, name) = (self.graph.index, site.place.name);
+        let groups = owners.objects.iter().filter_map(|&object| Some(self.groups.get(object, name)?.fit()));
+        let fits: Vec<_> = groups.chain(owners.traced).collect();
+        let Some(best) = fits.iter().copied().max_by_key(|fit| (fit.verdict(), fit.points)) else {
+            return owners.guessed.unwrap_or(Fit::NOTHING);
+        };
+        let alike = |fit: &Fit| {
+            fit.verdict() == best.verdict() && index.changes[fit.change].new == index.changes[best.change].new
+        };
+        // Values of several kinds meet here, or the name and siblings tell another story than the flow.
+        let is_disputed = !fits.iter().all(alike)
+            || owners.objects.is_empty()
+                && owners.guessed.is_some_and(|fit| fit.is_against() && !fit.is_traced());
+        match owners.guessed {
+            Some(guessed) if is_disputed && guessed.is_against() && !fits.iter().all(alike) => guessed,
+            _ if is_disputed => best.at_most_doubtful(),
+            _ => best,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Bindings, loops and conditions in attributes.
+
+use super::blocks::split_outside;
+use super::tags::Attribute;
+use super::{Dialect, Template};
+use crate::flow::{Id, Sort, UNKNOWN, Written};
+use crate::index::words;
+use crate::js::Control;
+
+/// The name that an attribute binds, if its value is an expression.
+fn bound(name: &str) -> Option<&str> {
+    let prefixes = ["v-bind:", "x-bind:", ":", "@", "v-", "x-", "ng-", "data-ng-", "*", "bind-"];
+    let suffixes = [".bind", ".one-way", ".two-way", ".to-view", ".trigger", ".delegate", ".call"];
+    let prefixed = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
+    prefixed
+        .or_else(|| name.starts_with(['[', '(']).then(|| name.trim_matches(['[', ']', '(', ')'])))
+        .or_else(|| suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)))
+}
+
+fn is_loop(name: &str) -> bool {
+    matches!(
+        name,
+        "v-for" | "x-for" | "ng-repeat" | "data-ng-repeat" | "repeat.for" | "*ngFor" | "*cdkVirtualFor"
+    )
+}
+
+impl<'a> Template<'_, '_, 'a> {
+    pub(super) fn attributes(&mut self, tag: &'a str, attributes: &[Attribute<'a>]) {
+        for attribute in attributes.iter().filter(|attribute| is_loop(attribute.name)) {
+            self.repeat(attribute.value);
+        }
+        let is_component = words::is_capitalised(tag) || tag.contains('-') && !tag.starts_with("ng-");
+        let props = is_component.then(|| self.reader.graph.new_object(Sort::Own, "props", self.reader.file));
+        let mut control = Control::default();
+        for &Attribute { name, value } in attributes.iter().filter(|attribute| !is_loop(attribute.name)) {
+            let (name, node) = match (self.dialect, name) {
+                (_, "formControlName") => {
+                    self.reader.graph.read(self.reader.form, self.reader.place(value), Written::Mentioned);
+                    continue;
+                }
+                (_, "name") if words::is_identifier(value) => {
+                    control.name = Some(value);
+                    (name, UNKNOWN)
+                }
+                (Dialect::Attributes, _) => self.binding(name, value),
+                // Svelte's `{name}` passes the variable under its own name.
+                (Dialect::Braces, "") if !value.contains("...") => {
+                    (value.trim_matches(['{', '}']), self.text(value, false))
+                }
+                _ => (name.trim_start_matches("bind:").trim_start_matches('@'), self.text(value, false)),
+            };
+            match (name, props) {
+                ("" | "bind", Some(props)) => self.reader.graph.object_mut(props).bases.push(node),
+                ("class" | "style" | "ngClass" | "ngStyle", _) => self.reader.disown(node),
+                (_, Some(props)) => self.reader.pass(props, name, node),
+                ("value" | "model" | "checked", None) => control.value = node,
+                _ => {}
+            }
+        }
+        self.reader.control(&control);
+        if let (Some(props), Some(component)) = (props, self.component(tag)) {
+            self.reader.graph.call(component, &[self.reader.graph.object(props).node]);
+        }
+    }
+
+    fn component(&self, tag: &str) -> Option<Id> {
+        self.reader.declared(tag).or_else(|| {
+            let capitalise = |word: &str| {
+                word.chars()
+                    .take(1)
+                    .flat_map(char::to_uppercase)
+                    .chain(word.chars().skip(1))
+                    .collect::<String>()
+            };
+            self.reader.declared(&tag.split('-').map(capitalise).collect::<String>())
+        })
+    }
+
+    /// Reads one attribute, and gives the name that it binds and its value.
+    fn binding(&mut self, name: &'a str, value: &'a str) -> (&'a str, Id) {
+        if name.starts_with('#') || name.starts_with("v-slot") || name == "slot-scope" {
+            let slot = self.reader.graph.local("");
+            self.reader.bind_snippet(value, slot);
+            return (name, UNKNOWN);
+        } else if let Some(declared) = name.strip_prefix("let-") {
+            self.reader.declare(declared);
+        }
+        match bound(name) {
+            Some(bound) if name.starts_with('*') => (bound, self.condition(value)),
+            Some(bound) if !value.contains("{{") => (bound, self.piped(value)),
+            _ => (name, self.text(value, false)),
+        }
+    }
+
+    /// `item of items`, `(item, index) in items` or `let item of items; trackBy: id`.
+    pub(super) fn repeat(&mut self, header: &'a str) {
+        let mut clauses = split_outside(header, ";");
+        let first = clauses.next().unwrap_or(header).trim();
+        let first = first.strip_prefix("let ").unwrap_or(first);
+        let found = [" of ", " in "].iter().filter_map(|word| first.find(word)).min();
+        if let Some(at) = found {
+            let items = &first[at + 4..];
+            let (items, key) = items.split_once(" track by ").unwrap_or((items, &items[..0]));
+            let items = self.piped(split_outside(items, " as ").next().unwrap_or(items));
+            self.reader.bind_snippet(&first[..at], items);
+            self.reader.snippet(key);
+        }
+        for key in clauses.filter_map(|clause| clause.trim().strip_prefix("track ")) {
+            self.reader.snippet(key);
+        }
+    }
+
+    /// `value as name; else other` or `value; as name`.
+    pub(super) fn condition(&mut self, header: &'a str) -> Id {
+        let mut clauses = split_outside(header, ";");
+        let mut parts = split_outside(clauses.next().unwrap_or(header), " as ");
+        let value = self.piped(parts.next().unwrap_or(header));
+        let named =
+            clauses.map(str::trim).filter_map(|it| it.strip_prefix("as ").or(it.strip_prefix("let ")));
+        parts.chain(named).for_each(|name| self.reader.bind_snippet(name, value));
+        value
+    }
+
+    /// An expression with any pipes or filters after it, which are taken to keep its value.
+    pub(super) fn piped(&mut self, expression: &'a str) -> Id {
+        let mut parts = split_outside(expression, "|");
+        let value = self.reader.snippet(parts.next().unwrap_or(expression));
+        parts.for_each(|pipe| _ = crate::other::chains::read(self.reader, pipe));
+        value
+    }
+}

@@ -1,0 +1,177 @@
+//! Reads one app: the files that hold a changed name, then the imports that those depend on.
+
+pub mod paths;
+
+use oxc_allocator::Allocator;
+use rustc_hash::FxHashMap;
+
+use crate::flow::{Graph, Id, Origin, Owner, Sort, Value};
+use crate::index::Index;
+use crate::js::Reader;
+use crate::judge::{self, Setting};
+use crate::other::json;
+use crate::{App, Traced, Unparsed, markup};
+use paths::Paths;
+
+/// The name of the object that holds a file's exports.
+pub const EXPORTS: &str = "<exports>";
+/// How many imports deep a value is followed.
+const ROUNDS: usize = 4;
+
+pub struct Failure {
+    pub offset: usize,
+    pub reason: String,
+}
+
+struct Project<'p, 'a> {
+    graph: Graph<'a>,
+    paths: &'p Paths<'a>,
+    /// For each file, once it has been read.
+    settings: Vec<Setting<'a>>,
+    is_read: Vec<bool>,
+    /// Holds one file's syntax trees at a time.
+    arena: &'p mut Allocator,
+}
+
+pub fn trace(index: &Index, app: &App, arena: &mut Allocator) -> Traced {
+    let (paths, texts) = (Paths::new(app), Allocator::default());
+    let graph = Graph::new(index, app.files.iter().map(|file| file.text.len()).sum());
+    let (settings, is_read) = (vec![Setting::default(); paths.all.len()], vec![false; paths.all.len()]);
+    let mut project = Project { graph, paths: &paths, settings, is_read, arena };
+    let mut traced = Traced::default();
+    let is_source: Vec<_> = app.files.iter().map(|file| crate::is_source(file.path, file.text)).collect();
+    for (file, source) in app.files.iter().enumerate().filter(|(file, _)| is_source[*file]) {
+        if let Err(Failure { offset, reason }) = project.read(file as u32, source.text) {
+            traced.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
+        }
+    }
+    for _ in 0..ROUNDS {
+        let wanted = project.wanted();
+        if wanted.is_empty() {
+            break;
+        }
+        for file in wanted {
+            project.is_read[file as usize] = true;
+            let path = paths.path(file);
+            // These hold no changed name, so one that fails only withholds evidence.
+            if let Some(text) = (app.read)(path).filter(|text| crate::is_source(path, text)) {
+                _ = project.read(file, texts.alloc_str(&text));
+            }
+        }
+    }
+    project.graph.solve_fallbacks();
+    traced.uses = judge::judge(&project.graph, &project.settings);
+    traced.uses.retain(|found| is_source.get(found.file) == Some(&true));
+    // A string can reach several keys. It is sure only if they all ask for the same edit.
+    traced.uses.sort_by_key(|found| (found.file, found.offset, !found.sure));
+    traced.uses.dedup_by_key(|found| (found.file, found.offset));
+    traced
+}
+
+impl<'a> Project<'_, 'a> {
+    fn read(&mut self, file: u32, text: &'a str) -> Result<(), Failure> {
+        let (path, subject) = (self.paths.path(file), self.paths.subject(file));
+        self.settings[file as usize] = Setting { subject, is_test: paths::is_test(path) };
+        self.is_read[file as usize] = true;
+        self.arena.reset();
+        let mut reader = Reader::new(&mut self.graph, self.paths, self.arena, file, text);
+        match paths::extension(path) {
+            "json" => {
+                let value = json::read(reader.graph, file, text, text, subject)?;
+                reader.graph.object_mut(reader.exports).bases.push(value);
+                reader.graph.add_property(reader.exports, "default", value);
+            }
+            "snap" => json::read_snapshots(reader.graph, file, text),
+            extension @ ("vue" | "svelte" | "astro" | "riot" | "html" | "hbs") => {
+                markup::read(&mut reader, extension)?
+            }
+            "py" | "kt" | "java" | "go" | "swift" | "rs" | "gjs" | "gts" => {}
+            extension => reader.program(text, extension)?,
+        }
+        Ok(())
+    }
+
+    /// The names that exactly one of the files read so far exports.
+    fn unique_exports(&self) -> FxHashMap<&'a str, Option<Id>> {
+        let mut exports = FxHashMap::default();
+        for object in self.graph.objects.iter().filter(|it| it.sort == Sort::Own && it.name == EXPORTS) {
+            for export in object.properties.iter().filter(|export| export.name != "default") {
+                // What is only passed on from another file is no second export.
+                if !matches!(self.graph.at(export.node).origin, Origin::Member(_)) {
+                    let differs = |known: &mut Option<Id>| *known = known.filter(|&node| node == export.node);
+                    exports.entry(export.name).and_modify(differs).or_insert(Some(export.node));
+                }
+            }
+        }
+        exports
+    }
+
+    /// Whether a node holds an object with an old name, or one that holds such an object.
+    fn carries(&self, node: Id, depth: u8) -> bool {
+        self.graph.values(node).filter_map(Value::object).map(|object| self.graph.object(object)).any(
+            |object| {
+                let parts = object
+                    .properties
+                    .iter()
+                    .map(|property| property.node)
+                    .chain(object.bases.iter().copied());
+                object.sort != Sort::Own
+                    && object.properties.iter().any(|it| self.graph.index.is_old(it.name))
+                    || depth > 0 && parts.take(8).any(|part| self.carries(part, depth - 1))
+            },
+        )
+    }
+
+    /// The unread files that a site's receiver comes from, or that an object with an old name goes to.
+    fn wanted(&mut self) -> Vec<u32> {
+        self.graph.solve();
+        let (graph, exports) = (&self.graph, self.unique_exports());
+        let receivers = graph.sites.iter().filter_map(|site| match site.owner {
+            Owner::Receiver(receiver) => Some(receiver),
+            Owner::Object(_) => None,
+        });
+        let calls = graph.calls.iter().filter(|call| graph.is_empty(call.callee));
+        let callees =
+            calls.filter(|call| graph.operands(call.arguments).iter().any(|&it| self.carries(it, 2)));
+        let types = graph.agreements.iter().filter(|pair| graph.is_empty(pair.1) && self.carries(pair.0, 1));
+        let mut waiting: Vec<_> =
+            receivers.chain(callees.map(|call| call.callee)).chain(types.map(|pair| pair.1)).collect();
+        waiting.extend(
+            graph
+                .objects
+                .iter()
+                .filter(|it| it.sort != Sort::Own && self.carries(it.node, 0))
+                .flat_map(|it| &it.bases),
+        );
+        let (mut seen, mut wanted, mut links) = (vec![false; graph.nodes.len()], Vec::new(), Vec::new());
+        while let Some(id) = waiting.pop() {
+            let node = graph.at(id);
+            let is_declared =
+                graph.values(id).filter_map(Value::object).any(|it| graph.object(it).sort == Sort::Type);
+            if std::mem::replace(&mut seen[id as usize], true) || is_declared {
+                continue;
+            }
+            waiting.extend(graph.sources(id));
+            // A global, an alias that is not understood and an index file lead to a name that is unique.
+            let is_indirect = match node.origin {
+                Origin::Free => true,
+                Origin::Package => node.is_type,
+                Origin::Member(of) => matches!(graph.at(of).origin, Origin::Module(file)
+                    if !self.is_read[file as usize] && self.paths.is_index(file)),
+                _ => false,
+            };
+            match (exports.get(node.name), node.origin) {
+                (Some(&Some(export)), _) if is_indirect => {
+                    links.push((export, id));
+                    waiting.push(export);
+                }
+                (_, Origin::Member(of) | Origin::Call(of)) => waiting.push(of),
+                (_, Origin::Module(file)) if !self.is_read[file as usize] => wanted.push(file),
+                _ => {}
+            }
+        }
+        links.into_iter().for_each(|(export, node)| self.graph.flow(export, node));
+        wanted.sort_unstable();
+        wanted
+    }
+}
