@@ -117,9 +117,10 @@ impl Board {
         self.halts.iter().find(|halt| halt.scope.covers(queue, case))
     }
 
-    /// Counts whole hours, so it errs towards too many.
+    /// Counts whole hours, so it errs towards too many, but none from a clock that was over a day ahead.
     pub fn attempts_today(&self, now: Time) -> u32 {
-        self.tally.attempts_by_hour.range(hour(now).saturating_sub(24)..).map(|(_, count)| count).sum()
+        let hours = hour(now).saturating_sub(24)..=hour(now) + 24;
+        self.tally.attempts_by_hour.range(hours).map(|(_, count)| count).sum()
     }
 
     pub(crate) fn count_attempt(&mut self, now: Time) {

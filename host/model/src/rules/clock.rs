@@ -44,24 +44,13 @@ impl Rules<'_> {
     fn configure(&mut self, versions: BTreeMap<String, Digest>) {
         let policy = self.policy;
         for name in Vec::from_iter(self.board.checks.keys().cloned()) {
-            let check = policy.checks.get(&name);
-            if check.is_none() {
+            if !policy.checks.contains_key(&name) {
                 self.board.checks.remove(&name);
                 self.clear(Alarm::Check(&name), "the check was removed");
             } else if versions.get(&name) == self.board.checks.get(&name).map(|status| &status.version) {
                 continue;
             }
-            self.update_tagged(&Tag::Check(name.clone()), |rules, case| match check {
-                None => rules.lose_sight(case, &name, &format!("check {name} was removed")),
-                Some(check) if !check.repos.contains(&case.repo) => {
-                    rules.lose_sight(
-                        case,
-                        &name,
-                        &format!("check {name} no longer covers repo {}", case.repo),
-                    );
-                }
-                Some(_) => {}
-            });
+            self.update_tagged(&Tag::Check(name.clone()), |rules, case| rules.lose_if_removed(case, &name));
         }
         for (name, version) in versions {
             let status =

@@ -142,6 +142,10 @@ impl Rules<'_> {
         let case = self.case_for(actor, id)?;
         case.require(case.state != State::Resolved, "cannot be taken")?;
         self.decide(case, |rules, case| {
+            // A reload passes over dismissed cases.
+            for (name, _) in case.checks.clone().iter().filter(|(_, sight)| **sight == Sight::Reported) {
+                rules.lose_if_removed(case, name);
+            }
             rules.hand_over(case, noted(format!("taken by {}", actor.author()), note));
             case.decided_by = Some(actor.author());
             rules.log_by(case, EventKind::Taken, Some(actor.author()), noted("taken", note));

@@ -104,9 +104,15 @@ impl Rules<'_> {
         if case.task.is_some() && self.board.halt_over(&case.queue(), Some(case.id)).is_some() {
             self.freeze(case, "a halted check now reports it");
         }
+        // Or it may have taken the place of one that is.
+        self.thaw(case);
+        let said_fixed = case.proposal().is_some_and(|proposal| proposal.kind == ProposalKind::AlreadyFixed);
         let waiting = matches!(case.task, Some(Task { progress: Progress::Until(_), .. }));
         let merged = case.delivery.as_ref().is_some_and(|delivery| delivery.merged);
         match (case.state, arrival.origin) {
+            (_, Origin::Detector) if said_fixed => {
+                self.climb(case, "the agent said `already-fixed`, and a check now reports it");
+            }
             (State::AwaitingApproval, _) => self.refresh_if_stale(case),
             (State::Delivered, Origin::Filed) if merged => {
                 self.ask_operator(case, "the fix was merged, and the finding has been filed again");

@@ -120,6 +120,16 @@ impl Rules<'_> {
         }
     }
 
+    pub(super) fn lose_if_removed(&mut self, case: &mut Case, name: &str) {
+        match self.policy.checks.get(name) {
+            None => self.lose_sight(case, name, &format!("check {name} was removed")),
+            Some(check) if !check.repos.contains(&case.repo) => {
+                self.lose_sight(case, name, &format!("check {name} no longer covers repo {}", case.repo));
+            }
+            Some(_) => {}
+        }
+    }
+
     /// A check can no longer tell. That matters only if no other check can.
     pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: &str) {
         if case.checks.insert(check.to_owned(), Sight::Lost) == Some(Sight::Lost) {

@@ -16,7 +16,7 @@ mod tokens;
 mod verdicts;
 mod workers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::*;
 
@@ -34,7 +34,15 @@ pub fn apply(
     let reply = rules.command(command)?;
     rules.dispatch();
     rules.settle_holds();
-    Ok((reply, rules.effects))
+    Ok((reply, settled(rules.effects)))
+}
+
+/// A task that one command both starts and stops never starts: `serve --halted` must deliver nothing.
+fn settled(mut effects: Vec<Effect>) -> Vec<Effect> {
+    let stopped = |effect: &Effect| if let Effect::Stop { ticket } = effect { Some(*ticket) } else { None };
+    let stopped: HashSet<_> = effects.iter().filter_map(stopped).collect();
+    effects.retain(|effect| !matches!(effect, Effect::Start { ticket, .. } if stopped.contains(ticket)));
+    effects
 }
 
 struct Rules<'a> {

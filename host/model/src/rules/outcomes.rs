@@ -83,7 +83,9 @@ impl Rules<'_> {
 /// An outcome that this attempt may not give is a failure. Only `patched` keeps its patch.
 fn admissible(mut work: Work, attempt: &Attempt) -> Work {
     let fault = match work.outcome {
-        Outcome::Patched if work.patch.is_none() => Some("it changed nothing, and gave no outcome that allows that".to_owned()),
+        Outcome::Patched if work.patch.is_none() => {
+            Some("it changed nothing, and gave no outcome that allows that".to_owned())
+        }
         Outcome::Patched => None,
         Outcome::Advice | Outcome::Override if attempt.rung == Rung::Architect => None,
         Outcome::AlreadyFixed | Outcome::NoChangeNeeded | Outcome::Unsafe | Outcome::Failed => None,

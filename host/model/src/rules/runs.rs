@@ -1,7 +1,5 @@
 //! What the end of a run does to its check and its cases.
 
-use std::collections::HashSet;
-
 use super::{alarms::Alarm, intake::Arrival, *};
 
 impl Rules<'_> {
@@ -38,9 +36,9 @@ impl Rules<'_> {
         let rekeyed =
             status.upgraded && !watched.is_empty() && arrivals.iter().all(|new| new.known.is_none());
         status.upgraded &= believed().next().is_none();
-        status.running &= result.started < status.due;
-        if status.due <= result.started {
-            status.due = check.schedule.next_after(result.started);
+        // Any run ends the slot. Telling by its start would stop the check for good if the clock went back.
+        if std::mem::take(&mut status.running) || status.due <= result.started {
+            status.due = check.schedule.next_after(result.started.max(status.due));
         }
         for part in believed() {
             // A detector that returns no checkpoint keeps the one that it had.

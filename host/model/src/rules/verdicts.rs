@@ -12,9 +12,11 @@ impl Rules<'_> {
     ) {
         let Some(attempt) = case.attempts.last() else { return };
         let (rung, outcome, automatic) = (attempt.rung, attempt.outcome, attempt.lane.is_some());
-        let zones = self.policy.repos.get(&case.repo);
+        let Some(zones) = self.policy.repos.get(&case.repo) else {
+            return self.ask_operator(case, format!("repo {} was removed", case.repo));
+        };
         // The config may have widened the core zone while the patch was being verified.
-        let in_core = |path: &&String| automatic && zones.is_some_and(|zones| zones.of(path) == Zone::Core);
+        let in_core = |path: &&String| automatic && zones.of(path) == Zone::Core;
         if let Some(path) = paths.iter().find(in_core).filter(|_| verification.verdict != Verdict::Refuted) {
             verification.verdict = Verdict::Refuted;
             let detail = format!("{path} is in the core zone");
@@ -49,7 +51,7 @@ impl Rules<'_> {
             (Some(Outcome::Override), _) => self.propose(case, ProposalKind::Override),
             _ => {
                 self.propose(case, ProposalKind::Patch);
-                let listed = zones.is_some_and(|zones| paths.iter().all(|path| zones.auto_approves(path)));
+                let listed = paths.iter().all(|path| zones.auto_approves(path));
                 // Once a person has had a say in the case, only a person approves.
                 let untouched =
                     case.attempts.iter().all(|attempt| !attempt.was_sent_back() && attempt.lane.is_some());

@@ -1,0 +1,130 @@
+//! Promises 5, 8 and 9: attempts, proposals and approvals.
+
+use thymus_model::*;
+
+use crate::{
+    ledger::{Ladder, Ledger, Turn},
+    support::CORE_FILE,
+};
+
+impl Turn<'_> {
+    fn starts(&self, id: CaseId, wanted: Step) -> bool {
+        let starts = |effect: &Effect| matches!(effect, Effect::Start { ticket, step } if ticket.case == id && *step == wanted);
+        self.host.effects.iter().any(starts)
+    }
+
+    fn is_core(&self, repo: &str, path: &str) -> bool {
+        let widened =
+            self.host.policy.repos.get(repo).is_some_and(|zones| zones.of("deploy/x") == Zone::Core);
+        path == CORE_FILE || (widened && path.starts_with("deploy/"))
+    }
+}
+
+impl Ledger {
+    pub fn judge_recovery(&mut self, turn: &Turn) {
+        if let Some(Call::Approve { proposals, .. }) = turn.call() {
+            for id in proposals {
+                let waiting =
+                    turn.before(self.proposals[id].0).filter(|case| case.state == State::AwaitingApproval);
+                let named = waiting
+                    .and_then(Case::proposal)
+                    .is_some_and(|waiting| waiting.id == *id && waiting.review.is_none());
+                assert!(named, "promise 8: proposal {id} was approved, and was not waiting");
+            }
+        }
+        for (before, case) in turn.changes() {
+            self.judge_ladder(turn, before, case);
+            self.judge_proposal(turn, before, case);
+        }
+    }
+
+    fn judge_ladder(&mut self, turn: &Turn, before: Option<&Case>, case: &Case) {
+        let (id, made) = (case.id, before.map_or(0, |before| before.attempts.len()));
+        let was = |state| before.is_some_and(|before| before.state == state);
+        let ended = made.checked_sub(1).and_then(|last| case.attempts[last].outcome);
+        let halted = ended == Some(Outcome::Halted)
+            && before.is_some_and(|before| before.attempts[made - 1].outcome.is_none());
+        assert!(!halted || !self.halts.is_empty(), "promise 5: only a halt gives a rung back");
+        let book = self.book(id);
+        let unchecked = match turn.result_for(id) {
+            Some(StepResult::Blocked(_)) => true,
+            Some(StepResult::Stalled { .. }) => {
+                before.is_some_and(|was| was.step() != Some(Step::Attempt) || was.lane == Some(Lane::Replace))
+            }
+            Some(StepResult::Verified { verification, .. }) => verification.verdict == Verdict::Unchecked,
+            _ => false,
+        };
+        if halted || (unchecked && was(State::Attempting) && case.state == State::NeedsOperator) {
+            book.ladder = book.before_attempt;
+        }
+        book.ladder.granted |= matches!(turn.call(), Some(Call::Retry { case, .. }) if *case == id);
+
+        let leased = matches!((turn.call(), turn.reply), (Some(Call::Claim { .. }), Reply::Lease(Some(lease))) if lease.ticket.case == id);
+        let agent_starts = leased || (turn.starts(id, Step::Attempt) && case.lane != Some(Lane::Replace));
+        assert!(
+            !agent_starts || case.attempts.len() > made,
+            "promise 5: an agent ran with no attempt stored"
+        );
+        for attempt in &case.attempts[made..] {
+            let Ladder { spent, granted } = book.ladder;
+            let submitted = matches!(turn.call(), Some(Call::Submit { case, .. }) if *case == id);
+            let automatic = attempt.rung != Rung::Operator;
+            let allowed = if automatic { granted || Some(attempt.rung) > spent } else { submitted };
+            assert!(allowed, "promise 5: case {id} had another attempt on the {} rung", attempt.rung);
+            (book.before_attempt, book.ladder) =
+                (book.ladder, Ladder { spent: spent.max(Some(attempt.rung)), granted: false });
+            book.in_core = automatic && turn.host.records.findings[&id].files().contains(CORE_FILE);
+            assert!(
+                !book.in_core || attempt.rung == Rung::Architect,
+                "promise 9: the simple rung worked in the core zone"
+            );
+        }
+        book.ladder.granted &= matches!(case.state, State::Queued);
+
+        if agent_starts {
+            self.starts.retain(|start| turn.host.now.since(*start) < DAY);
+            self.starts.push(turn.host.now);
+            let cap = turn.host.policy.recovery.max_attempts_a_day as usize;
+            assert!(self.starts.len() <= cap, "promise 3: too many attempts in a day");
+        }
+    }
+
+    fn judge_proposal(&mut self, turn: &Turn, before: Option<&Case>, case: &Case) {
+        let id = case.id;
+        let Some((proposal, attempt)) = case.proposal().zip(case.attempts.last()) else {
+            assert!(!turn.starts(id, Step::Deliver), "promise 8: case {id} is delivered with no proposal");
+            return self.book(id).approved = None;
+        };
+        let made = (id, case.attempts.len(), attempt.patch);
+        let first_made = *self.proposals.entry(proposal.id.clone()).or_insert(made);
+        assert_eq!(first_made, made, "promise 8: one id names two proposals");
+
+        let book = self.book(id);
+        if turn.approves(before) {
+            book.approved = Some(proposal.id.clone());
+        }
+        if before.and_then(Case::proposal).is_none() && attempt.patch.is_some() {
+            let Some(StepResult::Verified { verification, paths, deletes }) = turn.result_for(id) else {
+                panic!("promise 8: case {id} has a patch proposed that was not verified");
+            };
+            let (verdict, automatic) = (verification.verdict, attempt.rung != Rung::Operator);
+            assert!(
+                matches!(verdict, Verdict::Proved | Verdict::Unproved),
+                "promise 8: a {verdict} patch was proposed"
+            );
+            let core = book.in_core || paths.iter().any(|path| turn.is_core(&book.repo, path));
+            assert!(!(automatic && core), "promise 9: case {id} proposes to change the core zone");
+            let proved = verdict == Verdict::Proved && !book.reporters.is_empty();
+            if proved && *paths == ["auto/a.js"] && !deletes && attempt.outcome == Some(Outcome::Patched) {
+                book.approved = Some(proposal.id.clone());
+            }
+        }
+        let goes_out =
+            turn.starts(id, Step::Deliver) || proposal.review.is_some() || case.state == State::Delivered;
+        assert!(
+            !goes_out || book.approved.as_ref() == Some(&proposal.id),
+            "promise 8: nobody approved proposal {}",
+            proposal.id
+        );
+    }
+}
