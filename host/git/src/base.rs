@@ -76,7 +76,8 @@ impl Base {
         }
         let git_dir = dest.join(".git");
         let (name, email) = AUTHOR;
-        let config = format!("bare = false\n[gc]\nauto = 0\n[user]\nname = {name}\nemail = {email}");
+        let config =
+            format!("bare = false\nfsync = none\n[gc]\nauto = 0\n[user]\nname = {name}\nemail = {email}");
         Objects::create(&git_dir, self.object_format(), &config)?;
         fs::write(git_dir.join("info/attributes"), RAW_ATTRIBUTES)?;
 

@@ -31,10 +31,17 @@ impl Base {
             }
         }
         let complaint = complaint.unwrap_or_default().replace("error: ", "").replace('\n', "; ");
-        Err(Error::BadPatch(match complaint.contains("No valid patches") {
-            true => "this is not a unified diff: make one with `git diff --binary`".into(),
-            false => format!("the diff does not apply to commit {:.12}: {complaint}", self.commit()),
-        }))
+        if complaint.contains("No valid patches") {
+            let how = "make one with `git diff --binary --no-color`";
+            return Err(Error::BadPatch(format!("this is not a unified diff: {how}")));
+        }
+        let is_bare =
+            complaint.contains("does not apply") && !lines(&diff).any(|line| line.starts_with(b" "));
+        let hint = if is_bare { ". Make it with lines of context" } else { "" };
+        Err(Error::BadPatch(format!(
+            "the diff does not apply to commit {:.12}: {complaint}{hint}",
+            self.commit()
+        )))
     }
 
     /// How many leading folders to drop from the diff's paths, likeliest first.

@@ -162,7 +162,12 @@ impl Remote {
             Ok(Pushed::Moved)
         } else if says(&["Working directory has", "Could not update working tree"]) {
             Err(Error::Later(format!("commit or stash the work in progress on {branch}. {refused}")))
-        } else if says(&[".lock", "[remote failure]", "Internal Server Error", "Up-to-date check failed"]) {
+        } else if says(&[
+            ".lock': File exists",
+            "[remote failure]",
+            "Internal Server Error",
+            "Up-to-date check failed",
+        ]) {
             Err(Error::Later(refused))
         } else {
             Err(Error::NeedsPerson(refused))

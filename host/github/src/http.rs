@@ -65,8 +65,7 @@ impl Http {
                 true => to.follow(),
                 false => to.stop(),
             });
-        // ring has no post-quantum key exchange, but it builds with nothing but a C compiler.
-        #[allow(deprecated)]
+        #[expect(deprecated, reason = "ring is the one provider in the build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client =
             reqwest::Client::builder().default_headers(headers).redirect(redirects).timeout(DEADLINE);

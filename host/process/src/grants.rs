@@ -8,7 +8,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Command, Error, toolchains::Toolchains};
+use crate::{
+    Command, Error,
+    toolchains::{SOURCES, Toolchains},
+};
 
 const SYSTEM: [&str; 14] = [
     "/bin",
@@ -109,9 +112,11 @@ pub(crate) fn plan(
 
     let credentials: Vec<_> = credentials.iter().collect();
     for path in toolchains.paths.iter().chain(&named_files(command, write)) {
-        plan.grant(path, Access::Read, &credentials);
+        let unshared = project_files(path);
+        plan.grant(path, Access::Read, &credentials.iter().copied().chain(&unshared).collect::<Vec<_>>());
     }
-    let private: Vec<_> = SETTINGS.iter().flat_map(|folder| private_paths(folder.as_ref())).collect();
+    let private = SETTINGS.iter().flat_map(|folder| private_paths(folder.as_ref()));
+    let private: Vec<_> = private.chain(SOURCES.map(PathBuf::from)).collect();
     let hidden: Vec<_> = credentials.into_iter().chain(&private).collect();
     for path in SYSTEM.iter().chain(&SETTINGS).filter_map(|path| fs::canonicalize(path).ok()) {
         plan.grant(&path, Access::Read, &hidden);
@@ -167,6 +172,13 @@ fn private_paths(folder: &Path) -> Vec<PathBuf> {
     children(&resolve(folder)).flat_map(under).collect()
 }
 
+/// A folder on `PATH` may be a project's, with credentials in these.
+fn project_files(folder: &Path) -> Vec<PathBuf> {
+    let is_private = |name: &str| matches!(name, ".git" | ".npmrc") || name.starts_with(".env");
+    let private = children(folder).filter(|child| is_private(&child.file_name().to_string_lossy()));
+    private.map(|child| child.path()).collect()
+}
+
 /// The files that the arguments name by absolute path, alone or as in `--config=/path`.
 fn named_files(command: &Command, write: &[PathBuf]) -> Vec<PathBuf> {
     let words = command
@@ -188,4 +200,27 @@ fn resolve(path: &Path) -> PathBuf {
         Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?).components().collect())
     };
     path.ancestors().find_map(real).unwrap_or_else(|| path.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_that_only_their_owner_may_read_are_not_granted() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = resolve(folder.path());
+        for (file, mode) in
+            [("app/public", 0o644), ("app/private", 0o640), ("keys/key", 0o644), ("keys", 0o700)]
+        {
+            fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            let _ = fs::write(root.join(file), "");
+            fs::set_permissions(root.join(file), PermissionsExt::from_mode(mode)).unwrap();
+        }
+        fs::set_permissions(root.join("app"), PermissionsExt::from_mode(0o755)).unwrap();
+        let mut plan = Plan { secrets: &[], grants: Vec::new() };
+        plan.grant(&root, Access::Read, &private_paths(&root).iter().collect::<Vec<_>>());
+        let readable = plan.grants.into_iter().filter(|grant| grant.access == Access::Read);
+        assert_eq!(readable.map(|grant| grant.path).collect::<Vec<_>>(), [root.join("app/public")]);
+    }
 }

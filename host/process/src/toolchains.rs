@@ -28,14 +28,15 @@ pub(crate) const VARIABLES: [&str; 18] = [
     "VOLTA_HOME",
 ];
 
+/// Not system folders, though under one: projects are deployed there.
+pub(crate) const SOURCES: [&str; 2] = ["/usr/src", "/usr/local/src"];
+
 /// What is granted beside a `bin` or `shims` folder. Its parent as a whole may hold credentials, or be a project.
-const PARTS: [&str; 31] = [
+const PARTS: [&str; 27] = [
     "Cellar",
     "VERSION",
     "bin",
-    "boot",
     "conda-meta",
-    "conf",
     "etc/conda",
     "go.env",
     "include",
@@ -47,12 +48,10 @@ const PARTS: [&str; 31] = [
     "libexec",
     "opt",
     "pkg/include",
-    "pkg/tool",
     "plugins",
     "pyenv.d",
     "pyvenv.cfg",
     "rbenv.d",
-    "release",
     "sbin",
     "share",
     "shims",
@@ -62,6 +61,9 @@ const PARTS: [&str; 31] = [
     "version",
     "versions",
 ];
+
+/// Names that projects use too, granted only beside the mark of Go, a JDK or Maven.
+const MARKED_PARTS: [(&str, &str); 3] = [("pkg/tool", "src"), ("release", "conf"), ("boot", "conf")];
 
 /// Managers that look for themselves under `HOME`, which a command has afresh: the variable that points
 /// them back, the usual folder, and the folder on `PATH` that shows them to be in use.
@@ -114,8 +116,7 @@ impl Toolchains {
     }
 
     fn add(&mut self, path: &Path) {
-        // All of /usr is granted anyway.
-        let wanted = |path: &PathBuf| !path.starts_with("/usr") && !self.is_shared(path);
+        let wanted = |path: &PathBuf| !is_system(path) && !self.is_shared(path);
         if let Some(path) = path.canonicalize().ok().filter(wanted) {
             self.paths.insert(path);
         }
@@ -135,7 +136,7 @@ impl Toolchains {
         let children = fs::read_dir(&folder).into_iter().flatten().flatten();
         let links = children.filter(|child| child.file_type().is_ok_and(|kind| kind.is_symlink()));
         for program in links.filter_map(|link| link.path().canonicalize().ok()) {
-            if program.starts_with("/usr") || !is_executable(&program) {
+            if is_system(&program) || !is_executable(&program) {
                 continue;
             }
             self.add(&program);
@@ -153,9 +154,10 @@ impl Toolchains {
         if self.is_shared(prefix) {
             return;
         }
-        let go_library = prefix.join("pkg/tool").is_dir().then_some("src");
+        let marked = MARKED_PARTS.iter().filter(|(mark, _)| prefix.join(mark).exists());
         let conda_sysroot = format!("{}-conda-linux-gnu", env::consts::ARCH);
-        for part in PARTS.into_iter().chain(go_library).chain([conda_sysroot.as_str()]) {
+        let extra = marked.flat_map(|&(mark, part)| [mark, part]).chain([conda_sysroot.as_str()]);
+        for part in PARTS.into_iter().chain(extra) {
             self.add(&prefix.join(part));
         }
     }
@@ -165,6 +167,11 @@ impl Toolchains {
             self.add(packages);
         }
     }
+}
+
+/// Whether every command may read it anyway.
+fn is_system(path: &Path) -> bool {
+    path.starts_with("/usr") && !SOURCES.iter().any(|sources| path.starts_with(sources))
 }
 
 fn is_bin(folder: &Path) -> bool {
