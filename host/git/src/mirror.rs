@@ -54,9 +54,11 @@ impl Mirror {
         let remote = Remote::new(url).await?;
         let (dir, format) = (std::path::absolute(dir)?, remote.object_format.clone());
         let objects = blocking(move || {
-            let _ = fs::remove_dir_all(dir.join("tmp"));
             let objects = Objects::create(&dir, &format, CONFIG)?;
             remove_leftovers(&dir)?;
+            // Old snapshots can be large, and nothing needs to wait for them to go.
+            let old: Vec<_> = fs::read_dir(dir.join("tmp"))?.flatten().collect();
+            std::thread::spawn(move || old.iter().for_each(|child| _ = fs::remove_dir_all(child.path())));
             Ok(objects)
         })
         .await?;
@@ -243,7 +245,7 @@ fn remove_leftovers(dir: &Path) -> io::Result<()> {
         let name = child.file_name().to_string_lossy().into_owned();
         if name.ends_with(".lock") || name.starts_with("tmp_") {
             let _ = fs::remove_file(child.path()).or_else(|_| fs::remove_dir_all(child.path()));
-        } else if child.path().is_dir() && name.len() > 2 {
+        } else if child.path().is_dir() && name.len() > 2 && name != "tmp" {
             // The folders with shorter names hold only loose objects.
             remove_leftovers(&child.path())?;
         }

@@ -85,3 +85,16 @@ fn summary(patch: &Patch) -> Vec<String> {
         |change: &Change| change.after.as_ref().map_or("deleted".into(), |after| after.mode.to_string());
     patch.changes.iter().map(|change| format!("{} {}", change.path, mode(change))).collect()
 }
+
+/// This compiles only if the engine can spawn each call.
+fn _calls_are_send(mirror: &Mirror, base: &thymus_git::Base, commit: &Commit, patch: &Patch) -> impl Send {
+    async move {
+        let dir = std::path::Path::new("");
+        let _ = (Mirror::open(dir, "", None).await, mirror.head().await, mirror.snapshot(commit).await);
+        let _ = (mirror.checkout(commit, dir, Some(patch)).await, mirror.diff(commit, dir).await);
+        let _ = (mirror.parse(commit, b"").await, mirror.bundle(commit).await, base.unified_diff(dir).await);
+        let _ = (mirror.deliver_push(commit, patch, "").await, mirror.fate("", commit, patch).await);
+        let _ =
+            (mirror.deliver_branch(commit, patch, "", "", &[]).await, thymus_git::Base::unpack(b"").await);
+    }
+}
