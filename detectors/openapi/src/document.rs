@@ -37,6 +37,10 @@ fn yaml(text: &str) -> Result<Value, String> {
         emit_comments: false,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(text, options)
-        .map_err(|error| format!("it is not valid YAML: {error}"))
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error.to_string() {
+        said if said.contains("budget breached") => {
+            format!("it is past a limit on size, nesting or aliases: {said}")
+        }
+        said => format!("it is not valid YAML: {said}"),
+    })
 }

@@ -1,0 +1,139 @@
+//! What is a rename and what only looks like one, between specs and against data.
+
+use serde_json::{Value, json};
+use thymus_openapi::{Comparison, Sample, Spec, compare, observe};
+
+/// A spec whose `Thing` has these fields between two others. A name that ends in `!` is required.
+fn spec(fields: Value) -> Spec {
+    let mut thing = json!({"required": [], "properties": {"zone": {"type": "boolean"}}});
+    for (name, schema) in fields.as_object().unwrap() {
+        let schema = if schema.is_string() { json!({"type": schema}) } else { schema.clone() };
+        thing["properties"][name.trim_end_matches('!')] = schema;
+        thing["required"].as_array_mut().unwrap().extend(name.strip_suffix('!').map(Value::from));
+    }
+    thing["properties"]["armed"] = json!({"type": "boolean"});
+    Spec::load("a.json", |_| Ok(json!({"swagger": "2.0", "definitions": {"Thing": thing}}).to_string()))
+        .unwrap()
+}
+
+fn renames(comparison: &Comparison) -> String {
+    let renames =
+        comparison.differences.iter().filter_map(|it| Some(format!("{}>{}", it.field, it.new_name()?)));
+    renames.collect::<Vec<_>>().join(" ")
+}
+
+fn said(text: &str) -> Value {
+    json!({"type": "string", "description": text})
+}
+
+#[test]
+fn between_specs() {
+    let text = || json!("string");
+    let cases = [
+        // Each kind of clue is enough with the type, and the field has moved unless its place is the clue.
+        (json!({"due_on": "string", "x": "array"}), json!({"x": "array", "dueOn": "string"}), "due_on>dueOn"),
+        (json!({"amt": "number", "x": "array"}), json!({"x": "array", "amount": "number"}), "amt>amount"),
+        (json!({"id": "string", "x": "array"}), json!({"x": "array", "thing_id": "string"}), "id>thing_id"),
+        (
+            json!({"foo": said("Who gets the bill"), "x": "array"}),
+            json!({"x": "array", "bar": said("Who gets the bill")}),
+            "foo>bar",
+        ),
+        (
+            json!({"foo": text(), "x": "array"}),
+            json!({"x": "array", "bar": said("Renamed from `foo`")}),
+            "foo>bar",
+        ),
+        (json!({"foo!": text()}), json!({"bar!": text()}), "foo>bar"),
+        (
+            json!({"rx": "integer", "tx": "integer"}),
+            json!({"net_rx": "integer", "net_tx": "integer", "disk_tx": "integer"}),
+            "rx>net_rx tx>net_tx",
+        ),
+        // Look-alikes, all in the old field's place unless the place is the point.
+        (json!({"foo!": text(), "x": "array"}), json!({"x": "array", "bar!": text()}), ""),
+        (json!({"foo!": text()}), json!({"bar!": "integer"}), ""),
+        (json!({"foo!": text(), "baz!": text()}), json!({"bar!": text(), "qux!": text()}), ""),
+        (json!({"fax!": text()}), json!({"website!": text()}), ""),
+        (json!({"foo": said("The colour of the cover")}), json!({"bar": said("Where parcels are left")}), ""),
+        (json!({"min_size": "integer"}), json!({"max_size": "integer"}), ""),
+        (json!({"enabled!": "boolean"}), json!({"disabled!": "boolean"}), ""),
+        (json!({"created_at!": text()}), json!({"updated_at!": text()}), ""),
+        (json!({"address1": text()}), json!({"address2": text()}), ""),
+        (json!({"timeout_secs!": "integer"}), json!({"timeout_ms!": "integer"}), ""),
+        (json!({"total!": "number"}), json!({"total_cents!": "integer"}), ""),
+        (json!({"name!": text()}), json!({"first_name!": text(), "last_name!": text()}), ""),
+        (json!({"first_name!": text(), "last_name!": text()}), json!({"name!": text()}), ""),
+        (json!({"mode": {"enum": ["a", "b"]}}), json!({"style": {"enum": ["c", "d"]}}), ""),
+    ];
+    for (old, new, expected) in cases {
+        assert_eq!(renames(&compare(&spec(old.clone()), &spec(new.clone()))), expected, "{old} to {new}");
+    }
+}
+
+fn against(fields: Value, values: &[Value]) -> Comparison {
+    let sources: Vec<_> = (0..values.len()).map(|n| format!("GET /{n}")).collect();
+    let samples: Vec<_> =
+        values.iter().zip(&sources).map(|(value, source)| Sample { source, schema: 0, value }).collect();
+    observe(&spec(fields), &samples)
+}
+
+fn listed(comparison: &Comparison) -> Vec<String> {
+    comparison.differences.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn against_data() {
+    let cases = [
+        (json!({"foo!": "string"}), json!({"bar": "x"}), "foo>bar"),
+        (json!({"due_on": "string"}), json!({"dueOn": "x"}), "due_on>dueOn"),
+        (json!({"foo!": {"enum": ["a", "b"]}}), json!({"baz": "z", "bar": "b"}), "foo>bar"),
+        (json!({"foo": "string"}), json!({"bar": "x"}), ""),
+        (json!({"name": "string"}), json!({"bank_name": "x"}), ""),
+        (json!({"foo!": "string"}), json!({"bar": 1}), ""),
+        (json!({"foo!": "string"}), json!({"bar": "x", "baz": "y"}), ""),
+        (json!({"foo!": {"type": "string", "format": "email"}}), json!({"bar": "2026-01-01"}), ""),
+        (json!({"nickname!": "string"}), json!({"region": "x"}), ""),
+    ];
+    for (fields, value, expected) in cases {
+        assert_eq!(
+            renames(&against(fields.clone(), std::slice::from_ref(&value))),
+            expected,
+            "{fields} to {value}"
+        );
+    }
+}
+
+#[test]
+fn absence_null_and_an_empty_list_prove_nothing() {
+    let fields = json!({"note": "string", "due!": "string", "lines!": {"items": {"required": ["sku"], "properties": {"sku": {}}}}});
+    assert_eq!(listed(&against(fields, &[json!({"due": null, "lines": []})])), [""; 0]);
+}
+
+#[test]
+fn a_renamed_object_is_looked_into() {
+    let fields =
+        json!({"bill_to!": {"required": ["post_code"], "properties": {"post_code": {"type": "string"}}}});
+    assert_eq!(
+        renames(&against(fields, &[json!({"billTo": {"postCode": "x"}})])),
+        "bill_to>billTo post_code>postCode"
+    );
+}
+
+#[test]
+fn a_rename_in_some_operations_only_is_doubtful() {
+    let comparison = against(json!({"due_on!": "string"}), &[json!({"due_on": "x"}), json!({"dueOn": "x"})]);
+    assert!(matches!(
+        comparison.differences[0].change,
+        thymus_openapi::Change::Renamed { confidence: ..0.5, .. }
+    ));
+}
+
+#[test]
+fn keys_that_are_data_stay_private() {
+    let value = json!({"ann@example.com": 1, "cus_80412": 2, "rank": 3, "armed": "yes"});
+    assert_eq!(
+        listed(&against(json!({}), &[value])),
+        ["`Thing.armed` changed from boolean to string", "`Thing.rank` was added"]
+    );
+}
