@@ -7,7 +7,7 @@ use std::{
 
 use tracing_subscriber::EnvFilter;
 
-use crate::output::Format;
+use crate::output::{Format, above_spinners};
 
 static JSON: AtomicBool = AtomicBool::new(false);
 
@@ -15,7 +15,7 @@ pub fn start(format: Format) {
     // A target matches by prefix, so `thymus` covers every crate of the host.
     let filter = EnvFilter::try_from_env("THYMUS_LOG").unwrap_or_else(|_| "warn,thymus=info".into());
     let log =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).log_internal_errors(false);
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(|| Stderr).log_internal_errors(false);
     JSON.store(format == Format::Json, Ordering::Relaxed);
     match format {
         Format::Json => log.json().flatten_event(true).init(),
@@ -23,6 +23,18 @@ pub fn start(format: Format) {
             let colour = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
             log.with_ansi(colour).with_target(false).init();
         }
+    }
+}
+
+struct Stderr;
+
+impl io::Write for Stderr {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        above_spinners(|| io::stderr().write_all(line)).map(|()| line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

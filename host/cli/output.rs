@@ -5,12 +5,15 @@ use std::{
     fmt::{self, Display},
     io::{self, Write},
     process::ExitCode,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::logging;
@@ -36,6 +39,7 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 
 static CLOSED: AtomicBool = AtomicBool::new(false);
+static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -114,14 +118,19 @@ pub fn count(number: usize, noun: &str) -> String {
 /// A line for the user, on standard error.
 pub fn note(text: impl Display) {
     // If standard error is closed, there is nowhere to say so.
-    let _ = writeln!(anstream::stderr(), "{text}");
+    let _ = above_spinners(|| writeln!(anstream::stderr(), "{text}"));
+}
+
+/// Clears the spinners while `write` prints to standard error, so that neither garbles the other.
+pub fn above_spinners<T>(write: impl FnOnce() -> T) -> T {
+    SPINNERS.suspend(write)
 }
 
 /// Shows that long work goes on: on a terminal only, and until it is dropped.
 pub fn spinner(message: impl Into<String>) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}").expect("the template is valid");
-    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message.into());
+    let spinner = SPINNERS.add(ProgressBar::new_spinner().with_style(style).with_message(message.into()));
     if !spinner.is_hidden() {
         spinner.enable_steady_tick(Duration::from_millis(100));
     }

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, path::Path};
 
 use thymus_config::GITHUB_API;
+use thymus_model::{Report, RunStatus, literal_glob};
 use url::Url;
 
 use super::survey::{Spec, Survey};
@@ -12,6 +13,7 @@ const ANY_API: &str = "https://api.example.com";
 
 pub struct Draft {
     pub name: String,
+    detector: &'static str,
     pub purpose: String,
     /// Why it is written commented out.
     pub off: Option<String>,
@@ -22,13 +24,35 @@ pub struct Draft {
 }
 
 impl Draft {
-    fn new(name: &str, detector: &str, purpose: String) -> Draft {
+    fn new(name: &str, detector: &'static str, purpose: String) -> Draft {
         Draft {
             name: name.to_owned(),
+            detector,
             purpose,
             off: None,
             settings: Vec::new(),
             lines: vec![format!("detector = {}", quoted(detector))],
+        }
+    }
+
+    /// Mends or turns off a check whose trial run was red.
+    pub fn learn(&mut self, report: &Report) {
+        let problems = report.problems().join("; ");
+        let only_skips = report.faults.is_empty() && !report.vouched().is_empty();
+        match report.status() {
+            RunStatus::Clean | RunStatus::Found => {}
+            // The glob was a guess, and not every fixture is the API's data.
+            RunStatus::Partial if only_skips && self.detector == "fixture-drift" => {
+                let skipped: Vec<_> =
+                    report.skipped.iter().map(|skip| quoted(&literal_glob(&skip.subject))).collect();
+                self.settings.push(format!("exclude = [{}]", skipped.join(", ")));
+                self.purpose += " The files in `exclude` could not be matched to it.";
+            }
+            // An endpoint that needs a token is no reason to stop watching the rest.
+            RunStatus::Partial if self.detector == "api-drift" => {
+                self.purpose += &format!(" It cannot yet examine everything: {problems:.300}");
+            }
+            _ => self.off = Some(format!("It failed when tried: {problems:.300}")),
         }
     }
 
@@ -125,7 +149,7 @@ pub fn file(drafts: &[Draft], survey: &Survey) -> String {
     let mut text = "## `thymus scan` runs these checks once. `thymus serve` runs them every hour, and proposes repairs.\n\
                     ## `thymus schema` lists every key. To turn on a table that is commented out, remove its `# `.\n"
         .to_owned();
-    for Draft { name, purpose, off, lines, settings } in drafts {
+    for Draft { name, purpose, off, lines, settings, .. } in drafts {
         let mark = if off.is_some() { "# " } else { "" };
         text += "\n";
         text.extend([purpose].into_iter().chain(off).map(|said| format!("## {}\n", safe_line(said))));

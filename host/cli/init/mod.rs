@@ -12,7 +12,6 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use thymus_config::{Config, DEFAULT_REPO, FILE_NAME};
-use thymus_model::RunStatus;
 use thymus_runner::Tree;
 use url::Url;
 
@@ -67,14 +66,12 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Runs the checks that are on, and turns off any that fails here.
 async fn try_out(drafts: &mut [Draft], survey: &Survey, path: &Path) -> Result<()> {
     let config = Config::parse(&draft::file(drafts, survey), path)?;
     let scan = Scan::run(&config, config.checks.values().cloned().collect(), false).await;
-    for run in scan.runs.iter().filter(|run| run.status() == RunStatus::Failed) {
-        let problems = run.reports[DEFAULT_REPO].problems();
-        for draft in drafts.iter_mut().filter(|draft| draft.name == run.check.name) {
-            draft.off = Some(format!("It failed when tried: {:.300}", problems.join("; ")));
+    for draft in drafts {
+        if let Some(run) = scan.runs.iter().find(|run| run.check.name == draft.name) {
+            draft.learn(&run.reports[DEFAULT_REPO]);
         }
     }
     Ok(())

@@ -82,7 +82,7 @@ impl<'a> Snippets<'a> {
 fn mark(line: &str, (at, edit): &Place) -> Annotation<'static> {
     let offset = |chars: usize| line.char_indices().nth(chars).map_or(line.len(), |(offset, _)| offset);
     let start = at.column as usize - 1;
-    let word = || line.chars().skip(start).take_while(|c| c.is_alphanumeric() || *c == '_').count();
+    let word = || line.chars().skip(start).take_while(|c| c.is_alphanumeric() || "_\"".contains(*c)).count();
     let length = edit.map_or_else(word, |edit| edit.old.chars().count());
     let label = edit.map(|edit| match (edit.old.is_empty(), edit.new.is_empty()) {
         (true, _) => format!("insert {}", quote(&edit.new)),

@@ -12,6 +12,7 @@ use crate::output::{BOLD, DIM, GREEN, RED, YELLOW, count, paint, safe, safe_line
 
 /// How much of a failed detector's own output is shown.
 const LOG_LINES: usize = 20;
+const MAX_EVIDENCE: usize = 5;
 
 pub fn print(scan: &Scan, fixes: Option<&Fixes>) {
     let mut snippets = Snippets::new(&scan.trees);
@@ -48,8 +49,12 @@ fn finding(found: &Found, fixes: Option<&Fixes>, snippets: &mut Snippets) -> Str
     let level = if finding.severity >= Severity::High { Level::ERROR } else { Level::WARNING };
     let said = |name: &'static str, text: &str| Level::NOTE.with_name(name).message(safe(text.trim()));
     let detail = Some(&finding.detail).filter(|detail| !detail.is_empty());
-    let evidence =
-        finding.evidence.iter().map(|each| said("evidence", &format!("{} ({})", each.claim, each.source)));
+    let evidence = finding
+        .evidence
+        .iter()
+        .take(MAX_EVIDENCE)
+        .map(|each| said("evidence", &format!("{} ({})", each.claim, each.source)));
+    let more = finding.evidence.len().checked_sub(MAX_EVIDENCE).filter(|more| *more > 0);
     let by_hand =
         finding.repair.as_ref().filter(|repair| repair.edits.is_empty() && !repair.instructions.is_empty());
     let group = level
@@ -59,6 +64,7 @@ fn finding(found: &Found, fixes: Option<&Fixes>, snippets: &mut Snippets) -> Str
         .element(said("subject", &format!("{} (confidence {:.2})", finding.subject, finding.confidence)))
         .elements(detail.map(|detail| said("detail", detail)))
         .elements(evidence)
+        .elements(more.map(|more| said("evidence", &format!("and {more} more, which `--format json` lists"))))
         .elements(by_hand.map(|repair| said("repair", &repair.instructions)))
         .elements(fixes.and_then(|fixes| fixes.withheld(found)).map(|why| said("not fixed", why)));
     Renderer::styled().render(&[group])

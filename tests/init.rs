@@ -1,0 +1,116 @@
+//! `thymus init`, through the real binary and the bundled detectors.
+
+use std::fs;
+
+use thymus_config::Config;
+use thymus_harness::{Mock, Project, json};
+
+const SPEC: &str = r#"{"openapi":"3.0.3","info":{"title":"T","version":"1"},"paths":{"/a":{"get":{"responses":{"200":{"description":"","content":{"application/json":{"schema":{"type":"object","properties":{"id":{"type":"string"}}}}}}}}}}}"#;
+
+fn example_with_no_config() -> (Project, Mock) {
+    let (project, api) = Project::example();
+    fs::remove_file(project.path("thymus.toml")).unwrap();
+    (project, api)
+}
+
+fn init(project: &Project) -> Config {
+    project.run(&["init"]).ok();
+    Config::load(project.path("thymus.toml")).unwrap()
+}
+
+#[test]
+fn the_config_works_at_once_and_calls_no_api() {
+    let (project, api) = example_with_no_config();
+    project.replace("openapi.yaml", "https://api.invoicing.example", &api.url());
+    let config = init(&project);
+    assert_eq!(config.checks["api"].settings, json!({ "spec": "openapi.yaml", "apps": "apps/*" }));
+    assert!(project.read("thymus.toml").contains("fixtures = \"fixtures/**/*.json\""));
+    project.run(&["scan", "api"]).ok();
+    assert_ne!(project.run(&["scan"]).code, Some(2));
+    assert_eq!(api.requests().len(), 0);
+
+    project.replace("thymus.toml", "# live", "live").replace("thymus.toml", "# allow.http", "allow.http");
+    project.run(&["scan", "api"]).exits(1).says("replace with `is_primary`");
+}
+
+#[test]
+fn with_the_apis_address_the_first_scan_finds_the_rename_and_fixes_only_that() {
+    let (project, api) = example_with_no_config();
+    project.run(&["init", "--live", &api.url()]).ok();
+    project.run(&["scan", "api", "--fix"]).exits(1).says("Changed 4 files; 1 finding left.");
+    let diff = project.git(&["diff", "--unified=0", "--", "apps"]);
+    let added: Vec<_> =
+        diff.lines().filter(|line| line.starts_with('+') && !line.starts_with("+++")).collect();
+    assert_eq!(
+        added.iter().map(|line| line.matches("is_primary").count()).collect::<Vec<_>>(),
+        [1; 5],
+        "{diff}"
+    );
+    assert!(added[0].contains("contact.is_primary ? theme.colors.primary"), "{diff}");
+}
+
+#[test]
+fn a_fixture_that_is_not_the_apis_data_is_excluded() {
+    let (project, _api) = example_with_no_config();
+    project.write("fixtures/[page].json", r#"{"width": 800, "height": 600}"#);
+    assert_eq!(init(&project).checks["fixtures"].settings["exclude"], json!(["fixtures/[[]page[]].json"]));
+    project.run(&["scan", "fixtures"]).ok();
+}
+
+#[test]
+fn it_never_overwrites_a_config() {
+    let project = Project::new();
+    project.write("thymus.toml", "# mine");
+    project.run(&["init"]).exits(2).says("already there");
+    assert_eq!(project.read("thymus.toml"), "# mine");
+}
+
+#[test]
+fn specs_are_known_by_their_content_and_one_that_fails_is_turned_off() {
+    let project = Project::new();
+    project.write("src/app.js", "").write("docs/Billing \"v2\".json", format!("\u{feff}{SPEC}"));
+    project.write("broken.yml", "openapi: 3.0.0\r\ninfo: [\r\npaths:\r\n");
+    project.write("package.json", r#"{"dependencies":{"swagger":"2.0.0"}}"#);
+    project.write("node_modules/x/openapi.json", SPEC).write("tests/openapi.json", SPEC);
+    let config = init(&project);
+    let specs = config.checks.values().filter(|check| check.name.starts_with("api"));
+    assert_eq!(specs.map(|check| &check.settings["spec"]).collect::<Vec<_>>(), ["docs/Billing \"v2\".json"]);
+    assert!(project.read("thymus.toml").contains("\n# [checks.api-broken]\n"));
+}
+
+#[test]
+fn the_apps_glob_leaves_out_no_code() {
+    let cases = [
+        (&["src/a.js", "docs/package.json", "docs/a.js"][..], json!("."), json!(["."])),
+        (&["web/package.json", "web/a.ts", "vite.config.ts"], json!("web"), json!(["web"])),
+        (
+            &["apps/a/package.json", "apps/a/a.js", "web/package.json", "web/e2e/package.json", "web/a.vue"],
+            json!("{apps/*,web}"),
+            json!(["apps/a", "web"]),
+        ),
+    ];
+    for (files, glob, apps) in cases {
+        let project = Project::new();
+        for file in files {
+            project.write(file, if file.ends_with(".json") { "{}" } else { "" });
+        }
+        assert_eq!(init(project.write("openapi.json", SPEC)).checks["api"].settings["apps"], glob);
+        let mut scan = project.run(&["scan", "api", "--format", "json"]).ok().json();
+        let examined = scan["runs"][0]["examined"].as_array_mut().unwrap();
+        examined.retain(|subject| subject != "openapi.json");
+        assert_eq!(json!(examined), apps);
+    }
+}
+
+#[test]
+fn what_is_commented_out_is_valid_when_turned_on() {
+    let project = Project::new();
+    project.write("package.json", r#"{"scripts": {"test": "vitest"}}"#);
+    project.write(".github/workflows/nightly.yml", "on:\n  schedule:\n    - cron: '0 3 * * *'\n");
+    project.git(&["remote", "add", "origin", "git@github.com:acme/web.git"]);
+    assert!(init(&project).checks.values().all(|check| check.allow.http.is_empty()));
+    let turned_on = Config::parse(&project.read("thymus.toml").replace("\n# ", "\n"), "thymus.toml").unwrap();
+    assert_eq!(turned_on.checks["schedules"].settings, json!({ "repo": "acme/web" }));
+    assert_eq!(turned_on.checks["api"].settings["spec"], "openapi.yaml");
+    assert_eq!(turned_on.repos["default"].test, ["npm", "test"]);
+}
