@@ -1,0 +1,130 @@
+import type { Finding } from "./finding.ts";
+import { bytes, Events, type Host, Http, Repo } from "./host.ts";
+import { type Settings, schemaOf, type Values, valuesOf } from "./settings.ts";
+
+/** What a run hands to the host. */
+export interface Report {
+  findings: Finding[];
+  examined: string[];
+  skipped: { subject: string; reason: string }[];
+  notes: string[];
+  checkpoint?: Uint8Array;
+}
+
+/** What a host starts a run with. */
+export interface Input {
+  settings: Record<string, unknown>;
+  subjects: string[];
+  checkpoint?: Uint8Array;
+  unixMillis: number;
+}
+
+/** A detector's view of one run. */
+export class Run {
+  readonly repo: Repo;
+  readonly http: Http;
+  readonly events: Events;
+  /** The subjects that the host needs looked at. Empty means all. */
+  readonly subjects: readonly string[];
+  /** The run's time. Use it in place of the clock: the host fixes it when it verifies a repair. */
+  readonly unixMillis: number;
+  readonly #report: Report;
+
+  constructor(host: Host, input: Input, report: Report) {
+    this.repo = new Repo(host);
+    this.http = new Http(host);
+    this.events = new Events(host);
+    this.subjects = input.subjects;
+    this.unixMillis = input.unixMillis;
+    this.#report = report;
+  }
+
+  /** Whether the host needs this subject looked at. Looking at more is allowed, only slower. */
+  wants(subject: string): boolean {
+    return this.subjects.length === 0 || this.subjects.includes(subject);
+  }
+
+  /** What was last saved, by this run or an earlier one. */
+  checkpoint<T = unknown>(): T | undefined {
+    return this.#report.checkpoint && JSON.parse(new TextDecoder().decode(this.#report.checkpoint));
+  }
+
+  /** Saves JSON for the next run. A run that saves nothing keeps the checkpoint that it was given. */
+  saveCheckpoint(checkpoint: unknown): void {
+    this.#report.checkpoint = bytes(JSON.stringify(checkpoint ?? null));
+  }
+
+  /** Says that this subject was looked at in full. A run that examines nothing fails. */
+  examined(subject: string): void {
+    this.#report.examined.push(subject);
+  }
+
+  /** Says that this subject could not be looked at in full, which makes the run `partial`. */
+  skip(subject: string, reason: string): void {
+    this.#report.skipped.push({ subject, reason });
+  }
+
+  /** Reports something that is wrong. Report it in every run for as long as it is. */
+  report(finding: Finding): void {
+    this.#report.findings.push(finding);
+  }
+
+  /** Tells the user something that is not a fault. */
+  note(note: string): void {
+    this.#report.notes.push(note);
+  }
+}
+
+/** A small repo and what surrounds it. */
+export interface Sample {
+  settings?: Record<string, unknown>;
+  files?: Record<string, string>;
+  replies?: {
+    method?: string;
+    url: string;
+    status?: number;
+    headers?: Record<string, string>;
+    body: string;
+  }[];
+  errors?: { service: string; kind: string; message: string; stack: string }[];
+  "unix-millis"?: number;
+}
+
+export interface Manifest<S extends Settings = Settings> {
+  name: string;
+  version?: string;
+  summary?: string;
+  settings?: S;
+  /** A small known-bad sample that the detector must flag. */
+  canary?: Sample;
+}
+
+export interface Detector {
+  manifest: Manifest;
+  settingsSchema: object;
+  /** Runs the function. Hosts call this; tests use `FakeHost.run`. */
+  execute(host: Host, input: Input): Promise<Report>;
+}
+
+/** Makes a function a detector. The result must be the default export of `detector.ts`. */
+export function detector<const S extends Settings = Record<never, never>>(
+  manifest: Manifest<S>,
+  detect: (run: Run, settings: Values<S>) => void | Promise<void>,
+): Detector {
+  const settings = manifest.settings ?? ({} as S);
+  return {
+    manifest,
+    settingsSchema: schemaOf(settings),
+    async execute(host, input) {
+      const report: Report = {
+        findings: [],
+        examined: [],
+        skipped: [],
+        notes: [],
+        checkpoint: input.checkpoint,
+      };
+      await detect(new Run(host, input, report), valuesOf(settings, input.settings));
+      return { ...report, examined: [...new Set(report.examined)] };
+    },
+  };
+}

@@ -1,0 +1,145 @@
+"""The component's entry point: translates between the SDK's types and the WIT's.
+
+`thymus detector build` runs this file's top level once and stores the interpreter's memory.
+"""
+
+# A component has no files, so what the standard library would import on first use is loaded now.
+import _strptime  # type: ignore[import-not-found]  # noqa: F401
+import encodings.ascii
+import encodings.cp1252
+import encodings.idna
+import encodings.latin_1
+import encodings.utf_8_sig
+import encodings.utf_16  # noqa: F401
+import json
+import linecache
+import os
+import sys
+import traceback
+import unicodedata  # noqa: F401
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar, get_args
+
+import detector as module
+from componentize_py_types import Err
+from thymus_sdk import (
+    Capture,
+    Detector,
+    ErrorCode,
+    ErrorEvent,
+    Finding,
+    Hit,
+    HostError,
+    Location,
+    Request,
+    Response,
+    Run,
+    Severity,
+)
+from wit_world.imports import events, http, repo, types
+
+T = TypeVar("T")
+
+_found = {value for value in vars(module).values() if isinstance(value, Detector)}
+if len(_found) != 1:
+    raise TypeError(f"detector.py must have one function marked @detector(…), and has {len(_found)}")
+[DETECTOR] = _found
+
+# Keeps the detector's own source, so that stack traces can quote it.
+ROOT = os.path.dirname(module.__file__ or "") + "/"
+for _module in list(sys.modules.values()):
+    _path = getattr(_module, "__file__", None) or ""
+    if _path.startswith(ROOT):
+        linecache.cache[_path] = (0, None, linecache.getlines(_path), _path)
+
+
+def _error(error: Any) -> HostError:
+    return HostError(get_args(ErrorCode)[error.code.value], error.message)
+
+
+def _call(function: Callable[..., T], *args: Any) -> T:
+    try:
+        return function(*args)
+    except Err as failure:
+        error = _error(failure.value)
+    raise error
+
+
+def _hits(hits: list[Any]) -> list[Hit]:
+    def at(place: Any) -> Location:
+        return Location(place.path, place.line, place.column)
+
+    return [
+        Hit(at(hit.at), hit.text, {c.name: Capture(at(c.at), c.text) for c in hit.captures}) for hit in hits
+    ]
+
+
+class _Imports:
+    def files(self, glob: str) -> list[str]:
+        return _call(repo.files, glob)
+
+    def read(self, path: str) -> bytes:
+        return _call(repo.read, path)
+
+    def search(self, regex: str, glob: str) -> list[Hit]:
+        return _hits(_call(repo.search, regex, glob))
+
+    def search_syntax(self, rule: str, glob: str) -> list[Hit]:
+        return _hits(_call(repo.search_syntax, rule, glob))
+
+    def fetch(self, requests: list[Request]) -> list[Response | HostError]:
+        replies = http.fetch(
+            [http.Request(r.method, r.url, list(r.headers.items()), r.body) for r in requests]
+        )
+        return [_error(r.value) if isinstance(r, Err) else Response(**vars(r.value)) for r in replies]
+
+    def errors_after(self, cursor: int, limit: int) -> list[ErrorEvent]:
+        return [ErrorEvent(**vars(event)) for event in _call(events.errors_after, cursor, limit)]
+
+
+def _finding(finding: Finding) -> Any:
+    if finding.severity not in get_args(Severity):
+        raise ValueError(f"severity is {finding.severity!r}, and must be one of {get_args(Severity)}")
+    # The bindings read fields by name, so the SDK's own records will do, given lists.
+    fields: dict[str, Any] = dict(
+        vars(finding),
+        severity=types.Severity[finding.severity.upper()],
+        confidence=float(finding.confidence),
+        evidence=list(finding.evidence),
+        locations=list(finding.locations),
+        extensions=json.dumps(dict(finding.extensions)),
+    )
+    if repair := finding.repair:
+        fields["repair"] = replace(repair, edits=list(repair.edits), paths=list(repair.paths))
+    return types.Finding(**fields)
+
+
+def _trace(error: BaseException) -> str:
+    """The message, then the frames of the detector and its libraries."""
+    trace = traceback.TracebackException.from_exception(error)
+    trace.stack[:] = [frame for frame in trace.stack if "/thymus_" not in frame.filename]
+    message = "".join(trace.format_exception_only())
+    return (message + "".join(trace.format()).removesuffix(message)).replace(ROOT, "").rstrip()
+
+
+class Guest:
+    def describe(self) -> Any:
+        extensions = {} if DETECTOR.canary is None else {"canary": DETECTOR.canary}
+        schema = json.dumps(DETECTOR.settings_schema)
+        return types.Manifest(
+            DETECTOR.name, DETECTOR.version, DETECTOR.summary, schema, json.dumps(extensions)
+        )
+
+    def run(self, given: Any) -> Any:
+        try:
+            run = Run(_Imports(), given.subjects, given.checkpoint, given.unix_millis)
+            report = DETECTOR.execute(run, json.loads(given.settings))
+            findings = [_finding(finding) for finding in report.findings]
+            skipped = [types.Skipped(skip.subject, skip.reason) for skip in report.skipped]
+            extensions = json.dumps({"notes": report.notes})
+            return types.Report(findings, report.examined, skipped, report.checkpoint, extensions)
+        except BaseException as error:
+            raise Err(_trace(error)) from None
+        finally:
+            sys.stdout.flush()
