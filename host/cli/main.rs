@@ -5,6 +5,7 @@ mod output;
 
 mod common;
 mod describe;
+mod detector;
 mod init;
 mod logging;
 mod scan;
@@ -34,6 +35,9 @@ enum Command {
     Init(init::Args),
     /// Run checks on the working tree, with no host
     Scan(scan::Args),
+    /// Write, build and test a detector
+    #[command(subcommand)]
+    Detector(detector::Command),
     /// Print the JSON Schema of thymus.toml
     Schema,
     /// Print a shell's completion script
@@ -47,6 +51,7 @@ fn main() -> ExitCode {
     output::exit(match cli.command {
         Command::Init(args) => common::block_on(init::run(args)),
         Command::Scan(args) => common::block_on(scan::run(args)),
+        Command::Detector(command) => detector::run(command),
         Command::Schema => describe::schema(),
         Command::Completions { shell } => describe::completions(shell),
     })

@@ -2,20 +2,21 @@
 
 mod fix;
 mod json;
+mod record;
 mod runs;
 mod sarif;
 mod snippets;
 mod text;
 mod trees;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Result, bail, ensure};
 use thymus_config::{Check, Config};
 use thymus_model::{Edit, Location, RunStatus};
 
 pub use self::runs::Scan;
-use crate::{common::ConfigArg, output};
+use crate::{common::ConfigArg, detector::files, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 0 clean, 1 found, 2 partial or failed.")]
@@ -34,6 +35,9 @@ pub struct Args {
     /// Apply the findings' own edits, then report what is left
     #[arg(long)]
     fix: bool,
+    /// Save the run in a new folder, as a fixture for `thymus detector test`
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -46,7 +50,11 @@ enum Format {
 pub async fn run(args: Args) -> Result<ExitCode> {
     let config = args.config.load()?;
     let checks = select(&config, &args)?;
-    let mut scan = Scan::run(&config, checks, args.fix).await;
+    args.record.as_deref().map(files::require_empty).transpose()?;
+    let mut scan = Scan::run(&config, checks, args.fix || args.record.is_some()).await;
+    if let Some(folder) = &args.record {
+        record::save(&scan, folder).await?;
+    }
     let fixes = if args.fix { Some(fix::apply(&mut scan).await?) } else { None };
     match args.format {
         Format::Text => text::print(&scan, fixes.as_ref()),

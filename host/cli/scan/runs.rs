@@ -23,7 +23,7 @@ pub struct Scan<'a> {
     pub trees: Trees,
     /// In order of name.
     pub runs: Vec<Run>,
-    now: Time,
+    pub now: Time,
 }
 
 pub struct Run {
@@ -31,7 +31,7 @@ pub struct Run {
     pub detector: Result<Detector, String>,
     /// By repo.
     pub reports: BTreeMap<String, Report>,
-    replies: Option<Replies>,
+    pub replies: Option<Replies>,
 }
 
 /// A finding, and who reported it where.

@@ -8,7 +8,7 @@ mod text;
 mod tree;
 
 pub use search::{Budget, Capture, Hit};
-pub use tree::{MAX_FILE_BYTES, Tree};
+pub use tree::{MAX_FILE_BYTES, Tree, Watch};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

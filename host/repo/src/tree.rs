@@ -8,6 +8,7 @@ use std::{
 };
 
 use globset::GlobSet;
+use parking_lot::Mutex;
 use thymus_model::{Content, Digest, Mode, Patch, globs};
 
 use crate::{
@@ -33,7 +34,11 @@ pub struct Tree {
     /// None is a deletion.
     overlay: Arc<BTreeMap<String, Option<Content>>>,
     granted: Option<Arc<GlobSet>>,
+    watch: Option<Watch>,
 }
+
+/// The files that a watched tree has listed, each with whether it was also read or searched.
+pub type Watch = Arc<Mutex<BTreeMap<String, bool>>>;
 
 impl Tree {
     /// A working tree: the files that git tracks or does not ignore, less the `hidden` files and folders.
@@ -90,6 +95,17 @@ impl Tree {
         Tree { granted: Some(granted), ..self.clone() }
     }
 
+    /// The same tree, noting in `watch` which files are looked at.
+    pub fn watched(&self, watch: &Watch) -> Tree {
+        Tree { watch: Some(watch.clone()), ..self.clone() }
+    }
+
+    fn note(&self, paths: &[&str], read: bool) {
+        if let Some(mut seen) = self.watch.as_ref().map(|watch| watch.lock()) {
+            paths.iter().for_each(|&path| *seen.entry(path.to_owned()).or_default() |= read);
+        }
+    }
+
     /// The files that match, in order. It costs only what lies under the glob's literal start.
     pub fn files(&self, glob: &str) -> Result<Vec<&str>> {
         let glob = plain(glob)?;
@@ -108,6 +124,7 @@ impl Tree {
         if files.is_empty() && matched > 0 && !start.is_empty() {
             return Err(Error::NotGranted(glob));
         }
+        self.note(&files, false);
         Ok(files)
     }
 
@@ -176,6 +193,7 @@ impl Tree {
     /// Reads a listed file into a buffer. Of one that is too large, the buffer gets the start.
     pub(crate) fn load(&self, path: &str, bytes: &mut Vec<u8>) -> Result<Mode> {
         bytes.clear();
+        self.note(&[path], true);
         if let Some(Some(content)) = self.overlay.get(path) {
             bytes.extend_from_slice(&content.bytes);
             return Ok(content.mode);
