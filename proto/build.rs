@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
 
-    // What the host sends can be written as the JSON that the CLI prints. See src/json.rs.
+    // What the host sends can be written as the JSON that the CLI prints, and a finding read from it. See src/json.rs.
     let mut builder = tonic_prost_build::configure().build_transport(false).type_attribute(
         ".thymus.v1.Scope.target",
         "#[derive(serde::Serialize)] #[serde(rename_all = \"snake_case\")]",
@@ -22,27 +22,36 @@ fn main() -> Result<(), Box<dyn Error>> {
     for words in pool.all_enums() {
         builder = builder.enum_attribute(
             format!(".{}", words.full_name()),
-            "#[derive(strum::Display, strum::EnumString, strum::VariantArray)] #[strum(serialize_all = \"kebab-case\")]",
+            "#[derive(strum::Display, strum::EnumString, strum::VariantNames)] #[strum(serialize_all = \"kebab-case\")]",
         );
     }
     for message in pool.all_messages().filter(|message| !message.name().ends_with("Request")) {
-        builder =
-            builder.message_attribute(format!(".{}", message.full_name()), "#[derive(serde::Serialize)]");
+        let path = format!(".{}", message.full_name());
+        builder = builder.message_attribute(&path, "#[derive(serde::Serialize)]");
+        if message.parent_file().name().ends_with("/finding.proto") {
+            builder = builder.message_attribute(
+                &path,
+                "#[derive(serde::Deserialize)] #[serde(default, deny_unknown_fields)]",
+            );
+        }
         for field in message.fields() {
             let kind = field.kind();
             let serde = match (kind.as_enum(), kind.as_message().map(|message| message.name())) {
                 (Some(words), _) if field.is_list() => {
-                    format!("serialize_with = \"crate::json::words::<{}, _>\"", words.name())
+                    format!(r#"serialize_with = "crate::json::words::<{}, _>""#, words.name())
                 }
-                (Some(words), _) => format!("serialize_with = \"crate::json::word::<{}, _>\"", words.name()),
-                (_, Some("Timestamp" | "Duration")) => "serialize_with = \"crate::json::text\"".to_owned(),
+                (Some(words), _) => format!(
+                    r#"serialize_with = "crate::json::word::<{0}, _>", deserialize_with = "crate::json::read_word::<{0}, _>""#,
+                    words.name()
+                ),
+                (_, Some("Timestamp" | "Duration")) => r#"serialize_with = "crate::json::text""#.to_owned(),
                 _ => match field.name().strip_suffix("_json") {
-                    Some(name) => format!("rename = \"{name}\", serialize_with = \"crate::json::object\""),
+                    Some(name) => format!(r#"rename = "{name}", with = "crate::json::object""#),
                     None => continue,
                 },
             };
             builder =
-                builder.field_attribute(format!(".{}", field.full_name()), format!("#[serde({serde})]"));
+                builder.field_attribute(format!("{path}.{}", field.name()), format!("#[serde({serde})]"));
         }
     }
     Ok(builder.compile_fds(compiler.file_descriptor_set())?)

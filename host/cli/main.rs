@@ -3,12 +3,16 @@
 #[macro_use]
 mod output;
 
+mod client;
 mod common;
+mod demo;
 mod describe;
 mod detector;
 mod init;
 mod logging;
 mod scan;
+mod serve;
+mod work;
 
 use std::process::ExitCode;
 
@@ -38,6 +42,14 @@ enum Command {
     /// Write, build and test a detector
     #[command(subcommand)]
     Detector(detector::Command),
+    /// Run the host
+    Serve(serve::Args),
+    /// Run a real host on a copy of the example project
+    Demo(demo::Args),
+    #[command(flatten)]
+    Client(client::Command),
+    /// Make attempts for a host, with any command as the agent
+    Work(work::Args),
     /// Print the JSON Schema of thymus.toml
     Schema,
     /// Print a shell's completion script
@@ -52,6 +64,10 @@ fn main() -> ExitCode {
         Command::Init(args) => common::block_on(init::run(args)),
         Command::Scan(args) => common::block_on(scan::run(args)),
         Command::Detector(command) => detector::run(command),
+        Command::Serve(args) => common::block_on(serve::run(args)),
+        Command::Demo(args) => common::block_on(demo::run(args)),
+        Command::Client(command) => common::block_on(client::run(command)),
+        Command::Work(args) => common::block_on(work::run(args)),
         Command::Schema => describe::schema(),
         Command::Completions { shell } => describe::completions(shell),
     })

@@ -1,8 +1,9 @@
 //! How fields that serde cannot guess are written as JSON. build.rs picks one for each such field.
 
-use std::fmt::Display;
+use std::{fmt::Display, str::FromStr};
 
-use serde::{Serialize, Serializer, ser::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use strum::VariantNames;
 
 fn spell<E: TryFrom<i32> + Display>(number: i32) -> Option<String> {
     E::try_from(number).ok().filter(|_| number != 0).map(|word| word.to_string())
@@ -22,8 +23,28 @@ pub fn text<T: Display, S: Serializer>(value: &Option<T>, out: S) -> Result<S::O
     value.as_ref().map(T::to_string).serialize(out)
 }
 
+pub fn read_word<'de, E, D>(input: D) -> Result<i32, D::Error>
+where
+    E: FromStr + VariantNames + Into<i32>,
+    D: Deserializer<'de>,
+{
+    let word = String::deserialize(input)?;
+    let known = word.to_lowercase().parse::<E>().map(Into::into);
+    known.map_err(|_| de::Error::unknown_variant(&word, &E::VARIANTS[1..]))
+}
+
 /// A string that holds a JSON object, as that object.
-pub fn object<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {
-    let json = if json.is_empty() { "{}" } else { json };
-    serde_json::from_str::<serde_json::Value>(json).map_err(S::Error::custom)?.serialize(out)
+pub mod object {
+    use serde_json::{Map, Value};
+
+    use super::*;
+
+    pub fn serialize<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {
+        let json = if json.is_empty() { "{}" } else { json };
+        serde_json::from_str::<Value>(json).map_err(ser::Error::custom)?.serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+        Ok(Value::Object(Map::deserialize(input)?).to_string())
+    }
 }

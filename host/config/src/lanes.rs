@@ -149,7 +149,7 @@ pub(crate) fn program(command: Vec<String>) -> Result<Vec<String>, &'static str>
 
 /// A command starts in a checkout, so the paths of its program and script are made absolute. Returns them.
 /// Other arguments stay as they are, since they may well mean files of the checkout.
-fn anchor(command: &mut [String], folder: &Path) -> Vec<PathBuf> {
+pub fn anchor(command: &mut [String], folder: &Path) -> Vec<PathBuf> {
     const INTERPRETERS: [&str; 9] = ["sh", "bash", "dash", "zsh", "python", "node", "bun", "ruby", "perl"];
     let Some((program, arguments)) = command.split_first_mut() else { return Vec::new() };
     let name = program.rsplit('/').next().unwrap_or_default();

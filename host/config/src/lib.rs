@@ -23,7 +23,7 @@ pub use check::{Check, Detector, RunLimits};
 pub use error::{Error, Source};
 pub use grants::{Allow, HeaderGrant, HttpGrant};
 pub use host::{Endpoint, Monitor, Notify, NotifyKind, Retention, Server, Tls};
-pub use lanes::{Access, LaneConfig};
+pub use lanes::{Access, LaneConfig, anchor};
 pub use repo::{DEFAULT_REPO, Deliver, GITHUB_API, GitHub, Repo, RepoUrl, github_of};
 pub use values::Secret;
 

@@ -89,7 +89,12 @@ impl Engine {
     }
 
     /// Keeps errors, and wakes the checks that read them. Overlong text is cut, as its sender cannot mend it.
-    pub async fn report_errors(&self, actor: &Actor, mut errors: Vec<ErrorEvent>) -> Result<()> {
+    pub async fn report_errors(
+        &self,
+        actor: &Actor,
+        mut errors: Vec<ErrorEvent>,
+        request: Option<RequestId>,
+    ) -> Result<()> {
         actor.require_role(Role::Reporter)?;
         if errors.len() > MAX_ERRORS_A_CALL {
             let why = format!("the call holds {} errors; the limit is {MAX_ERRORS_A_CALL}", errors.len());
@@ -111,7 +116,10 @@ impl Engine {
             .filter(|check| check.allow.events.iter().any(|name| services.contains(name)));
         let readers = Vec::from_iter(readers);
         readers.iter().flat_map(|check| &check.repos).try_for_each(|repo| actor.require_repo(repo))?;
-        self.store.put_errors(errors).await?;
+        match request {
+            Some(request) => self.store.put_errors_once(actor, request, errors).await?,
+            None => self.store.put_errors(errors).await?,
+        }
         readers.iter().for_each(|check| self.wake(&check.name));
         Ok(())
     }

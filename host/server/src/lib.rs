@@ -1,1 +1,54 @@
+//! The host's one port, for gRPC and HTTP. It translates, and holds no rule: those are in the model.
 
+mod grpc;
+mod listen;
+mod view;
+
+use std::sync::Arc;
+
+use axum::{Router, extract::State, http::StatusCode, routing::get};
+use thymus_engine::Engine;
+use tokio_util::sync::CancellationToken;
+
+pub use listen::{Listener, certificates, cryptography};
+
+/// What every handler has.
+#[derive(Clone)]
+pub struct Host {
+    engine: Engine,
+    /// Where the port is, for a host with no `public-url`.
+    url: Arc<str>,
+    /// Whatever waits or streams must end when this is cancelled, or shutdown waits for it.
+    stopping: CancellationToken,
+}
+
+impl Host {
+    /// What links start with.
+    fn public_url(&self) -> String {
+        self.engine.config().server.public_url.clone().unwrap_or_else(|| self.url.to_string())
+    }
+
+    fn is_serving(&self) -> bool {
+        self.engine.is_healthy() && !self.stopping.is_cancelled()
+    }
+}
+
+/// Serves until `stopping` is cancelled, and then lets the calls under way end.
+pub async fn serve(listener: Listener, engine: Engine, stopping: CancellationToken) -> anyhow::Result<()> {
+    let host = Host { engine, url: listener.url().into(), stopping: stopping.clone() };
+    let router = http().with_state(host.clone()).merge(grpc::routes(&host)?).fallback(grpc::or_not_found);
+    listener.serve(router, stopping).await;
+    Ok(())
+}
+
+/// Every route that is not gRPC. Each checks its own credentials.
+fn http() -> Router<Host> {
+    Router::new().route("/healthz", get(health))
+}
+
+async fn health(State(host): State<Host>) -> (StatusCode, &'static str) {
+    match host.is_serving() {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "not healthy\n"),
+    }
+}

@@ -2,6 +2,7 @@
 
 mod example;
 mod github;
+mod host;
 mod mock;
 mod output;
 mod project;
@@ -13,6 +14,7 @@ use std::{
 };
 
 pub use github::{Create, GitHub, Limit, Pull};
+pub use host::{Host, Running, Signal};
 pub use mock::{Mock, Reply, Request};
 pub use output::Output;
 pub use project::{Project, binary};

@@ -1,0 +1,133 @@
+//! `cases`.
+
+use std::{collections::BTreeMap, process::ExitCode};
+
+use anyhow::Result;
+use serde::Serialize;
+use thymus_proto::{Case, ListCasesRequest, State};
+
+use super::{
+    Action,
+    session::Session,
+    text::{self, cell, table},
+    values,
+};
+use crate::output::{count, safe_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Include resolved and dismissed cases
+    #[arg(long, short, conflicts_with = "state")]
+    all: bool,
+    /// Only cases in these states [default: the open ones]
+    #[arg(long, value_delimiter = ',', value_parser = values::word::<State>())]
+    state: Vec<State>,
+    /// Only cases in this repo
+    #[arg(long)]
+    repo: Option<String>,
+    /// Only cases that this check has reported
+    #[arg(long)]
+    check: Option<String>,
+    /// Only cases from this detector or filer
+    #[arg(long)]
+    source: Option<String>,
+    /// Only cases about this subject
+    #[arg(long)]
+    subject: Option<String>,
+    /// Only cases in this group
+    #[arg(long)]
+    group: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Listing {
+    cases: Vec<Case>,
+}
+
+impl Action for Args {
+    async fn run(self, host: &Session) -> Result<ExitCode> {
+        let smallest_group = if self.group.is_some() { 1 } else { 2 };
+        let states = match self.all {
+            true => (1..).take_while(|number| State::try_from(*number).is_ok()).collect(),
+            false => self.state.iter().map(|state| *state as i32).collect(),
+        };
+        let none = if states == Vec::<i32>::new() {
+            "No open case. `--all` includes closed ones."
+        } else {
+            "No case."
+        };
+        let request = ListCasesRequest {
+            states,
+            repo: self.repo.unwrap_or_default(),
+            check: self.check.unwrap_or_default(),
+            source: self.source.unwrap_or_default(),
+            subject: self.subject.unwrap_or_default(),
+            group: self.group.unwrap_or_default(),
+            ..Default::default()
+        };
+        host.print(&Listing { cases: every_page(host, request).await? }, |Listing { cases }| {
+            if cases.is_empty() {
+                return outln!("{none}");
+            }
+            list("", cases);
+            for (group, ids) in groups(cases).into_iter().filter(|(_, ids)| ids.len() >= smallest_group) {
+                outln!("\nTo approve the {} in group {}:", count(ids.len(), "proposal"), safe_line(group));
+                outln!("  {}", host.command(&[&["approve"], &ids[..]].concat()));
+            }
+        })
+    }
+}
+
+pub async fn every_page(host: &Session, mut request: ListCasesRequest) -> Result<Vec<Case>> {
+    request.page_size = 1000;
+    let mut cases = Vec::new();
+    loop {
+        let page = rpc!(host.cases().list_cases(request.clone()))?;
+        cases.extend(page.cases);
+        if page.next_page_token.is_empty() {
+            return Ok(cases);
+        }
+        request.page_token = page.next_page_token;
+    }
+}
+
+pub fn list(indent: &str, cases: &[Case]) {
+    let many_repos = cases.iter().filter(|case| !case.repo.is_empty()).map(|case| &case.repo);
+    let many_repos = many_repos.clone().min() != many_repos.max();
+    let proposals = cases.iter().any(|case| waiting_proposal(case).is_some());
+    let header = |shown, name| if shown { name } else { "" };
+    let rows = cases.iter().map(|case| {
+        [
+            cell(&case.id),
+            text::state(case.state()),
+            cell(case.rung()),
+            cell(waiting_proposal(case).unwrap_or_default()),
+            cell(if many_repos { &case.repo } else { "" }),
+            cell(&case.subject),
+            cell(&case.title),
+        ]
+    });
+    let names = [
+        "CASE",
+        "STATE",
+        "RUNG",
+        header(proposals, "PROPOSAL"),
+        header(many_repos, "REPO"),
+        "SUBJECT",
+        "TITLE",
+    ];
+    table(indent, Some(names), rows);
+}
+
+/// The id of the proposal that waits for a decision.
+pub fn waiting_proposal(case: &Case) -> Option<&str> {
+    case.proposal.as_ref().filter(|proposal| proposal.review.is_none()).map(|proposal| proposal.id.as_str())
+}
+
+fn groups(cases: &[Case]) -> BTreeMap<&str, Vec<&str>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (group, id) in cases.iter().filter_map(|case| case.group.as_deref().zip(waiting_proposal(case))) {
+        groups.entry(group).or_default().push(id);
+    }
+    groups
+}

@@ -1,0 +1,139 @@
+//! Calls to the host, and the ways in which they end.
+
+use std::{
+    env,
+    error::Error,
+    path::PathBuf,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+use thymus_proto::{Client, ErrorReason, GetCaseRequest, GetCaseResponse, GetLogRequest};
+use tonic::{Code, Response, Status};
+
+use crate::output::{self, BOLD, Format, paint, safe_line};
+
+/// How long a command waits for a host that has gone away in the middle of it.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// `rpc!(host.cases().get_case(request))` makes a call through [`Session::call`].
+macro_rules! rpc {
+    ($host:ident.$service:ident().$method:ident($request:expr)) => {{
+        let request = $request;
+        $host.call(async || $host.client.$service().$method(request.clone()).await).await
+    }};
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub client: Client,
+    pub url: String,
+    pub format: Format,
+    /// The flags by which the user named the host.
+    pub(super) flags: Vec<String>,
+}
+
+impl Session {
+    /// Tries again for a while if the host is lost. A write's request id makes that safe.
+    pub async fn call<T>(&self, call: impl AsyncFn() -> Result<Response<T>, Status>) -> Result<T> {
+        let answer = persist(PATIENCE, call).await;
+        answer.map_err(|status| self.explain(&status))
+    }
+
+    pub fn explain(&self, status: &Status) -> anyhow::Error {
+        let message = status.message();
+        match thymus_proto::reason(status) {
+            Some(ErrorReason::Unauthenticated) => {
+                anyhow!("{message}\nCheck THYMUS_TOKEN, and that {} is the host you mean.", self.url)
+            }
+            Some(ErrorReason::ProposalReplaced) => {
+                anyhow!("{message}\nRead it with `thymus show` before you decide.")
+            }
+            Some(_) => anyhow!("{message}"),
+            None if is_outage(status) => anyhow!(
+                "lost the host at {} ({message}); once it is back, `thymus log --since 10m` shows what was done",
+                self.url
+            ),
+            None => anyhow!("{} answered: {}: {message}", self.url, status.code().description()),
+        }
+    }
+
+    pub async fn case(&self, id: &str) -> Result<GetCaseResponse> {
+        rpc!(self.cases().get_case(GetCaseRequest { case_id: id.to_owned() }))
+    }
+
+    /// Stored output, or why it is gone.
+    pub async fn log(&self, id: &str) -> String {
+        let log = rpc!(self.cases().get_log(GetLogRequest { log_id: id.to_owned() }));
+        log.map_or_else(|error| format!("({error})"), |log| log.text)
+    }
+
+    /// Prints an answer in the form that was asked for.
+    pub fn print<T: Serialize>(&self, answer: &T, text: impl FnOnce(&T)) -> Result<ExitCode> {
+        match self.format {
+            Format::Json => output::json(answer)?,
+            Format::Text => text(answer),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// A command for the user to type, which reaches this same host.
+    pub fn command(&self, words: &[&str]) -> String {
+        let flags = Vec::from_iter(self.flags.iter().map(String::as_str));
+        command_line(&[&[program().as_str()], words, &flags].concat())
+    }
+}
+
+/// Words, quoted for a shell.
+pub fn command_line(words: &[&str]) -> String {
+    let words = Vec::from_iter(words.iter().map(|word| safe_line(word)));
+    paint(BOLD, shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()).to_string()
+}
+
+/// `thymus` if a shell would find this very program by that name, or else its path.
+pub fn program() -> String {
+    let this = env::current_exe().ok().filter(|this| Some(this) != on_path("thymus").as_ref());
+    this.map_or("thymus".to_owned(), |this| this.display().to_string())
+}
+
+/// The file that a shell would run for this name or absolute path.
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .find_map(|folder| folder.join(program).canonicalize().ok().filter(|path| path.is_file()))
+}
+
+pub fn request_id() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    hex::encode(bytes)
+}
+
+/// Whether the call failed for want of a host, and not by its answer.
+pub fn is_outage(status: &Status) -> bool {
+    status.code() == Code::Unavailable || status.source().is_some()
+}
+
+/// Repeats a call through an outage, for up to `patience`.
+pub async fn persist<T>(
+    patience: Duration,
+    call: impl AsyncFn() -> Result<Response<T>, Status>,
+) -> Result<T, Status> {
+    let mut lost = None;
+    loop {
+        match call().await {
+            Err(status)
+                if is_outage(&status) && lost.get_or_insert_with(Instant::now).elapsed() < patience =>
+            {
+                pause(lost.unwrap_or_else(Instant::now)).await
+            }
+            answer => return answer.map(Response::into_inner),
+        }
+    }
+}
+
+/// A wait between tries that grows with the time since the first.
+pub async fn pause(since: Instant) {
+    tokio::time::sleep((since.elapsed() / 4).clamp(Duration::from_millis(10), Duration::from_secs(2))).await;
+}

@@ -1,0 +1,121 @@
+//! `status` and `reload`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use thymus_proto::{GetStatusRequest, GetStatusResponse, ReloadRequest, State};
+
+use super::{
+    Action, cases,
+    halt::resume_command,
+    session::Session,
+    text::{self, cell, heading, relative, styled, table},
+};
+use crate::output::{DIM, GREEN, RED, count, paint, safe_line};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+#[derive(clap::Args)]
+pub struct Reload {}
+
+impl Action for Args {
+    async fn run(self, host: &Session) -> Result<ExitCode> {
+        let status = rpc!(host.host().get_status(GetStatusRequest {}))?;
+        host.print(&status, |status| {
+            summary(host, status);
+            waiting(host, status);
+            queues(status);
+            schedules(status);
+        })
+    }
+}
+
+impl Action for Reload {
+    async fn run(self, host: &Session) -> Result<ExitCode> {
+        let done = rpc!(host.host().reload(ReloadRequest {}))?;
+        host.print(&done, |_| outln!("The host has read its config again."))
+    }
+}
+
+fn summary(host: &Session, status: &GetStatusResponse) {
+    let health = if status.healthy { paint(GREEN, "healthy") } else { paint(RED, "not healthy") };
+    outln!("Thymus {} at {} is {health}.", safe_line(&status.version), host.url);
+    let open = status.counts.iter().filter(|state| state.count > 0);
+    let open = Vec::from_iter(open.map(|state| format!("{} {}", state.count, text::state(state.state()))));
+    outln!("Open cases: {}.", if open.is_empty() { "none".to_owned() } else { open.join(", ") });
+    for halt in &status.halts {
+        outln!("\n{} {}", paint(RED, "Recovery is halted over"), text::halt(halt));
+        outln!("  To lift it: {}", resume_command(host, &halt.scope));
+    }
+    for lane in status.lanes.iter().filter(|lane| lane.paused) {
+        let paused = format!("The {} lane is paused", lane.rung());
+        outln!("\n{} after {} in a row.", paint(RED, paused), count(lane.failures as usize, "failure"));
+        outln!("  Once it is mended: {}", host.command(&["resume"]));
+    }
+}
+
+fn waiting(host: &Session, status: &GetStatusResponse) {
+    let Some(first) = status.waiting.first() else { return outln!("\nNothing waits for a person.") };
+    heading("Waiting for a person");
+    cases::list("  ", &status.waiting);
+    let waits = status
+        .counts
+        .iter()
+        .filter(|of| matches!(of.state(), State::NeedsOperator | State::AwaitingApproval));
+    if waits.map(|of| of.count).sum::<u64>() > status.waiting.len() as u64 {
+        outln!("  To list them all: {}", host.command(&["cases"]));
+    }
+    outln!("  To read one: {}", host.command(&["show", &first.id]));
+}
+
+fn queues(status: &GetStatusResponse) {
+    if !status.queues.is_empty() {
+        heading("Queued");
+        let rows = status.queues.iter().map(|queue| {
+            [
+                cell(queue.count),
+                cell(queue.rung()),
+                cell(&queue.repo),
+                cell(queue.checks.join(", ")),
+                cell(&queue.why),
+            ]
+        });
+        table("  ", Some(["CASES", "RUNG", "REPO", "CHECKS", "WHY"]), rows);
+    }
+    heading("Lanes");
+    let rows = status.lanes.iter().map(|lane| {
+        [cell(lane.rung()), cell(lane.lane()), styled(RED, if lane.paused { "paused" } else { "" })]
+    });
+    table("  ", None, rows);
+}
+
+fn schedules(status: &GetStatusResponse) {
+    if !status.checks.is_empty() {
+        heading("Checks");
+        let rows = status.checks.iter().map(|check| {
+            [
+                cell(&check.name),
+                text::run_status(check.last_status()),
+                cell(relative(check.last_run_time)),
+                cell(relative(check.due_time)),
+                cell(format!("{}{}", check.schedule, if check.observe { ", observing only" } else { "" })),
+            ]
+        });
+        table("  ", Some(["CHECK", "STATUS", "LAST RUN", "NEXT", "SCHEDULE"]), rows);
+    }
+    if !status.heartbeats.is_empty() {
+        heading("Heartbeats");
+        let rows = status.heartbeats.iter().map(|beat| {
+            let state = match (beat.down, beat.last_ping_time) {
+                (true, _) => styled(RED, "down"),
+                (false, Some(_)) => styled(GREEN, "up"),
+                (false, None) => styled(DIM, "new"),
+            };
+            let [last, due] = [beat.last_ping_time, beat.due_time].map(|time| cell(relative(time)));
+            [cell(&beat.name), state, last, due, cell(&beat.schedule), cell(beat.ping_url())]
+        });
+        let url = if status.heartbeats[0].ping_url.is_some() { "PING URL" } else { "" };
+        table("  ", Some(["HEARTBEAT", "STATUS", "LAST PING", "DUE", "SCHEDULE", url]), rows);
+    }
+}

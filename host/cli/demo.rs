@@ -1,0 +1,163 @@
+//! `demo`: a real host on a copy of the example project.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use axum::{
+    Router,
+    http::{StatusCode, Uri, header::CONTENT_TYPE},
+    routing::get,
+};
+use include_dir::{Dir, include_dir};
+use thymus_config::{Config, FILE_NAME};
+use thymus_engine::Engine;
+use thymus_model::{Board, Case, State, Tag};
+use thymus_server::Listener;
+use tokio::net::TcpListener;
+
+use crate::{
+    client::{
+        session::{command_line, program},
+        text::{cell, heading, table},
+    },
+    output::{self, DIM, paint},
+    serve::{self, DATA_DIR, DEFAULT_ADDRESS},
+};
+
+static REPO: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/example/repo");
+static API: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/example/api");
+/// What the example's config calls its API.
+const API_URL: &str = "https://api.invoicing.example";
+const ANY_PORT: &str = "127.0.0.1:0";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The host's address [default: 127.0.0.1:7411, or a free port if that is in use]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// A new or empty folder for the project, which is kept [default: a temporary one, which is not]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let scratch;
+    let dir = match &args.dir {
+        Some(dir) => dir,
+        None => {
+            scratch = tempfile::TempDir::with_prefix("thymus-demo-")?;
+            scratch.path()
+        }
+    };
+    let server = Default::default();
+    let listener = match Listener::bind(args.listen.as_deref().unwrap_or(DEFAULT_ADDRESS), &server).await {
+        Err(_) if args.listen.is_none() => Listener::bind(ANY_PORT, &server).await?,
+        bound => bound?,
+    };
+    let api = serve_api().await?;
+    let dir = copy_example(dir, &api)?;
+    let started =
+        serve::start(&Config::load(dir.join(FILE_NAME))?, &dir.join(DATA_DIR), listener, false).await?;
+
+    outln!(
+        "An invoicing API has renamed a contact's `primary` to `is_primary`. Nothing throws, so nobody knows.\n"
+    );
+    let places =
+        [("the apps", dir.display().to_string()), ("the API", api), ("the host", started.url.clone())];
+    table("  ", None, places.map(|(what, place)| [cell(what), cell(place)]));
+
+    let engine = started.engine.clone();
+    let guide = async {
+        guide(&engine, &dir).await?;
+        std::future::pending().await
+    };
+    tokio::select! {
+        ended = started.serve() => ended,
+        failed = guide => failed,
+    }
+}
+
+async fn serve_api() -> Result<String> {
+    let reply = async |uri: Uri| match API.get_file(format!("{}.json", uri.path().trim_start_matches('/'))) {
+        Some(file) => Ok(([(CONTENT_TYPE, "application/json")], file.contents())),
+        None => Err(StatusCode::NOT_FOUND),
+    };
+    let listener = TcpListener::bind(ANY_PORT).await?;
+    let url = format!("http://{}", listener.local_addr()?);
+    tokio::spawn(axum::serve(listener, Router::new().fallback(get(reply))).into_future());
+    Ok(url)
+}
+
+/// Makes a git repository of it, and gives its full path.
+fn copy_example(dir: &Path, api: &str) -> Result<PathBuf> {
+    fs::create_dir_all(dir).with_context(|| format!("could not make {}", dir.display()))?;
+    ensure!(fs::read_dir(dir)?.next().is_none(), "{} is not empty; give --dir a new folder", dir.display());
+    REPO.extract(dir)?;
+    let config = dir.join(FILE_NAME);
+    fs::write(&config, fs::read_to_string(&config)?.replace(API_URL, api))?;
+    let steps: [&[&str]; 5] = [
+        &["init", "--initial-branch=main"],
+        &["config", "user.name", "Thymus demo"],
+        &["config", "user.email", "demo@thymus.invalid"],
+        &["add", "--all"],
+        &["commit", "--message", "Add the billing tools"],
+    ];
+    for step in steps {
+        // Nothing of the user's own may steer it: no hooks, no signing, and no other repository.
+        let mut git = Command::new("git");
+        git.args(step).current_dir(dir).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        let done =
+            git.env("GIT_CONFIG_NOSYSTEM", "1").output().context("could not run git, which Thymus needs")?;
+        ensure!(done.status.success(), "git {} failed: {}", step[0], String::from_utf8_lossy(&done.stderr));
+    }
+    Ok(dir.canonicalize()?)
+}
+
+/// Waits until the host has done all that it may do alone, and says what a person can do next.
+async fn guide(engine: &Engine, dir: &Path) -> Result<()> {
+    let store = engine.store();
+    let spinner = output::spinner("running the checks, and verifying repairs");
+    let settled = |board: &std::sync::Arc<Board>| {
+        board.checks.values().all(|check| check.last_status.is_some())
+            && [State::Queued, State::Attempting]
+                .into_iter()
+                .all(|state| board.count(&Tag::State(state)) == 0)
+    };
+    store.changes().wait_for(settled).await?;
+    drop(spinner);
+
+    let cases = store.cases(&[], None, 100, false)?;
+    let waiting =
+        |case: &'_ Case| Some((case.clone(), case.proposal()?.id.clone(), case.check()?.to_owned()));
+    let Some((case, proposal, check)) = cases.iter().find_map(waiting) else {
+        let problems = store.runs(None, None, 10)?.into_iter().flat_map(|run| run.problems);
+        let reasons = problems.chain(cases.into_iter().map(|case| case.reason));
+        bail!("the demo came to no proposal: {}", Vec::from_iter(reasons).join("; "));
+    };
+    heading("Thymus has found it, and has changed nothing");
+    let rows = cases.iter().map(|case| {
+        [cell(format!("case {}", case.id)), cell(case.state), cell(&case.subject), cell(&case.title)]
+    });
+    table("  ", None, rows);
+
+    let (id, repo, data) =
+        (case.id.to_string(), dir.display().to_string(), dir.join(DATA_DIR).display().to_string());
+    let thymus = |words: &[&str]| command_line(&[&[program().as_str()], words, &["--data", &data]].concat());
+    heading("In another terminal");
+    for (purpose, command) in [
+        ("see what waits for you", thymus(&["status"])),
+        ("read the evidence, the patch and what was verified", thymus(&["show", &id])),
+        ("approve it, which delivers a branch", thymus(&["approve", &proposal])),
+        ("merge the branch", command_line(&["git", "-C", &repo, "merge", "--no-edit", &case.branch()])),
+        ("run the check again; only that resolves the case", thymus(&["run", &check])),
+        ("see it resolved", thymus(&["cases", "--all"])),
+    ] {
+        outln!("  {}\n  {command}", paint(DIM, format_args!("# {purpose}")));
+    }
+    outln!("\nCtrl-C ends the demo.");
+    Ok(())
+}

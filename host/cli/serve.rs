@@ -1,0 +1,147 @@
+//! `serve`: the host.
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow};
+use thymus_config::Config;
+use thymus_engine::{Engine, Options};
+use thymus_runner::Runner;
+use thymus_server::Listener;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::{common::ConfigArg, output::FAILED};
+
+pub const DATA_DIR: &str = ".thymus";
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7411";
+/// In the data directory: the URL at which a client on this machine reaches the host.
+pub const ADDRESS_FILE: &str = "address";
+/// In the data directory: the certificate that such a client is to expect, if the host has TLS.
+pub const CERTIFICATE_FILE: &str = "host.crt";
+
+/// How long a host whose store has failed waits for its work to stop.
+const STOP_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    config: ConfigArg,
+    /// Where the host keeps its state [default: .thymus]
+    #[arg(long, env = "THYMUS_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The address for gRPC and HTTP; port 0 takes any that is free
+    #[arg(long, env = "THYMUS_LISTEN", default_value = DEFAULT_ADDRESS, value_name = "ADDR")]
+    listen: String,
+    /// Start with recovery halted, until `thymus resume`
+    #[arg(long)]
+    halted: bool,
+}
+
+/// A host whose engine runs, and whose port is bound.
+pub struct Started {
+    pub engine: Engine,
+    pub url: String,
+    listener: Listener,
+    stopping: CancellationToken,
+    hangups: Signal,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let config = args.config.load()?;
+    // A host that is started from a subfolder must find the state that it had before.
+    let beside = if args.config.config.is_some() { Path::new("") } else { config.folder() };
+    let data = args.data.unwrap_or_else(|| beside.join(DATA_DIR));
+    let listener = Listener::bind(&args.listen, &config.server).await?;
+    let started = start(&config, &data, listener, args.halted).await?;
+    outln!("Thymus is listening on {}", started.url);
+    if !started.engine.store().board().halts.is_empty() {
+        tracing::warn!("recovery is halted; `thymus status` says over what, and why");
+    }
+    started.serve().await
+}
+
+pub async fn start(config: &Config, data: &Path, listener: Listener, halted: bool) -> Result<Started> {
+    let (stopping, hangups) = (stop_signal()?, signal(SignalKind::hangup())?);
+    let runner = Runner::new(thymus_bundled::all());
+    let engine =
+        Engine::start(Options { config: config.path.clone(), data: data.to_owned(), halted, runner }).await?;
+    let url = listener.url();
+    publish(data, config, &url).with_context(|| format!("could not write to {}", data.display()))?;
+    tracing::info!(address = %listener.address(), data = %data.display(), "the host has started");
+    Ok(Started { engine, url, listener, stopping, hangups })
+}
+
+/// Leaves what a local client needs. The address comes last and whole, so whoever sees it can connect.
+fn publish(data: &Path, config: &Config, url: &str) -> Result<()> {
+    if let Some(tls) = &config.server.tls {
+        // The operator's file may hold the key too, which is not copied.
+        fs::write(data.join(CERTIFICATE_FILE), pem(&thymus_server::certificates(&tls.cert)?[0]))?;
+    }
+    let mut address = tempfile::NamedTempFile::new_in(data)?;
+    writeln!(address, "{url}")?;
+    address.persist(data.join(ADDRESS_FILE))?;
+    Ok(())
+}
+
+fn pem(certificate: &[u8]) -> String {
+    use base64::{Engine, engine::general_purpose::STANDARD};
+    let lines = String::from_iter(certificate.chunks(48).map(|line| STANDARD.encode(line) + "\n"));
+    format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
+}
+
+impl Started {
+    /// Serves until a signal stops it, or the store fails.
+    pub async fn serve(self) -> Result<ExitCode> {
+        let Started { engine, listener, stopping, hangups, .. } = self;
+        tokio::spawn(reload_on(hangups, engine.clone()));
+        tokio::select! {
+            served = thymus_server::serve(listener, engine.clone(), stopping.clone()) => {
+                engine.shutdown().await;
+                tracing::info!("the host has stopped");
+                served.map(|()| ExitCode::SUCCESS)
+            }
+            // Nothing more can be put on disk, so nothing more may be done.
+            cause = engine.store().failed() => {
+                stopping.cancel();
+                let _ = tokio::time::timeout(STOP_WAIT, engine.shutdown()).await;
+                Err(anyhow!(cause))
+            }
+        }
+    }
+}
+
+async fn reload_on(mut hangups: Signal, engine: Engine) {
+    while hangups.recv().await.is_some() {
+        match engine.reload(&Engine::itself()).await {
+            Ok(()) => tracing::info!("the config was reloaded"),
+            Err(error) => tracing::error!("the config was not reloaded: {error}"),
+        }
+    }
+}
+
+/// Is cancelled by SIGTERM or Ctrl-C. A second one ends the process at once.
+pub fn stop_signal() -> Result<CancellationToken> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stopping = CancellationToken::new();
+    let told = stopping.clone();
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+            if stopping.is_cancelled() {
+                std::process::exit(FAILED.into());
+            }
+            tracing::info!("stopping");
+            stopping.cancel();
+        }
+    });
+    Ok(told)
+}

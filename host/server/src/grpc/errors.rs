@@ -1,0 +1,62 @@
+//! The one place where a failure becomes a gRPC status.
+
+use std::collections::HashMap;
+
+use thymus_engine::Error;
+use thymus_model::Reason;
+use thymus_proto::{ERROR_DOMAIN, ErrorReason};
+use tonic::{
+    Code, Response, Status,
+    metadata::{MetadataMap, MetadataValue},
+};
+use tonic_types::{ErrorDetails, StatusExt};
+
+/// A status travels in a header, twice, and clients refuse headers past 8 KiB.
+const MAX_MESSAGE_BYTES: usize = 1200;
+
+pub type Answer<T> = Result<Response<T>, Status>;
+
+/// Runs the body of a call.
+pub async fn answer<T>(body: impl Future<Output = Result<T, Error>>) -> Answer<T> {
+    body.await.map(Response::new).map_err(status)
+}
+
+pub fn invalid(why: impl Into<String>) -> Error {
+    Reason::Invalid.because(why).into()
+}
+
+pub fn status(error: Error) -> Status {
+    let mut metadata = HashMap::new();
+    let ((code, reason), mut message) = match error {
+        Error::Unauthenticated(message) => ((Code::Unauthenticated, ErrorReason::Unauthenticated), message),
+        Error::Unavailable(message) => ((Code::Unavailable, ErrorReason::Unavailable), message),
+        Error::Refused(refusal) => {
+            metadata.extend(refusal.decided_by.map(|by| ("decided_by".to_owned(), by)));
+            metadata.extend(refusal.replaced_by.map(|id| ("replaced_by".to_owned(), id)));
+            (codes(refusal.reason), refusal.message)
+        }
+    };
+    if message.len() > MAX_MESSAGE_BYTES {
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        message.push_str(" […]");
+    }
+    let mut trailers = MetadataMap::new();
+    trailers.insert("thymus-reason", MetadataValue::from_static(reason.name()));
+    let details = ErrorDetails::with_error_info(reason.name(), ERROR_DOMAIN, metadata);
+    Status::with_error_details_and_metadata(code, message, details, trailers)
+}
+
+fn codes(reason: Reason) -> (Code, ErrorReason) {
+    match reason {
+        Reason::Invalid => (Code::InvalidArgument, ErrorReason::Invalid),
+        Reason::OverLimit => (Code::InvalidArgument, ErrorReason::OverLimit),
+        Reason::NotFound => (Code::NotFound, ErrorReason::NotFound),
+        Reason::Forbidden => (Code::PermissionDenied, ErrorReason::Forbidden),
+        Reason::AlreadyExists => (Code::AlreadyExists, ErrorReason::AlreadyExists),
+        Reason::WrongState => (Code::FailedPrecondition, ErrorReason::WrongState),
+        Reason::AlreadyDecided => (Code::FailedPrecondition, ErrorReason::AlreadyDecided),
+        Reason::ProposalReplaced => (Code::Aborted, ErrorReason::ProposalReplaced),
+        Reason::LeaseLost => (Code::Aborted, ErrorReason::LeaseLost),
+        Reason::RequestIdReused => (Code::InvalidArgument, ErrorReason::RequestIdReused),
+    }
+}

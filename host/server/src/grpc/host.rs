@@ -1,0 +1,81 @@
+use thymus_model::Role;
+use thymus_proto::{self as pb, host_service_server::HostService};
+use tonic::Request;
+
+use super::{
+    auth::open,
+    checks::checks,
+    errors::{Answer, answer},
+    fields::stamp,
+    messages,
+    words::Word,
+};
+use crate::{Host, view::View};
+
+/// How many of each kind of waiting case the status lists.
+const WAITING: usize = 20;
+
+#[tonic::async_trait]
+impl HostService for Host {
+    async fn get_status(&self, request: Request<pb::GetStatusRequest>) -> Answer<pb::GetStatusResponse> {
+        let host = self.clone();
+        answer(self.read(&open(request).0, move |view| {
+            let counts = view
+                .counts()?
+                .into_iter()
+                .map(|(state, count)| pb::StateCount { state: state.number(), count });
+            let queues = view.queues().map(|(queue, count, why)| pb::Queue {
+                rung: queue.rung.number(),
+                repo: queue.repo.clone(),
+                checks: queue.checks.clone(),
+                count,
+                why,
+            });
+            let lanes = view.config.policy.lanes.iter().map(|(rung, policy)| {
+                let status = view.board.lanes.get(rung).copied().unwrap_or_default();
+                pb::LaneStatus {
+                    rung: rung.number(),
+                    lane: policy.lane.number(),
+                    paused: status.paused,
+                    failures: status.failures,
+                }
+            });
+            Ok(pb::GetStatusResponse {
+                version: env!("CARGO_PKG_VERSION").to_owned(),
+                healthy: host.is_serving(),
+                halts: messages::halts(view),
+                counts: counts.collect(),
+                waiting: view.waiting(WAITING)?.into_iter().map(|case| messages::case(view, case)).collect(),
+                queues: queues.collect(),
+                lanes: lanes.collect(),
+                checks: checks(view),
+                heartbeats: heartbeats(&host, view),
+                cursor: view.board.tally.last_event,
+            })
+        }))
+        .await
+    }
+
+    async fn reload(&self, request: Request<pb::ReloadRequest>) -> Answer<pb::ReloadResponse> {
+        answer(async {
+            self.engine.reload(&open(request).0).await?;
+            Ok(pb::ReloadResponse {})
+        })
+        .await
+    }
+}
+
+fn heartbeats(host: &Host, view: &View) -> Vec<pb::Heartbeat> {
+    let heartbeats = view.heartbeats().map(|(name, policy, status)| pb::Heartbeat {
+        name: name.clone(),
+        schedule: policy.schedule.to_string(),
+        down: status.down,
+        last_ping_time: status.last_ping.and_then(stamp),
+        due_time: stamp(status.expected(policy)),
+        ping_url: view
+            .actor
+            .has(Role::Operator)
+            .then(|| format!("{}/ping/{}/{name}", host.public_url(), host.engine.ping_key())),
+    });
+    heartbeats.collect()
+}

@@ -1,0 +1,295 @@
+//! All that a caller may read, cut to the repos that its token reaches. The API and the console read only
+//! through here. Its methods wait on the disk, so call them inside [`Host::read`].
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use thymus_config::Config;
+use thymus_engine::Error;
+use thymus_model::{
+    Actor, Attempt, Blocker, Board, Case, CaseId, CheckPolicy, Digest, Event, Finding, Halt, HeartbeatPolicy,
+    HeartbeatStatus, Lane, Progress, Queue, Reason, Role, Run, RunStatus, Scope, State, Step, Tag, Time,
+    Token,
+};
+use thymus_store::{Store, now};
+
+use crate::Host;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// How many records are read to fill one page. It bounds the cost of a filter that matches little.
+const MAX_SCANNED: usize = 5000;
+/// How many are read at once. The writer waits for each such read.
+const STRIDE: usize = 200;
+
+pub const OPEN_STATES: [State; 6] = [
+    State::Held,
+    State::Queued,
+    State::Attempting,
+    State::AwaitingApproval,
+    State::Delivered,
+    State::NeedsOperator,
+];
+
+pub struct View {
+    store: Store,
+    pub actor: Actor,
+    pub board: Arc<Board>,
+    pub config: Arc<Config>,
+}
+
+/// Some records, and the id to go on from if there may be more.
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<u64>,
+}
+
+/// The cases to list. An empty field lets every case pass.
+#[derive(Default)]
+pub struct Filter {
+    pub states: Vec<State>,
+    pub repo: String,
+    pub check: String,
+    pub source: String,
+    pub subject: String,
+    pub group: String,
+    pub newest_first: bool,
+}
+
+impl Host {
+    /// Reads on a thread that may block. It is refused unless the actor is a viewer.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        actor: &Actor,
+        read: impl FnOnce(&View) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        actor.require_role(Role::Viewer)?;
+        let store = self.engine.store().clone();
+        let view = View { board: store.board(), config: self.engine.config(), actor: actor.clone(), store };
+        let done = tokio::task::spawn_blocking(move || read(&view)).await;
+        done.map_err(|error| Error::Unavailable(format!("the read failed: {error}")))?
+    }
+}
+
+impl Filter {
+    fn passes(&self, case: &Case) -> bool {
+        let is = |wanted: &str, value: &str| wanted.is_empty() || wanted == value;
+        (self.repo.is_empty() || self.repo.to_lowercase() == case.repo)
+            && (self.check.is_empty() || case.checks.contains_key(&self.check))
+            && is(&self.source, &case.source)
+            && is(&self.subject, &case.subject)
+            && is(&self.group, case.group.as_deref().unwrap_or_default())
+    }
+}
+
+impl View {
+    pub fn case(&self, id: CaseId) -> Result<Case> {
+        let case = self.store.case(id)?.ok_or_else(|| id.not_found())?;
+        self.actor.require_repo(&case.repo)?;
+        Ok(case)
+    }
+
+    /// A case, its finding and its events.
+    pub fn story(&self, id: CaseId) -> Result<(Case, Finding, Vec<Event>)> {
+        let (case, finding) = self.store.case_with_finding(id)?.ok_or_else(|| id.not_found())?;
+        self.actor.require_repo(&case.repo)?;
+        let history = self.store.history(&case)?;
+        Ok((case, finding, history))
+    }
+
+    pub fn cases(&self, filter: &Filter, after: Option<u64>, limit: usize) -> Result<Page<Case>> {
+        let read = |after: Option<u64>, limit| {
+            self.store.cases(&filter.states, after.map(CaseId), limit, filter.newest_first)
+        };
+        let keep =
+            |case: Case| Some(case).filter(|case| self.actor.reaches(&case.repo) && filter.passes(case));
+        page(after, limit, read, |case| case.id.0, keep)
+    }
+
+    /// What keeps a case from its next step.
+    pub fn blocker(&self, case: &Case) -> Option<String> {
+        match (case.state, case.task) {
+            (State::Queued, None) => Some(self.why_queued(&case.queue(), Some(case.id))),
+            (State::Queued, Some(task)) if task.step == Step::Offer => Some(NO_WORKER.to_owned()),
+            (_, Some(task)) if task.progress == Progress::Frozen => {
+                let halt = self.board.halt_over(&case.queue(), Some(case.id))?;
+                Some(Blocker::Halted(halt).to_string())
+            }
+            _ => None,
+        }
+    }
+
+    /// Each queue, how many cases are in it, and why.
+    pub fn queues(&self) -> impl Iterator<Item = (&Queue, u64, String)> {
+        let queues = self.board.queues().filter(|(queue, _)| self.actor.reaches(&queue.repo));
+        queues.map(|(queue, count)| (queue, count, self.why_queued(queue, None)))
+    }
+
+    fn why_queued(&self, queue: &Queue, case: Option<CaseId>) -> String {
+        let policy = &self.config.policy;
+        match (self.board.blocker(policy, queue, case, now()), policy.lanes.get(&queue.rung)) {
+            (Some(blocker), _) => blocker.to_string(),
+            (None, Some(lane)) if lane.lane == Lane::Workers => NO_WORKER.to_owned(),
+            (None, _) if case.is_none() => "single cases are halted".to_owned(),
+            (None, _) => "it is next in line".to_owned(),
+        }
+    }
+
+    /// How many cases are in each open state.
+    pub fn counts(&self) -> Result<BTreeMap<State, u64>> {
+        if self.actor.reaches("") {
+            return Ok(OPEN_STATES.map(|state| (state, self.board.count(&Tag::State(state)))).into());
+        }
+        // The board does not count by repo.
+        let mut counts = BTreeMap::from(OPEN_STATES.map(|state| (state, 0)));
+        let open = Filter { states: OPEN_STATES.into(), ..Filter::default() };
+        let mut after = None;
+        loop {
+            let page = self.cases(&open, after, MAX_SCANNED)?;
+            page.items.iter().for_each(|case| *counts.entry(case.state).or_default() += 1);
+            after = page.next;
+            if after.is_none() {
+                return Ok(counts);
+            }
+        }
+    }
+
+    /// The oldest cases that need the operator, and then the oldest proposals that wait: `limit` of each.
+    pub fn waiting(&self, limit: usize) -> Result<Vec<Case>> {
+        let mut waiting = Vec::new();
+        for state in [State::NeedsOperator, State::AwaitingApproval] {
+            let (filter, full) = (Filter { states: vec![state], ..Filter::default() }, waiting.len() + limit);
+            let mut after = None;
+            while waiting.len() < full {
+                let page = self.cases(&filter, after, full - waiting.len())?;
+                let undecided =
+                    |case: &Case| case.proposal().is_none_or(|proposal| proposal.review.is_none());
+                waiting.extend(page.items.into_iter().filter(undecided));
+                let Some(next) = page.next else { break };
+                after = Some(next);
+            }
+        }
+        Ok(waiting)
+    }
+
+    pub fn halts(&self) -> impl Iterator<Item = &Halt> {
+        self.board.halts.iter().filter(|halt| match &halt.scope {
+            Scope::All => true,
+            Scope::Repo(repo) => self.actor.reaches(repo),
+            Scope::Check(check) => self.sees_check(check),
+            Scope::Case(id) => self.actor.reaches("") || self.case(*id).is_ok(),
+        })
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = (&String, &CheckPolicy)> {
+        self.config.policy.checks.iter().filter(|(name, _)| self.sees_check(name))
+    }
+
+    /// They belong to the host as a whole.
+    pub fn heartbeats(&self) -> impl Iterator<Item = (&String, &HeartbeatPolicy, &HeartbeatStatus)> {
+        let heartbeats = self.config.policy.heartbeats.iter().filter(|_| self.actor.reaches(""));
+        heartbeats.filter_map(|(name, policy)| Some((name, policy, self.board.heartbeats.get(name)?)))
+    }
+
+    fn sees_check(&self, name: &str) -> bool {
+        let repos = self.config.policy.checks.get(name).into_iter().flat_map(|check| &check.repos);
+        repos.map(String::as_str).chain([""]).any(|repo| self.actor.reaches(repo))
+    }
+
+    /// The runs of one check or of all, newest first.
+    pub fn runs(&self, check: Option<&str>, before: Option<u64>, limit: usize) -> Result<Page<Run>> {
+        if let Some(name) = check {
+            self.config.policy.check(name)?;
+        }
+        let read = |before, limit| self.store.runs(check, before, limit);
+        page(before, limit, read, |run| run.id, |run| self.visible_part(run))
+    }
+
+    fn visible_part(&self, mut run: Run) -> Option<Run> {
+        let parts = run.repos.len();
+        run.repos.retain(|part| self.actor.reaches(&part.repo));
+        if run.repos.len() == parts {
+            return Some(run).filter(|run| parts > 0 || self.sees_check(&run.check));
+        }
+        let Run { repos, problems, .. } = &mut run;
+        problems.retain(|problem| repos.iter().any(|part| problem.starts_with(&format!("{}: ", part.repo))));
+        run.status = RunStatus::of_all(run.repos.iter().map(|part| part.status));
+        Some(run).filter(|run| !run.repos.is_empty())
+    }
+
+    /// The events among the next `limit` that the actor may see, and the cursor of the last that was read.
+    pub fn events(&self, after: u64, limit: usize) -> Result<(Vec<Event>, u64)> {
+        let mut events = self.store.events(after, limit)?;
+        let end = events.last().map_or(after, |event| event.cursor);
+        events.retain(|event| self.actor.reaches(event.about.as_ref().map_or("", |about| &about.repo)));
+        Ok((events, end))
+    }
+
+    /// The cursor after which the events since a time begin.
+    pub fn cursor_before(&self, time: Time) -> Result<u64> {
+        Ok(self.store.first_event_at(time)? - 1)
+    }
+
+    /// The diff of an attempt, whose case must have come from this view.
+    pub fn diff(&self, attempt: &Attempt) -> Result<Option<String>> {
+        Ok(attempt.patch.map(|patch| self.store.patch(patch)).transpose()?.map(|patch| patch.unified()))
+    }
+
+    /// The output of one of a case's agents or trials.
+    pub fn case_log(&self, id: CaseId, log: Digest) -> Result<String> {
+        let case = self.case(id)?;
+        let trials =
+            case.attempts.iter().flat_map(|attempt| &attempt.verification).flat_map(|made| &made.trials);
+        self.log(log, case.attempts.iter().map(|attempt| attempt.log).chain(trials.map(|trial| trial.log)))
+    }
+
+    /// The detector's output in one of a run's repos.
+    pub fn run_log(&self, id: u64, log: Digest) -> Result<String> {
+        let run = self.store.run(id)?.and_then(|run| self.visible_part(run));
+        self.log(log, run.iter().flat_map(|run| &run.repos).map(|part| part.log))
+    }
+
+    /// A digest alone must open no blob, so it has to be among those that the actor can see.
+    fn log(&self, log: Digest, mut visible: impl Iterator<Item = Option<Digest>>) -> Result<String> {
+        let bytes = if visible.any(|other| other == Some(log)) { self.store.blob(log)? } else { None };
+        let gone =
+            || Reason::NotFound.because("there is no such output; `[retention]` says how long it is kept");
+        Ok(String::from_utf8_lossy(&bytes.ok_or_else(gone)?).into_owned())
+    }
+
+    pub fn tokens(&self) -> Result<impl Iterator<Item = &Token>> {
+        self.actor.require_role(Role::Operator)?;
+        self.actor.require_repo("")?;
+        Ok(self.board.tokens.values())
+    }
+}
+
+const NO_WORKER: &str = "no worker has claimed it; `thymus work -- COMMAND` starts one";
+
+/// Reads on from `from` until `limit` records have passed `keep`, there are no more, or enough has been read.
+fn page<T>(
+    mut from: Option<u64>,
+    limit: usize,
+    read: impl Fn(Option<u64>, usize) -> thymus_store::Result<Vec<T>>,
+    id: impl Fn(&T) -> u64,
+    keep: impl Fn(T) -> Option<T>,
+) -> Result<Page<T>> {
+    let (mut items, mut scanned) = (Vec::new(), 0);
+    while scanned < MAX_SCANNED {
+        // One more than is needed shows whether there is another page.
+        let stride = if scanned == 0 { STRIDE.min(limit + 1) } else { STRIDE };
+        let records = read(from, stride)?;
+        let last = records.len() < stride;
+        scanned += records.len();
+        for record in records {
+            if items.len() == limit {
+                return Ok(Page { items, next: from });
+            }
+            from = Some(id(&record));
+            items.extend(keep(record));
+        }
+        if last {
+            return Ok(Page { items, next: None });
+        }
+    }
+    Ok(Page { items, next: from })
+}
