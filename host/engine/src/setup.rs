@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use thymus_config::{Config, Secret};
+use thymus_config::Config;
 use thymus_model::Digest;
 use thymus_runner::{Detector, Runner};
 use tokio::sync::OnceCell;
@@ -30,14 +30,8 @@ impl Setup {
             let kept = old.into_iter().flat_map(|old| old.repos.values()).find(|kept| kept.is_same(&fresh));
             (name.clone(), kept.cloned().unwrap_or_else(|| Arc::new(fresh)))
         });
-        let headers = config.checks.values().flat_map(|check| &check.allow.headers);
-        let files = headers.filter_map(|header| match &header.value {
-            Secret::File(path) => Some(path.clone()),
-            Secret::Env(_) => None,
-        });
-        let key = config.server.tls.as_ref().map(|tls| tls.key.clone());
         Setup {
-            secrets: files.chain(key).chain([data.to_owned()]).collect(),
+            secrets: config.secret_files().into_iter().chain([data.to_owned()]).collect(),
             repos: repos.collect(),
             detectors: config.checks.keys().map(|name| (name.clone(), OnceCell::new())).collect(),
             config: Arc::new(config),

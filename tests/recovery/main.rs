@@ -1,0 +1,13 @@
+//! A case's whole life, through the real binary, with scripted agents.
+
+mod agents;
+mod approvals;
+mod confinement;
+mod delivery;
+mod halts;
+mod health;
+mod identity;
+mod ladder;
+mod main_job;
+mod shop;
+mod workers;
