@@ -8,13 +8,13 @@ use thymus_harness::{Mock, Reply};
 
 use crate::{minimal, project, project_of, scan};
 
-const BODY: &str = "(func $act) ;; BODY";
+pub const BODY: &str = "(func $act) ;; BODY";
 
 /// Misbehaviours that only the deadline ends. `stall` is a reply that never comes.
-const ENDLESS: [&str; 5] = ["spin", "sleep", "flood-log", "search-forever", "stall"];
+pub const ENDLESS: [&str; 5] = ["spin", "sleep", "flood-log", "search-forever", "stall"];
 
 /// Misbehaviours that fail a run at once, each with the limit to set and the words to expect.
-const FATAL: [(&str, &str, &str); 10] = [
+pub const FATAL: [(&str, &str, &str); 10] = [
     (
         "eat-memory",
         "memory = '32MiB'",
@@ -32,7 +32,7 @@ const FATAL: [(&str, &str, &str); 10] = [
 ];
 
 /// Text on which the costly search defeats the regex engine's fast paths.
-fn noise() -> String {
+pub fn noise() -> String {
     let mut random = fastrand::Rng::with_seed(1);
     (0..1 << 20).map(|_| if random.bool() { 'a' } else { 'b' }).chain(['c']).collect()
 }
@@ -48,6 +48,7 @@ fn an_endless_guest_is_stopped_within_a_second_of_its_deadline() {
             if stalls { Reply::Stall } else { Reply::new(200, "") }
         });
         let act = if stalls { String::new() } else { format!("settings.misbehave = '{how}'") };
+        // A short log, so that the time to print it does not count.
         let lines = format!(
             "limits = {{ time = '1s', log = '4KiB' }}\nallow.http = ['{0}']\nsettings.fetch = ['{0}']\n{act}",
             mock.url()

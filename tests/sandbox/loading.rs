@@ -48,12 +48,17 @@ fn settings_that_break_the_schema_are_named() {
     }
 }
 
-#[test]
-fn a_detector_that_misses_its_canary_is_blind() {
+/// The scripted detector, with a canary in which it finds nothing.
+pub fn blind() -> Vec<u8> {
     let mut component = fs::read(scripted()).unwrap();
     let sick = memchr::memmem::find(&component, b"canary is sick").unwrap();
     component[sick..][..14].copy_from_slice(b"canary is well");
-    let output = scan(&project_of(component, "settings.findings = 1"), "partial");
+    component
+}
+
+#[test]
+fn a_detector_that_misses_its_canary_is_blind() {
+    let output = scan(&project_of(blind(), "settings.findings = 1"), "partial");
     output
         .says("scripted is blind, and resolves nothing")
         .says("found nothing in a known-bad sample")

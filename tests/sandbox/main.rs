@@ -1,6 +1,7 @@
 //! A detector gets only what its check grants, and cannot stall or stop the host.
 
 mod grants;
+mod host;
 mod limits;
 mod loading;
 

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use thymus_config::Repo;
+use thymus_config::{Repo, RepoUrl};
 use thymus_git::{Commit, Error, Mirror, Snapshot};
 use thymus_model::Digest;
 use thymus_runner::Tree;
@@ -18,6 +18,8 @@ pub(crate) struct Source {
     folder: PathBuf,
     url: String,
     branch: Option<String>,
+    /// Files of secrets, which someone may have committed.
+    hidden: Vec<String>,
     mirror: OnceCell<Mirror>,
     newest: Mutex<Option<Files>>,
     deliveries: Semaphore,
@@ -38,13 +40,19 @@ impl Files {
 }
 
 impl Source {
-    pub fn new(repo: &Repo, data: &Path) -> Self {
+    pub fn new(repo: &Repo, data: &Path, secret_files: &[PathBuf]) -> Self {
+        let inside = |file: &PathBuf| {
+            let RepoUrl::Path(root) = &repo.url else { return None };
+            Some(file.canonicalize().ok()?.strip_prefix(root.canonicalize().ok()?).ok()?.to_str()?.to_owned())
+        };
+        let hidden: Vec<_> = secret_files.iter().filter_map(inside).collect();
         let url = repo.url.to_string();
-        let name = Digest::of([&repo.name, &url, repo.branch.as_deref().unwrap_or_default()]);
+        let name = Digest::of_json(&(&repo.name, &url, &repo.branch, &hidden));
         Source {
             folder: data.join("repos").join(name.to_string()),
             url,
             branch: repo.branch.clone(),
+            hidden,
             mirror: OnceCell::new(),
             newest: Mutex::default(),
             deliveries: Semaphore::new(DELIVERIES_AT_ONCE as usize),
@@ -84,7 +92,8 @@ impl Source {
             return Ok(newest.insert(files).clone());
         }
         let snapshot = self.mirror().await?.snapshot(commit).await?;
-        let tree = Tree::listed(snapshot.root(), snapshot.files().to_vec());
+        let files = snapshot.files().iter().filter(|file| !self.hidden.contains(file));
+        let tree = Tree::listed(snapshot.root(), files.cloned().collect());
         let tree = tree.map_err(|error| Error::Later(error.to_string()))?;
         Ok(newest.insert(Files { tree, snapshot }).clone())
     }

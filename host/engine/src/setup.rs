@@ -26,7 +26,7 @@ impl Setup {
     /// A repo whose URL and branch are unchanged keeps its mirror, as only one may have a folder open.
     pub fn new(config: Config, data: &Path, old: Option<&Setup>) -> Self {
         let repos = config.repos.iter().map(|(name, repo)| {
-            let fresh = Source::new(repo, data);
+            let fresh = Source::new(repo, data, &config.secret_files());
             let kept = old.into_iter().flat_map(|old| old.repos.values()).find(|kept| kept.is_same(&fresh));
             (name.clone(), kept.cloned().unwrap_or_else(|| Arc::new(fresh)))
         });
