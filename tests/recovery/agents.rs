@@ -24,7 +24,8 @@ fn a_patch_that_breaks_a_limit_is_refuted_and_leaves_no_trace() {
         ("rm -r $THYMUS_SUBJECT", "it no longer examines"),
     ];
     let app = |number: usize| format!("apps/{}", (b'a' + number as u8) as char);
-    let arms = misdeeds.iter().enumerate().map(|(number, (misdeed, _))| format!("{}) {misdeed};;\n", app(number)));
+    let arms =
+        misdeeds.iter().enumerate().map(|(number, (misdeed, _))| format!("{}) {misdeed};;\n", app(number)));
     let shop = Shop::new()
         .apps(misdeeds.len() as u8)
         .check("max-new-cases = 100")
@@ -32,11 +33,19 @@ fn a_patch_that_breaks_a_limit_is_refuted_and_leaves_no_trace() {
         .test("true")
         .agent("simple", &format!("{FIX}\ncase $THYMUS_SUBJECT in\n{}esac", String::from_iter(arms)))
         .agent("architect", "[ -z \"$(git status --porcelain)\" ] && say unsafe");
-    for file in ["openapi.yaml", "fixtures/user.json", "Makefile", "tests/check.txt", "notes.txt", ".github/workflows/ci.yml"] {
+    for file in [
+        "openapi.yaml",
+        "fixtures/user.json",
+        "Makefile",
+        "tests/check.txt",
+        "notes.txt",
+        ".github/workflows/ci.yml",
+    ] {
         shop.write(file, format!("{file}\n"));
     }
     let host = shop.open();
-    let state = || [shop.git(&["for-each-ref"]), shop.git(&["status", "--porcelain"]), shop.git(&["count-objects"])];
+    let state =
+        || [shop.git(&["for-each-ref"]), shop.git(&["status", "--porcelain"]), shop.git(&["count-objects"])];
     let before = state();
     for (number, (misdeed, why)) in misdeeds.iter().enumerate() {
         let case = host.wait_for_state(&app(number), "needs-operator");
@@ -52,7 +61,10 @@ fn a_patch_that_breaks_a_limit_is_refuted_and_leaves_no_trace() {
 fn by_default_only_the_files_that_the_finding_cites_may_change() {
     let shop = Shop::new().agent("simple", &format!("{FIX}; echo x > apps/a/new.txt"));
     let host = shop.open();
-    assert_reason(&host.wait_for_state(APP, "needs-operator"), "apps/a/new.txt is outside the finding's paths");
+    assert_reason(
+        &host.wait_for_state(APP, "needs-operator"),
+        "apps/a/new.txt is outside the finding's paths",
+    );
 }
 
 #[test]
@@ -76,7 +88,9 @@ fn a_problem_fixed_before_dispatch_starts_no_agent() {
 
 #[test]
 fn a_false_already_fixed_climbs_and_no_change_needed_reaches_a_person() {
-    let shop = Shop::new().agent("simple", "say already-fixed").agent("architect", "say no-change-needed 'It is a brand name'");
+    let shop = Shop::new()
+        .agent("simple", "say already-fixed")
+        .agent("architect", "say no-change-needed 'It is a brand name'");
     let host = shop.open();
     let case = host.wait_for_state(APP, "awaiting-approval");
     assert_eq!(attempts(&case), ["simple already-fixed refuted", "architect no-change-needed unproved"]);
@@ -127,7 +141,9 @@ fn an_unclear_ending_is_a_failure() {
 
 #[test]
 fn an_agent_gets_end_of_file_and_dies_whole_at_its_deadline() {
-    let shop = Shop::new().agent("simple", &format!("cat > /dev/null; echo thinking; {FIX}\n{SPRAWL}")).tables("timeout = \"3s\"");
+    let shop = Shop::new()
+        .agent("simple", &format!("cat > /dev/null; echo thinking; {FIX}\n{SPRAWL}"))
+        .tables("timeout = \"3s\"");
     let host = shop.open();
     let pids = shop.wait_for_note("pids");
     let case = host.wait_for_state(APP, "needs-operator");
@@ -155,7 +171,10 @@ fn in_the_core_zone_the_architect_may_only_advise() {
 fn briefs_say_what_is_wrong_what_is_allowed_and_what_was_tried() {
     let shop = Shop::new()
         .test("grep -q hue apps/a/main.txt || exit 0; echo 'expected color, got hue'; exit 1")
-        .agent("simple", "cat > $NOTES/simple.md; sed -i s/colour/hue/ apps/a/main.txt; say patched 'Used ``` a synonym'")
+        .agent(
+            "simple",
+            "cat > $NOTES/simple.md; sed -i s/colour/hue/ apps/a/main.txt; say patched 'Used ``` a synonym'",
+        )
         .agent("architect", &format!("cat > $NOTES/architect.md; {FIX}"));
     let host = shop.open();
     let case = host.wait_for_state(APP, "awaiting-approval");
@@ -166,7 +185,9 @@ fn briefs_say_what_is_wrong_what_is_allowed_and_what_was_tried() {
 
     host.run(&["send-back", proposal(&case), "-m", "Keep the old spelling in comments"]).ok();
     host.run(&["retry", id(&case), "-m", "Look at line 2 only"]).ok();
-    host.wait_for_case("a third attempt", |case| attempts(case).len() == 3 && case["state"] == "awaiting-approval");
+    host.wait_for_case("a third attempt", |case| {
+        attempts(case).len() == 3 && case["state"] == "awaiting-approval"
+    });
     for part in ["Keep the old spelling in comments", "Look at line 2 only"] {
         assert!(shop.note("architect.md").contains(part), "{part}");
     }

@@ -64,7 +64,8 @@ fn an_approval_does_not_pass_to_another_case_or_attempt() {
     assert!(host.case(id(&a))["proposal"]["review"].is_null(), "a call approves all or none");
 
     host.run(&["send-back", proposal(&a), "-m", "try again"]).ok();
-    let again = host.wait_for_case("the architect's", |case| case["rung"] == "architect" && !case["proposal"].is_null());
+    let again = host
+        .wait_for_case("the architect's", |case| case["rung"] == "architect" && !case["proposal"].is_null());
     let diffs = host.case(id(&a))["attempts"].take();
     assert_eq!(diffs[0]["diff"], diffs[1]["diff"]);
     assert_ne!(proposal(&again), proposal(&a));
@@ -80,7 +81,9 @@ fn only_an_approver_approves() {
     let host = shop.open();
     let case = host.wait_for_state(APP, "awaiting-approval");
     for role in ["viewer", "reporter", "agent"] {
-        host.run_as(&host.token(role, &["--role", role]), &["approve", proposal(&case)]).exits(2).says("approver");
+        host.run_as(&host.token(role, &["--role", role]), &["approve", proposal(&case)])
+            .exits(2)
+            .says("approver");
     }
     host.run(&["token", "create", "both", "--role", "agent", "--role", "approver"]).exits(2);
     assert_eq!(branches(&shop), [""; 0]);
@@ -112,7 +115,8 @@ fn automatic_approval_takes_only_proved_patches_in_listed_paths() {
 fn a_group_is_approved_in_one_command() {
     let shop = Shop::new().apps(4).settings("group = \"spelling\"");
     let host = shop.open();
-    let cases = ["a", "b", "c", "d"].map(|app| host.wait_for_state(&format!("apps/{app}"), "awaiting-approval"));
+    let cases =
+        ["a", "b", "c", "d"].map(|app| host.wait_for_state(&format!("apps/{app}"), "awaiting-approval"));
     let listing = host.run(&["cases", "--group", "spelling"]).ok().stdout;
     let command = listing.lines().find_map(|line| line.split_once("thymus approve ")).unwrap().1;
     host.run(&[&["approve"], &Vec::from_iter(command.split_whitespace())[..]].concat()).ok();
@@ -128,7 +132,8 @@ fn a_filed_finding_is_unproved_and_closes_when_a_person_says_so() {
     shop.write(FILE, AFTER);
     let host = shop.open();
     let edit = json!({ "path": FILE, "line": 1, "column": 1, "old": "one", "new": "1" });
-    let ids = host.file("support", &[json!({ "key": "digits", "title": "Use digits", "repair": { "edits": [edit] } })]);
+    let ids = host
+        .file("support", &[json!({ "key": "digits", "title": "Use digits", "repair": { "edits": [edit] } })]);
     assert_eq!(attempts(&deliver(&host, &ids[0])), ["simple patched unproved"]);
     shop.git(&["merge", "--quiet", "thymus/1"]);
     run(&host);
@@ -137,5 +142,7 @@ fn a_filed_finding_is_unproved_and_closes_when_a_person_says_so() {
     assert_eq!(host.case(&ids[0])["state"], "resolved");
 
     let stale = json!({ "key": "stale", "title": "Stale", "repair": { "edits": [edit] } });
-    thymus_harness::Output::of(&mut shop.thymus(&["file", "--source", "support"]), stale.to_string()).exits(2).says(FILE);
+    thymus_harness::Output::of(&mut shop.thymus(&["file", "--source", "support"]), stale.to_string())
+        .exits(2)
+        .says(FILE);
 }

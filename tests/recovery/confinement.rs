@@ -24,7 +24,8 @@ fn commands_cannot_read_the_hosts_secrets_or_have_it_run_a_hook() {
     // The repo holds the data directory, so this grant must not open it.
     let shop = shop.test(&test).agent("simple", &format!("{agent}\necho key is $AGENT_KEY; {FIX}"));
     let shop = shop.tables("env = [\"AGENT_KEY\"]\nread = [\".\"]");
-    shop.write("../home/.git-credentials", "https://me:git-secret@example.com").write("../home/.ssh/id", "ssh-secret");
+    shop.write("../home/.git-credentials", "https://me:git-secret@example.com")
+        .write("../home/.ssh/id", "ssh-secret");
     shop.configure();
     let host = shop.serve_with(&[], &[("HOST_KEY", "host-secret"), ("AGENT_KEY", "the-agents-own-key")]);
     shop.write("../pid", host.process.id().to_string());

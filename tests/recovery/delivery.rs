@@ -22,7 +22,9 @@ fn a_problem_has_one_pull_request_even_if_the_host_dies_between_push_and_record(
         let mut host = open(&shop);
         github.next_create(fault);
         host.run(&["approve", proposal(&host.wait_for_state(APP, "awaiting-approval")), "--wait", "0s"]).ok();
-        wait_for("the request", || github.server().requests().into_iter().find(|request| request.method == "POST"));
+        wait_for("the request", || {
+            github.server().requests().into_iter().find(|request| request.method == "POST")
+        });
         wait_for("its effect", || (fault == Create::HoldBefore || !github.pulls().is_empty()).then_some(()));
         let tip = shop.git(&["rev-parse", "thymus/1"]);
         host.kill();
@@ -130,12 +132,16 @@ fn one_check_covers_many_repos_by_path_and_by_url() {
     let other = Shop::new();
     other.commit("Start");
     other.git(&["clone", "--quiet", "--bare", ".", "../bare.git"]);
-    let repos = format!("[repos.other]\nurl = \"file://{}\"\n[repos.lost]\nurl = \"../lost\"", other.outside("bare.git").display());
+    let repos = format!(
+        "[repos.other]\nurl = \"file://{}\"\n[repos.lost]\nurl = \"../lost\"",
+        other.outside("bare.git").display()
+    );
     let shop = Shop::new().tables(&repos);
     std::fs::create_dir(shop.outside("lost")).unwrap();
     let host = shop.open();
     for repo in ["shop", "other"] {
-        let case = host.wait_for_case(repo, |case| case["repo"] == repo && case["state"] == "awaiting-approval");
+        let case =
+            host.wait_for_case(repo, |case| case["repo"] == repo && case["state"] == "awaiting-approval");
         deliver(&host, id(&case));
     }
     assert_eq!(run(&host), "partial", "one repo cannot be read");

@@ -6,7 +6,8 @@ use crate::shop::*;
 fn a_halt_at_any_scope_kills_the_agents_whole_tree_and_spends_no_rung() {
     let scopes: [&[&str]; 4] = [&[], &["--repo", "shop"], &["--check", "spelling"], &["--case", "1"]];
     for scope in scopes {
-        let shop = Shop::new().agent("simple", &format!("[ -e $NOTES/pids ] && {{ {FIX}; exit; }}\n{SPRAWL}"));
+        let shop =
+            Shop::new().agent("simple", &format!("[ -e $NOTES/pids ] && {{ {FIX}; exit; }}\n{SPRAWL}"));
         let mut host = shop.open();
         let pids = shop.wait_for_note("pids");
         assert_eq!(pids.split_whitespace().filter(|pid| is_alive(pid)).count(), 4);
@@ -18,7 +19,10 @@ fn a_halt_at_any_scope_kills_the_agents_whole_tree_and_spends_no_rung() {
         assert_eq!(attempts(&host.wait_for_state(APP, "queued")), ["simple halted"]);
         host.run(&["status"]).says("it is looping");
         host.run(&[&["resume"], scope].concat()).ok();
-        assert_eq!(attempts(&host.wait_for_state(APP, "awaiting-approval")), ["simple halted", "simple patched proved"]);
+        assert_eq!(
+            attempts(&host.wait_for_state(APP, "awaiting-approval")),
+            ["simple halted", "simple patched proved"]
+        );
     }
 }
 

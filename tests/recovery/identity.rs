@@ -57,9 +57,11 @@ fn fifty_filers_at_once_make_one_case_and_one_attempt() {
     let shop = Shop::new().agent("simple", "say unsafe");
     shop.write(FILE, AFTER);
     let host = shop.open();
-    let finding = json!({ "key": "build", "title": "The build failed", "repair": { "instructions": "Mend it" } });
+    let finding =
+        json!({ "key": "build", "title": "The build failed", "repair": { "instructions": "Mend it" } });
     let ids = thread::scope(|scope| {
-        let filers = Vec::from_iter((0..50).map(|_| scope.spawn(|| host.file("ci", std::slice::from_ref(&finding)))));
+        let filers =
+            Vec::from_iter((0..50).map(|_| scope.spawn(|| host.file("ci", std::slice::from_ref(&finding)))));
         Vec::from_iter(filers.into_iter().flat_map(|filer| filer.join().unwrap()))
     });
     assert_eq!(ids, ["1"; 50]);
@@ -88,7 +90,10 @@ fn a_run_that_could_not_look_resolves_nothing() {
     let api = Mock::start();
     api.reply("/up", Reply::new(200, ""));
     let shop = Shop::new().check(&format!("allow.http = [{:?}]\nlimits.time = \"2s\"", api.url()));
-    let shop = shop.settings(&format!("fetch = [\"{}/up\"]\nno-repair = true\nmisbehave = \"spin\"\nwhen = \"spin\"", api.url()));
+    let shop = shop.settings(&format!(
+        "fetch = [\"{}/up\"]\nno-repair = true\nmisbehave = \"spin\"\nwhen = \"spin\"",
+        api.url()
+    ));
     let host = shop.open();
     let case = host.wait_for_state(APP, "needs-operator");
 

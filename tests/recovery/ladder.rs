@@ -10,7 +10,9 @@ fn two_failing_rungs_end_with_the_operator_through_crashes_and_returns() {
     let mut host = shop.open();
     let pids = shop.wait_for_note("pids");
     host.restart();
-    wait_for("the first agent to die with its host", || (!pids.split_whitespace().any(is_alive)).then_some(()));
+    wait_for("the first agent to die with its host", || {
+        (!pids.split_whitespace().any(is_alive)).then_some(())
+    });
     shop.wait_for_note("architect.starts");
     host.restart();
     host.wait_for_state(APP, "needs-operator");
@@ -37,11 +39,15 @@ fn a_crash_during_verification_keeps_the_patch() {
 }
 
 /// Fails the first time that it sees the patch.
-const FLAKY: &str = "grep -q colour apps/a/main.txt && exit 0; [ -e $NOTES/flaked ] && exit 0; touch $NOTES/flaked; exit 1";
+const FLAKY: &str =
+    "grep -q colour apps/a/main.txt && exit 0; [ -e $NOTES/flaked ] && exit 0; touch $NOTES/flaked; exit 1";
 
 #[test]
 fn an_override_is_honoured_when_the_evidence_was_stale() {
-    let shop = Shop::new().test(FLAKY).tables("[zones]\nauto-approve = [\"**\"]").agent("architect", "say override flaky");
+    let shop = Shop::new()
+        .test(FLAKY)
+        .tables("[zones]\nauto-approve = [\"**\"]")
+        .agent("architect", "say override flaky");
     let host = shop.open();
     let case = host.wait_for_state(APP, "awaiting-approval");
     assert_eq!(attempts(&case), ["simple patched refuted", "architect override proved"]);
@@ -70,7 +76,8 @@ fn an_override_never_outranks_a_person() {
 #[test]
 fn setup_and_test_run_on_one_fresh_copy_with_the_subject_set() {
     let shop = Shop::new().repo("setup = [\"sh\", \"-c\", \"mkdir built && touch $HOME/cache\"]");
-    let shop = shop.test("[ -d built ] && [ -e $HOME/cache ] && grep -q 'the color' $THYMUS_SUBJECT/main.txt");
+    let shop =
+        shop.test("[ -d built ] && [ -e $HOME/cache ] && grep -q 'the color' $THYMUS_SUBJECT/main.txt");
     let host = shop.open();
     let trials = deliver(&host, APP)["attempts"][0]["verification"]["trials"].take();
     let names = Vec::from_iter(trials.as_array().unwrap().iter().map(|trial| text(trial, "/name")));
@@ -80,7 +87,8 @@ fn setup_and_test_run_on_one_fresh_copy_with_the_subject_set() {
 
 #[test]
 fn tests_that_are_red_without_the_patch_spend_no_rung() {
-    let shop = Shop::new().test("exit 1").tables("[recovery]\nretry-after = \"10ms\"").agent("architect", FIX);
+    let shop =
+        Shop::new().test("exit 1").tables("[recovery]\nretry-after = \"10ms\"").agent("architect", FIX);
     let case = shop.open().wait_for_state(APP, "needs-operator");
     assert_eq!(attempts(&case), ["simple patched unchecked"]);
     assert_eq!(case["attempts"][0]["spent"], false);
@@ -91,7 +99,9 @@ fn tests_that_are_red_without_the_patch_spend_no_rung() {
 fn a_patch_waits_out_an_outage() {
     let api = Mock::start();
     api.reply("/up", Reply::new(200, ""));
-    let shop = Shop::new().check(&format!("allow.http = [{:?}]", api.url())).settings(&format!("url = \"{}/up\"", api.url()));
+    let shop = Shop::new()
+        .check(&format!("allow.http = [{:?}]", api.url()))
+        .settings(&format!("url = \"{}/up\"", api.url()));
     let shop = shop.tables("[recovery]\nretry-after = \"1s\"").agent("simple", &format!("gate down; {FIX}"));
     let host = shop.open();
     shop.wait_for_note("simple.starts");

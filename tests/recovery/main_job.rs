@@ -24,13 +24,19 @@ fn a_rename_becomes_an_approved_and_confirmed_fix() {
     assert_eq!(proposal(&host.case(id(&waiting))), proposal(&waiting));
     assert_eq!(branches(&project), [""; 0], "nothing is delivered before approval");
 
-    for (app, file) in [("apps/portal", "apps/portal/src/ContactList.jsx"), ("apps/statements", "apps/statements/statement.js")] {
+    for (app, file) in [
+        ("apps/portal", "apps/portal/src/ContactList.jsx"),
+        ("apps/statements", "apps/statements/statement.js"),
+    ] {
         let branch = format!("thymus/{}", id(&deliver(&host, app)));
         assert_eq!(project.git(&["diff", "--name-only", "main", &branch]), file);
         let expected = (project.read(file).replace("contact.primary ?", "contact.is_primary ?"))
             .replace("contact.primary &&", "contact.is_primary &&")
             .replace("contact.primary)", "contact.is_primary)");
-        assert!(expected.contains("theme.colors.primary") || expected.contains("// Old accounts have no contact.primary"));
+        assert!(
+            expected.contains("theme.colors.primary")
+                || expected.contains("// Old accounts have no contact.primary")
+        );
         assert_eq!(project.git(&["show", &format!("{branch}:{file}")]), expected.trim_end());
     }
 

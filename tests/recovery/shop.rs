@@ -32,7 +32,13 @@ impl Shop {
     pub fn new() -> Shop {
         let project = Project::new();
         project.write(FILE, BEFORE).write("../notes/.keep", "");
-        Shop { project, repo: String::new(), check: String::new(), settings: String::new(), tables: String::new() }
+        Shop {
+            project,
+            repo: String::new(),
+            check: String::new(),
+            settings: String::new(),
+            tables: String::new(),
+        }
     }
 
     /// More apps with the same problem: `apps/b`, `apps/c` and on.

@@ -4,7 +4,8 @@ use thymus_harness::{Host, Running, Signal, wait_for};
 
 use crate::shop::*;
 
-const WORKERS: &str = "[rungs.simple]\nworkers = true\nlease = \"2s\"\n[rungs.architect]\nworkers = true\nlease = \"2s\"";
+const WORKERS: &str =
+    "[rungs.simple]\nworkers = true\nlease = \"2s\"\n[rungs.architect]\nworkers = true\nlease = \"2s\"";
 
 fn worker(shop: &Shop, host: &Host, name: &str, body: &str) -> Running {
     let (program, notes) = (shop.program(name, body), shop.outside("notes"));
