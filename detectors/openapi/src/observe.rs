@@ -1,6 +1,6 @@
 //! Compares a spec with real data. An absent optional field, a null and an empty list prove nothing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
@@ -131,8 +131,24 @@ fn round(spec: &Spec, samples: &[Sample], aliases: &Aliases) -> Comparison {
             differences.push(difference);
         }
     }
+    differences.extend(inherited(spec, &differences, &seen.keys().map(|key| key.0).collect()));
     let present = keys.into_iter().map(|(id, key)| (spec.schemas[id].name.clone(), key.to_owned()));
     Comparison::new(differences, present.collect())
+}
+
+/// A rename also holds for the schemas that share it through `allOf` and were not seen.
+fn inherited(spec: &Spec, differences: &[Difference], seen: &HashSet<SchemaId>) -> Vec<Difference> {
+    let by_name: HashMap<_, _> = seen.iter().map(|&id| (&spec.schemas[id].name, &spec.schemas[id])).collect();
+    let declaration = |it: &Difference| Some(by_name.get(&it.schema)?.field(&it.field)?.declaration);
+    let renames = differences.iter().filter(|difference| difference.new_name().is_some());
+    let renames: HashMap<_, _> = renames.filter_map(|it| Some((declaration(it)?, it))).collect();
+    let unseen = spec.schemas.iter().enumerate().filter(|(id, _)| !seen.contains(id));
+    let fields = unseen.flat_map(|(_, schema)| schema.fields.iter().map(move |field| (schema, field)));
+    fields
+        .filter_map(|(schema, field)| {
+            Some(Difference { schema: schema.name.clone(), ..(*renames.get(&field.declaration)?).clone() })
+        })
+        .collect()
 }
 
 /// Whether a key reads like a field's name. One that reads like an id or an address is data, and stays private.

@@ -189,7 +189,10 @@ impl<'a> Schemas<'a> {
             self.parts += 1;
             match draft.fields.get_mut(name) {
                 Some(inherited) if !says_something(property) => self.annotate(inherited, property),
-                _ => drop(draft.fields.insert(name, self.field(property, &format!("{owner}.{name}")))),
+                _ => {
+                    let field = self.field(property, &format!("{owner}.{name}"));
+                    draft.fields.insert(name, Field { declaration: property.identity().addr(), ..field });
+                }
             }
         }
         if let Some(items) = node.get("items").filter(|items| items.value.is_object()) {

@@ -56,6 +56,9 @@ pub struct Field {
     pub write_only: bool,
     pub description: String,
     pub example: Option<Value>,
+    /// The same for every schema that inherits this field.
+    #[serde(skip)]
+    pub(crate) declaration: usize,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

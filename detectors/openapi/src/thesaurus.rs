@@ -13,7 +13,7 @@ const SUBJECTS: [&str; 14] = [
      payer | vendor supplier seller merchant | org organization organisation company business tenant workspace team \
      | name username handle login nickname alias | first given fore | last family surname",
     "id identifier uid uuid guid key ref reference sid code number no num slug | token secret key credential jwt | \
-     hash digest checksum fingerprint signature sha etag | version revision rev | name handle",
+     hash digest checksum fingerprint signature sha etag | version revision rev commit | name handle",
     "image img picture pic photo avatar thumbnail icon logo | url uri href link permalink website homepage site slug \
      path src | file attachment document",
     "email mail",

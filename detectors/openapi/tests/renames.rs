@@ -54,6 +54,7 @@ fn between_specs() {
         (json!({"foo!": text(), "x": "array"}), json!({"x": "array", "bar!": text()}), ""),
         (json!({"foo!": text()}), json!({"bar!": "integer"}), ""),
         (json!({"foo!": text(), "baz!": text()}), json!({"bar!": text(), "qux!": text()}), ""),
+        (json!({"promo_code!": text()}), json!({"loyalty_tier!": text()}), ""),
         (json!({"fax!": text()}), json!({"website!": text()}), ""),
         (json!({"foo": said("The colour of the cover")}), json!({"bar": said("Where parcels are left")}), ""),
         (json!({"min_size": "integer"}), json!({"max_size": "integer"}), ""),
@@ -136,4 +137,14 @@ fn keys_that_are_data_stay_private() {
         listed(&against(json!({}), &[value])),
         ["`Thing.armed` changed from boolean to string", "`Thing.rank` was added"]
     );
+}
+
+#[test]
+fn a_rename_reaches_the_schemas_that_share_the_field_and_no_others() {
+    let base = json!({"required": ["due_on"], "properties": {"due_on": {"type": "string"}}});
+    let stored = json!({"allOf": [{"$ref": "#/definitions/Base"}, {"properties": {"id": {}}}]});
+    let text = json!({"swagger": "2.0", "definitions": {"Stored": stored, "Base": base, "Other": base}});
+    let spec = Spec::load("a.json", |_| Ok(text.to_string())).unwrap();
+    let comparison = observe(&spec, &[Sample { source: "", schema: 0, value: &json!({"dueOn": "x"}) }]);
+    assert_eq!(listed(&comparison), ["`Stored.due_on` is now `dueOn`", "`Base.due_on` is now `dueOn`"]);
 }

@@ -54,16 +54,24 @@ fn judge(old: &str, new: &str, owner: &[String]) -> (f64, &'static str) {
     }
     if (olds.is_empty() || news.is_empty()) && !(shared.is_empty() && alike.is_empty()) {
         return if alike.is_empty() {
-            (2.5 + unit, "one name holds the other")
+            (2.8 + unit, "one name holds the other")
         } else {
             (1.5 + unit, "the names mean much the same")
         };
     }
+    if old_letters.len() >= 6 && new_letters.contains(&old_letters) {
+        return (2.8 + unit, "one name holds the other");
+    }
     // Most of an object's fields may repeat its name, so sharing that says nothing.
     shared.retain(|word| !owner.contains(word));
     let matched = (shared.len() + alike.len()) as f64;
+    // The last word says what a field is, but for `created_by`, which is a person.
+    let heads = olds
+        .last()
+        .zip(news.last())
+        .filter(|_| ![old_letters, new_letters].iter().any(|it| it.ends_with("by")));
     let apart = olds.iter().all(|old| news.iter().all(|new| thesaurus::unrelated(old, new)));
-    if apart && !olds.is_empty() && !news.is_empty() {
+    if heads.is_some_and(|(old, new)| thesaurus::unrelated(old, new)) && (apart || matched == 0.0) {
         (-2.6, "")
     } else if matched > 0.0 {
         (2.0 * matched / (matched + olds.len().max(news.len()) as f64) + unit, "the names share words")
