@@ -56,11 +56,8 @@ impl Rules<'_> {
 
     /// The finding or the config may have changed since the case was queued, so ask again.
     fn cleared(&mut self, case: &mut Case) {
-        let unwanted = case.grant.is_none() && matches!(case.gist.remedy, Remedy::None | Remedy::Doubtful);
         match case.lane {
-            _ if unwanted || self.obstacle(case, case.rung).is_some() => {
-                self.climb(case, &case.reason.clone())
-            }
+            _ if self.is_unfit(case) => self.climb(case, &case.reason.clone()),
             _ if self.is_barred(case) => self.unreserve(case),
             Some(Lane::Workers) => case.set_timer(Step::Offer, self.now + OFFER),
             _ => {
@@ -68,6 +65,12 @@ impl Rules<'_> {
                 self.begin(case, Step::Attempt);
             }
         }
+    }
+
+    /// Whether a queued case's finding is no longer one for its rung.
+    pub(super) fn is_unfit(&self, case: &Case) -> bool {
+        let unwanted = case.grant.is_none() && matches!(case.gist.remedy, Remedy::None | Remedy::Doubtful);
+        unwanted || self.obstacle(case, case.rung).is_some()
     }
 
     /// Whether a case that has its place must still not start.

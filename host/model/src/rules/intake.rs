@@ -118,6 +118,10 @@ impl Rules<'_> {
                 self.ask_operator(case, "the fix was merged, and the finding has been filed again");
             }
             (State::Delivered, Origin::Detector) if waiting => self.begin(case, Step::Follow),
+            // An offer was cleared for the finding as it was.
+            (State::Queued, _) if case.step() == Some(Step::Offer) && self.is_unfit(case) => {
+                self.climb(case, &case.reason.clone())
+            }
             // The check works again, so there is no need to wait out the pause.
             (State::Queued, Origin::Detector) if case.step() == Some(Step::Wait) => case.set_task(None),
             _ => {}
