@@ -32,8 +32,8 @@ async fn write(cases: u64) {
     rate("repeated findings, 100 a call", recent, file(&store, cases - recent, recent, 100, 8)).await;
     rate("new findings, one a call, 64 in flight", singles, file(&store, cases, singles, 1, 64)).await;
     rate("errors, 500 a call", 200_000, async {
-        for call in 0..400 {
-            let error = |number| ErrorEvent {
+        for call in 0..400u64 {
+            let error = |number: u64| ErrorEvent {
                 service: "web".into(),
                 stack: prose(call * 500 + number, 400),
                 ..Default::default()
