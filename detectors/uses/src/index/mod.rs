@@ -3,6 +3,8 @@
 pub mod routes;
 pub mod words;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::{Api, Change, Kind, ShapeId, Value};
@@ -63,6 +65,8 @@ pub struct Index<'a> {
     operation_ids: FxHashMap<String, usize>,
     /// For an old name itself, and for a new name those that it replaces.
     olds: FxHashMap<&'a str, Vec<&'a str>>,
+    /// Each field's name, by its letters in lower case.
+    spellings: OnceCell<FxHashMap<String, String>>,
 }
 
 impl<'a> Index<'a> {
@@ -75,6 +79,7 @@ impl<'a> Index<'a> {
             changed: FxHashMap::default(),
             called: FxHashMap::default(),
             olds: FxHashMap::default(),
+            spellings: OnceCell::new(),
             routes: api.operations.iter().map(Route::new).collect(),
             operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
         };
@@ -93,6 +98,19 @@ impl<'a> Index<'a> {
     /// The old names that a key is, or was before a repair.
     pub fn olds_of(&self, name: &str) -> &[&'a str] {
         self.olds.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// How the API spells a field that code has in another case: `tagList` for `tag_list`.
+    pub fn spelling(&self, name: &str) -> Option<&str> {
+        let fields = self.api.shapes.iter().flat_map(|shape| &shape.fields);
+        let spellings = self
+            .spellings
+            .get_or_init(|| fields.map(|it| (letters(&it.name).collect(), it.name.clone())).collect());
+        // A rename may be one of case alone.
+        spellings
+            .get(&letters(name).collect::<String>())
+            .map(String::as_str)
+            .filter(|_| self.olds_of(name).is_empty())
     }
 
     pub fn names_a_shape(&self, name: &str) -> bool {

@@ -121,15 +121,17 @@ impl<'a> Reader<'_, 'a> {
         let (this, scope) = (self.graph.object(object).node, self.open());
         self.type_parameters(class.type_parameters.as_deref());
         if let Some(parent) = parent {
-            let base = self.expression(&parent.expression);
-            self.graph.object_mut(object).bases.push(base);
+            let mut base = self.expression(&parent.expression);
             let arguments = parent.type_arguments.iter().flat_map(|arguments| &arguments.params);
             for (argument, name) in arguments.zip(["props", "state"]) {
                 let declared = self.type_node(argument);
                 if is_component {
                     self.field(object, name, declared, UNKNOWN);
+                } else if name == "props" {
+                    base = self.graph.instance(base, declared);
                 }
             }
+            self.graph.object_mut(object).bases.push(base);
         }
         for implemented in &class.implements {
             let declared = self.type_name(&implemented.expression);

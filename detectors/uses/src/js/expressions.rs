@@ -239,7 +239,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Names an object after the variable that it is written for, before a declared type hides that.
-    pub(super) fn name_literal(&mut self, value: Id, name: &'a str) {
+    pub fn name_literal(&mut self, value: Id, name: &'a str) {
         if let Some(object) = self.graph.literal(value).map(|object| self.graph.object_mut(object))
             && object.name.is_empty()
             && !words::is_wrapper(name)

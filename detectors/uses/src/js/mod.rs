@@ -278,8 +278,13 @@ impl<'r, 'a> Reader<'r, 'a> {
             ("this", _) => self.this,
             ("$props" | "$$props", _) => self.props,
             (_, Some(context)) => self.graph.read(context, self.place(name), crate::flow::Written::Mentioned),
-            (_, None) => *self.free.entry(name).or_insert_with(|| self.graph.node(name, Origin::Free)),
+            (_, None) => self.free(name),
         }
+    }
+
+    /// The node of a name that the file does not declare.
+    pub fn free(&mut self, name: &'a str) -> Id {
+        *self.free.entry(name).or_insert_with(|| self.graph.node(name, Origin::Free))
     }
 
     /// The exports of the file that an import names, or a node for a package.

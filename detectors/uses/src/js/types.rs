@@ -5,7 +5,7 @@ use oxc_span::GetSpan;
 
 use super::Reader;
 use crate::flow::{
-    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, Rule, STRING, Sort, UNKNOWN, Written,
+    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, STRING, Sort, UNKNOWN, Written,
 };
 
 fn is_platform_type(name: &str) -> bool {
@@ -204,8 +204,7 @@ impl<'a> Reader<'_, 'a> {
             // A library's generic type is a container of its argument.
             (&[first, ..], _) if is_outside => first,
             (&[first, ..], _) => {
-                let node = self.graph.node("", Origin::Call(base));
-                self.graph.rule(base, Rule::Instantiate(first, node));
+                let node = self.graph.instance(base, first);
                 self.graph.fall_back(first, node, node);
                 node
             }

@@ -1,9 +1,11 @@
 //! Gathers what can be seen of a value whose origin is not known.
 
+use rustc_hash::FxHashMap;
+
 use super::Judge;
 use super::fit::{Clues, Fit, SURE};
 use crate::Kind;
-use crate::flow::{FOREIGN, Id, ObjectId, Origin, Rule, Site, Sort, Value, Written, is_constant};
+use crate::flow::{FOREIGN, Graph, Id, ObjectId, Origin, Rule, Site, Sort, Value, Written, is_constant};
 use crate::index::words;
 
 /// How many nodes to visit on the way back from a value.
@@ -15,6 +17,27 @@ const HINT: i32 = SURE - 2;
 /// Keys that say nothing, as lists and wrappers have them.
 fn is_neutral(key: &str) -> bool {
     key == "length" || words::is_wrapper(key)
+}
+
+pub fn vocabulary<'a>(graph: &Graph<'a>) -> FxHashMap<&'a str, Vec<&'a str>> {
+    let mut vocabulary: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.name.len() > 2 && !node.is_type)
+    {
+        let held = match graph.values(id as Id).next() {
+            Some(Value::Shape(shape)) => graph.index.outlines[shape as usize].label,
+            Some(Value::Object(object)) if graph.object(object).sort == Sort::Type => {
+                graph.object(object).name
+            }
+            _ => continue,
+        };
+        if held != node.name && !words::is_wrapper(node.name) {
+            let known = vocabulary.entry(node.name).or_default();
+            if known.len() < 4 && !known.contains(&held) {
+                known.push(held);
+            }
+        }
+    }
+    vocabulary
 }
 
 impl<'a> Judge<'_, 'a> {
@@ -70,6 +93,9 @@ impl<'a> Judge<'_, 'a> {
             let node = graph.at(id);
             if !node.name.is_empty() {
                 clues.names.push((node.name, ANY_POINTS));
+                if let Some([only]) = self.vocabulary.get(node.name).map(Vec::as_slice) {
+                    clues.names.push((only, if words::is_vague(node.name) { 2 } else { SURE - 1 }));
+                }
             }
             if node.is_type && matches!(node.origin, Origin::Package) {
                 clues.bias -= 3;

@@ -153,6 +153,15 @@ impl<'a> Scorer<'a> {
             (Rarity::Plain, false) | (Rarity::Compound, true) => DOUBTFUL,
             (Rarity::Compound, false) => SURE + 1,
         };
+        // It is called after a shape that never had the name, and after none that has.
+        let holds = |shape: ShapeId| changed.holders.binary_search_by_key(&shape, |holder| holder.0).is_ok();
+        let is_other =
+            names.iter().find(|name| !name.2.shapes.is_empty()).is_some_and(|(_, most, meaning)| {
+                *most > SURE
+                    && meaning.shapes.iter().any(|held| held.1 > SURE)
+                    && !meaning.shapes.iter().any(|held| holds(held.0))
+            });
+        let prior = if is_other && changed.rarity == Rarity::Common { -DOUBTFUL } else { prior };
         let mut fit = Fit::NOTHING;
         for &(shape, change) in &changed.holders {
             let outline = &index.outlines[shape];
@@ -179,7 +188,7 @@ impl<'a> Scorer<'a> {
                 _ if named > 0 => Why::Named(called),
                 _ => Why::RareName,
             };
-            let whole = outline.replied && (siblings.matched + 1) * 4 >= outline.size * 3;
+            let whole = outline.replied && (siblings.matched + 1) * 8 >= outline.size * 7;
             let one = match change {
                 Some(change) => Fit { points, change, why, whole, rival: NONE },
                 None => Fit { rival: points, ..Fit::NOTHING },

@@ -43,13 +43,22 @@ struct Judge<'g, 'a> {
     groups: Groups<'a>,
     /// The nodes that hold each object with an old name.
     holders: FxHashMap<ObjectId, Vec<Id>>,
+    /// The app's own words: the types and shapes that its variables of each name are seen to hold.
+    vocabulary: FxHashMap<&'a str, Vec<&'a str>>,
 }
 
 /// The uses among a solved graph's sites, in no order and with a place perhaps twice.
 pub fn judge<'a>(graph: &Graph<'a>, files: &[Setting<'a>]) -> Vec<Use> {
     let (scorer, ties) = (Scorer::new(graph.index), Ties::find(graph));
-    let mut judge =
-        Judge { graph, files, scorer, ties, groups: Groups::default(), holders: FxHashMap::default() };
+    let mut judge = Judge {
+        graph,
+        files,
+        scorer,
+        ties,
+        groups: Groups::default(),
+        holders: FxHashMap::default(),
+        vocabulary: clues::vocabulary(graph),
+    };
     let sites = graph.sites.iter().filter(|site| site.written != Written::Input || graph.stores_inputs);
     let sites: Vec<_> = sites.collect();
     judge.group_objects();
@@ -145,8 +154,23 @@ impl<'a> Judge<'_, 'a> {
         let arguments = unseen.flat_map(|call| graph.operands(call.arguments)).copied();
         // A module's exports are not handed anywhere: the files that name one of their keys are read too.
         let objects = graph.objects.iter().filter(|object| object.name != crate::project::EXPORTS);
-        let parts = objects.flat_map(|o| o.properties.iter().map(|p| p.node).chain(o.bases.iter().copied()));
+        let parts = objects.flat_map(|object| &object.properties).map(|property| property.node);
         arguments.chain(parts).for_each(|node| handed[node as usize] = true);
+        // What is spread goes wherever the copy goes.
+        let mut is_spread = vec![false; graph.nodes.len()];
+        graph
+            .objects
+            .iter()
+            .flat_map(|object| &object.bases)
+            .for_each(|&base| is_spread[base as usize] = true);
+        for node in 0..graph.nodes.len() {
+            if handed[node] || is_spread[node] {
+                let copies = graph.values(node as Id).filter_map(Value::object);
+                copies
+                    .flat_map(|copy| &graph.object(copy).bases)
+                    .for_each(|&base| handed[base as usize] = true);
+            }
+        }
         graph
             .agreements
             .iter()
@@ -212,6 +236,9 @@ impl<'a> Judge<'_, 'a> {
             Owner::Object(object) => return Owners { objects: vec![object], ..owners },
             Owner::Receiver(receiver) => receiver,
         };
+        if site.written == Written::Attribute && graph.aliased.contains(name) {
+            return owners;
+        }
         let cold = self.collect(receiver, name, &mut owners, &mut FxHashSet::default());
         let sorts = || owners.objects.iter().map(|&object| graph.object(object).sort);
         if sorts().any(|sort| sort != Sort::Literal) {
@@ -227,7 +254,8 @@ impl<'a> Judge<'_, 'a> {
             std::iter::once(receiver).chain(cold.into_iter().filter(|&node| node != receiver).take(3));
         let fits = starts.filter(|&node| node == receiver || graph.at(node).origin != Origin::TypeParameter);
         let guessed = fits.map(|node| self.fit_receiver(node, site)).reduce(|a, b| a.merge(b, graph.index));
-        owners.guessed = guessed.map(|fit| if is_known { fit.at_most_doubtful() } else { fit });
+        let is_weak = is_known || site.written == Written::Attribute;
+        owners.guessed = guessed.map(|fit| if is_weak { fit.at_most_doubtful() } else { fit });
         owners
     }
 

@@ -51,9 +51,10 @@ fn replacement(graph: &Graph, site: &Site, new: &str) -> Result<String, &'static
     }
     match (site.written, is_identifier(new)) {
         (Written::Quoted | Written::Mentioned | Written::Input, _) => Ok(new.into()),
-        (Written::Member | Written::Key, true) => Ok(new.into()),
+        (Written::Member | Written::Key | Written::Attribute, true) => Ok(new.into()),
         (Written::Shorthand, true) => Ok(format!("{new}: {old}")),
-        (Written::Member | Written::Key | Written::Shorthand, false) => Err(UNFIT),
+        (Written::Member | Written::Key | Written::Attribute | Written::Shorthand, false) => Err(UNFIT),
+        (Written::Case, _) => Ok(format!("{old} = \"{new}\"")),
         (Written::Implied, _) => Err("the code's name for it is its wire name"),
     }
 }

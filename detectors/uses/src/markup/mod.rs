@@ -70,6 +70,26 @@ pub fn read(reader: &mut Reader, extension: &str) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Reads an Ember script that has `<template>` tags among its code.
+pub fn read_embedded(reader: &mut Reader) -> Result<(), Failure> {
+    const END: &str = "</template>";
+    let (text, mut templates) = (reader.text, Vec::new());
+    let mut script = String::with_capacity(text.len());
+    while let Some(start) = text[script.len()..].find("<template>").map(|at| script.len() + at)
+        && let Some(end) = text[start..].find(END).map(|at| start + at + END.len())
+    {
+        script.push_str(&text[script.len()..start]);
+        // This is valid both as an expression and as a member of a class.
+        script.push_str(&format!("_{}", " ".repeat(end - start - 1)));
+        templates.push(&text[start..end]);
+    }
+    script.push_str(&text[script.len()..]);
+    reader.program_as(text, &script, "ts")?;
+    let context = reader.graph.object(reader.exports).property(COMPONENT).unwrap_or(crate::flow::UNKNOWN);
+    templates.into_iter().for_each(|markup| read_template(reader, markup, Dialect::Handlebars, context));
+    Ok(())
+}
+
 /// What a template's names belong to.
 fn context(reader: &mut Reader, is_component: bool) -> Id {
     if !is_component {

@@ -2,4 +2,6 @@
 
 pub mod chains;
 pub mod json;
+pub mod python;
 pub mod tokens;
+pub mod wire;

@@ -9,7 +9,7 @@ use crate::flow::{Graph, Id, Origin, Owner, Sort, Value};
 use crate::index::Index;
 use crate::js::Reader;
 use crate::judge::{self, Setting};
-use crate::other::json;
+use crate::other::{json, python, wire};
 use crate::{App, Traced, Unparsed, markup};
 use paths::Paths;
 
@@ -85,7 +85,9 @@ impl<'a> Project<'_, 'a> {
             extension @ ("vue" | "svelte" | "astro" | "riot" | "html" | "hbs") => {
                 markup::read(&mut reader, extension)?
             }
-            "py" | "kt" | "java" | "go" | "swift" | "rs" | "gjs" | "gts" => {}
+            "py" => python::read(&mut reader)?,
+            language @ ("kt" | "java" | "go" | "swift" | "rs") => wire::read(&mut reader, language),
+            "gjs" | "gts" => markup::read_embedded(&mut reader)?,
             extension => reader.program(text, extension)?,
         }
         Ok(())
@@ -116,7 +118,7 @@ impl<'a> Project<'_, 'a> {
                     .map(|property| property.node)
                     .chain(object.bases.iter().copied());
                 object.sort != Sort::Own
-                    && object.properties.iter().any(|it| self.graph.index.is_old(it.name))
+                    && object.properties.iter().any(|it| !self.graph.index.olds_of(it.name).is_empty())
                     || depth > 0 && parts.take(8).any(|part| self.carries(part, depth - 1))
             },
         )
