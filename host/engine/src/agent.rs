@@ -84,6 +84,9 @@ fn read_outcome(path: &Path) -> io::Result<Option<Written>> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             opened => opened?,
         };
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
     let text = io::read_to_string(file.take(MAX_OUTCOME_BYTES))?;
     let text = text.trim_start_matches('\u{feff}').trim();
     Ok(if text.is_empty() { None } else { Some(serde_json::from_str(text)?) })
