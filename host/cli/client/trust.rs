@@ -22,7 +22,7 @@ pub fn secure(endpoint: Endpoint, file: Option<&Path>) -> Result<Endpoint> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(listed.iter().cloned());
     let signed =
-        WebPkiServerVerifier::builder_with_provider(roots.into(), thymus_server::cryptography()).build();
+        WebPkiServerVerifier::builder_with_provider(roots.into(), thymus_http::cryptography()).build();
     let signed =
         signed.with_context(|| format!("{} holds no certificate that can be used", file.display()))?;
     Ok(endpoint.tls_config_with_verifier(ClientTlsConfig::new(), Arc::new(Listed { listed, signed }))?)

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    error::Error as _,
     time::{Duration, SystemTime},
 };
 
@@ -65,12 +64,8 @@ impl Http {
                 true => to.follow(),
                 false => to.stop(),
             });
-        #[expect(deprecated, reason = "ring is the one provider in the build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let client =
-            reqwest::Client::builder().default_headers(headers).redirect(redirects).timeout(DEADLINE);
-        let client =
-            client.user_agent(concat!("thymus/", env!("CARGO_PKG_VERSION"))).build().map_err(unreachable)?;
+        let client = thymus_http::builder(&api).default_headers(headers).redirect(redirects);
+        let client = client.timeout(DEADLINE).build().map_err(unreachable)?;
         Ok(Http { client, api, session: Mutex::default() })
     }
 
@@ -160,14 +155,8 @@ impl Reply {
 }
 
 async fn body(mut response: Response) -> Result<Vec<u8>> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        body.extend(chunk);
-        if body.len() > MAX_REPLY_BYTES {
-            return Err(Error::Later(format!("GitHub's reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
-        }
-    }
-    Ok(body)
+    let body = thymus_http::body_within(&mut response, MAX_REPLY_BYTES).await.map_err(unreachable)?;
+    body.ok_or_else(|| Error::Later(format!("GitHub's reply is over {} MiB", MAX_REPLY_BYTES >> 20)))
 }
 
 fn named_wait(headers: &HeaderMap) -> Option<Duration> {
@@ -186,7 +175,5 @@ fn next_page(headers: &HeaderMap) -> Option<Url> {
 }
 
 fn unreachable(error: reqwest::Error) -> Error {
-    let error = error.without_url();
-    let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
-    Error::Later(format!("cannot reach GitHub: {}", cause.unwrap_or(&error)))
+    Error::Later(format!("cannot reach GitHub: {}", thymus_http::cause(error)))
 }

@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Error, Result, anyhow, bail, ensure};
 use bytes::Bytes;
 use parking_lot::Mutex;
+use thymus_http::Clients;
 use wasmtime::{
     Config, Engine,
     component::{Component, HasSelf, Linker},
@@ -18,7 +19,6 @@ use crate::{
     Cache,
     capabilities::detached,
     clock::Ticker,
-    http::Clients,
     run::State,
     wit::{Detector, DetectorPre, GUEST, VERSION},
 };

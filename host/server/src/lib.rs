@@ -10,7 +10,7 @@ use axum::{Router, extract::State, http::StatusCode, routing::get};
 use thymus_engine::Engine;
 use tokio_util::sync::CancellationToken;
 
-pub use listen::{Listener, certificates, cryptography};
+pub use listen::{Listener, certificates};
 
 /// What every handler has.
 #[derive(Clone)]

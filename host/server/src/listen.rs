@@ -18,11 +18,9 @@ use hyper_util::{
     },
     service::TowerToHyperService,
 };
-use rustls::{
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use thymus_config::{Server, Tls};
+use thymus_http::cryptography;
 use tokio::{
     net::{TcpListener, TcpStream},
     time::timeout,
@@ -149,11 +147,6 @@ pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let found = found.with_context(|| format!("could not read certificates from {}", path.display()))?;
     ensure!(!found.is_empty(), "{} holds no certificate in PEM form", path.display());
     Ok(found)
-}
-
-pub fn cryptography() -> Arc<CryptoProvider> {
-    #[expect(deprecated, reason = "ring is the one provider in the build")]
-    rustls::crypto::ring::default_provider().into()
 }
 
 fn acceptor(Tls { cert, key }: &Tls) -> Result<TlsAcceptor> {

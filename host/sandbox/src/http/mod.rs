@@ -1,7 +1,7 @@
 //! The one gate for a guest's requests, whether it calls `http.fetch` or `wasi:http`.
 
 mod call;
-mod clients;
+mod download;
 mod replies;
 mod secrets;
 mod wasi;
@@ -18,9 +18,10 @@ use bytesize::ByteSize;
 use futures::future::join_all;
 use http::{HeaderValue, Method};
 use thymus_config::Check;
+use thymus_http::Clients;
 use tokio::sync::Semaphore;
 
-pub use clients::{Clients, download};
+pub use download::download;
 pub use replies::{Replies, SampleReply};
 pub use wasi::WasiGate;
 
@@ -142,7 +143,7 @@ impl Gate {
         let request = client.request(call.method.clone(), call.url.clone()).headers(headers);
         let mut reply = request.body(call.body.clone()).send().await.map_err(no_reply)?;
         let limit = self.check.limits.reply;
-        let Some(body) = clients::body_within(&mut reply, limit).await.map_err(no_reply)? else {
+        let Some(body) = thymus_http::body_within(&mut reply, limit).await.map_err(no_reply)? else {
             return Err(
                 self.over("reply", format!("the reply to {call} is larger than {}", ByteSize(limit as u64)))
             );
