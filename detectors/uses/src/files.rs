@@ -55,14 +55,14 @@ pub fn is_source(path: &str, text: &str) -> bool {
     } else if path.ends_with(".json") {
         return !is_description(text);
     }
-    let head = &text[..text.floor_char_boundary(600)];
+    let head = text[..text.floor_char_boundary(600)].trim_start_matches('\u{feff}');
     let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*', '#', '<', '"']);
     let head = head.lines().filter(is_comment).collect::<String>().to_ascii_lowercase();
     let is_generated = head.contains("@generated")
         || head.contains("generated")
             && ["do not edit", "do not modify", "auto"].iter().any(|sign| head.contains(sign));
-    let is_client =
-        path.ends_with(".ts") && ["openapi", "swagger", "orval"].iter().any(|sign| head.contains(sign));
+    let is_client = path.ends_with(".ts")
+        && ["openapi", "swag", "orval", "kubb", "oazapfts"].iter().any(|sign| head.contains(sign));
     (is_client || !is_generated) && !is_minified(text)
 }
 

@@ -31,9 +31,10 @@ pub struct Graph<'a> {
     pub passed: FxHashSet<&'a str>,
     /// The attributes that some model maps to a wire name of their own.
     pub aliased: FxHashSet<&'a str>,
-    /// Whether some handler stores inputs under their `name`.
-    pub stores_inputs: bool,
-    spellings: Vec<Place<'a>>,
+    /// The files in which a handler stores inputs under their `name`.
+    pub stores_inputs: FxHashSet<u32>,
+    /// The strings that spell an old name.
+    pub spellings: Vec<Place<'a>>,
     /// Flows to make, from and to, if the third node turns out to hold nothing.
     fallbacks: Vec<(Id, Id, Id)>,
     modules: FxHashMap<u32, Id>,
@@ -60,7 +61,7 @@ impl<'a> Graph<'a> {
             agreements: Vec::new(),
             passed: FxHashSet::default(),
             aliased: FxHashSet::default(),
-            stores_inputs: false,
+            stores_inputs: FxHashSet::default(),
             spellings: Vec::new(),
             fallbacks: Vec::new(),
             modules: FxHashMap::default(),

@@ -16,6 +16,9 @@ pub const EMPTY: Id = 4;
 /// Something of the platform's, such as a DOM node.
 pub const FOREIGN: Id = 5;
 
+/// The name of the object that holds the props on a tag.
+pub const TAG: &str = "props";
+
 pub fn is_constant(node: Id) -> bool {
     node <= FOREIGN
 }
@@ -172,6 +175,8 @@ pub enum Written {
     Input,
     /// Python's `a.name`, which is a wire name only where the app's own model makes it one.
     Attribute,
+    /// `[{ name: "name" }]`: one of a list of strings that may stand for keys.
+    Listed,
     /// Swift's `case name`, which takes the wire name as its value.
     Case,
     /// A field whose name in the code is its wire name too, so that no one edit mends it.

@@ -1,13 +1,15 @@
 //! The API and its changes, arranged for the questions that tracing asks.
 
+pub mod meaning;
 pub mod routes;
 pub mod words;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Api, Change, Kind, ShapeId, Value};
+use crate::{Api, Change, Kind, Operation, ShapeId, Value};
 use routes::Route;
 use words::Rarity;
 
@@ -32,6 +34,8 @@ pub struct Outline<'a> {
     pub size: usize,
     /// Whether a reply can hold it.
     pub replied: bool,
+    /// Whether a request can.
+    pub sent: bool,
     pub is_query: bool,
     /// What to call it in evidence.
     pub label: &'a str,
@@ -51,7 +55,7 @@ pub enum Called {
     Exactly,
     /// By the core of its name: `user` for `UpdateUser`.
     Loosely,
-    /// By the last noun of its name: `run` for `JobRun`.
+    /// By the last noun of its name, or the start of a long one: `run` for `JobRun`, `app` for `Application`.
     Partly,
 }
 
@@ -67,6 +71,8 @@ pub struct Index<'a> {
     olds: FxHashMap<&'a str, Vec<&'a str>>,
     /// Each field's name, by its letters in lower case.
     spellings: OnceCell<FxHashMap<String, String>>,
+    meanings: RefCell<FxHashMap<Box<str>, Rc<meaning::Meaning>>>,
+    by_name: FxHashMap<&'a str, ShapeId>,
 }
 
 impl<'a> Index<'a> {
@@ -80,11 +86,14 @@ impl<'a> Index<'a> {
             called: FxHashMap::default(),
             olds: FxHashMap::default(),
             spellings: OnceCell::new(),
+            meanings: RefCell::default(),
+            by_name: api.shapes.iter().enumerate().map(|(at, shape)| (shape.name.as_str(), at)).collect(),
             routes: api.operations.iter().map(Route::new).collect(),
             operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
         };
         index.outline_shapes();
-        index.mark_replied();
+        index.mark(|operation| &operation.returns, |outline| &mut outline.replied);
+        index.mark(|operation| &operation.takes, |outline| &mut outline.sent);
         index.name_shapes();
         index.outline_queries();
         index.list_changed();
@@ -113,8 +122,8 @@ impl<'a> Index<'a> {
             .filter(|_| self.olds_of(name).is_empty())
     }
 
-    pub fn names_a_shape(&self, name: &str) -> bool {
-        self.api.shapes.iter().any(|shape| shape.name == name)
+    pub fn shape_named(&self, name: &str) -> Option<ShapeId> {
+        self.by_name.get(name).copied()
     }
 
     /// The change to a shape's field, if it has one.
@@ -156,10 +165,15 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn mark_replied(&mut self) {
-        let mut waiting: Vec<_> = self.api.operations.iter().flat_map(|op| &op.returns.shapes).collect();
+    /// Sets a flag on every shape that one side of an operation holds.
+    fn mark(
+        &mut self,
+        side: fn(&Operation) -> &Value,
+        flag: for<'o> fn(&'o mut Outline<'a>) -> &'o mut bool,
+    ) {
+        let mut waiting: Vec<_> = self.api.operations.iter().flat_map(|op| &side(op).shapes).collect();
         while let Some(&shape) = waiting.pop() {
-            if !std::mem::replace(&mut self.outlines[shape].replied, true) {
+            if !std::mem::replace(flag(&mut self.outlines[shape]), true) {
                 waiting.extend(self.api.shapes[shape].fields.iter().flat_map(|field| &field.value.shapes));
             }
         }
@@ -181,8 +195,12 @@ impl<'a> Index<'a> {
             let core = words::core(&nouns);
             self.call(nouns.concat(), at, Called::Exactly);
             self.call(core.concat(), at, Called::Loosely);
-            if let [_, .., last] = core[..] {
-                self.call(last.into(), at, Called::Partly);
+            match core[..] {
+                [_, .., last] => self.call(last.into(), at, Called::Partly),
+                [long] if long.len() >= 10 => {
+                    (3..=4).for_each(|end| self.call(long[..end].into(), at, Called::Partly))
+                }
+                _ => {}
             }
             for field in &shape.fields {
                 for &held in &field.value.shapes {

@@ -87,7 +87,10 @@ pub fn nouns(name: &str) -> Vec<String> {
 
 /// The nouns that say what a name stands for: `article` of `getArticleDtoBySlug`.
 pub fn core(nouns: &[String]) -> Vec<&str> {
-    let end = nouns.iter().skip(1).position(|n| matches!(n.as_str(), "by" | "with" | "for" | "of" | "to"));
+    let end = nouns
+        .iter()
+        .skip(1)
+        .position(|n| matches!(n.as_str(), "by" | "with" | "for" | "of" | "to" | "on" | "from"));
     let head = &nouns[..end.map_or(nouns.len(), |at| at + 1)];
     head.iter().map(String::as_str).filter(|noun| !listed(DRESSING, noun)).collect()
 }

@@ -3,6 +3,7 @@
 use oxc_ast::ast::*;
 
 use super::Reader;
+use super::known::{iterates, keeps_receiver, makes_record, passes_through, runs_function};
 use super::patterns::POSITIONS;
 use crate::flow::{EMPTY, FOREIGN, Id, Origin, Rule, Sort, UNKNOWN, Written, is_constant};
 
@@ -23,155 +24,8 @@ impl Invocation<'_, '_, '_> {
         self.arguments.get(at).copied().unwrap_or(EMPTY)
     }
 
-    fn takes_function(&self) -> bool {
+    pub(super) fn takes_function(&self) -> bool {
         self.syntax.first().and_then(Argument::as_expression).is_some_and(Expression::is_function)
-    }
-}
-
-/// Gives back its argument, or a container of it.
-fn passes_through(name: &str) -> bool {
-    matches!(
-        name,
-        "ref"
-            | "shallowRef"
-            | "reactive"
-            | "readonly"
-            | "unref"
-            | "toRef"
-            | "toRefs"
-            | "toRaw"
-            | "toValue"
-            | "storeToRefs"
-            | "signal"
-            | "toSignal"
-            | "toObservable"
-            | "model"
-            | "input"
-            | "writable"
-            | "readable"
-            | "$state"
-            | "$derived"
-            | "$bindable"
-            | "observable"
-            | "makeAutoObservable"
-            | "toJS"
-            | "useRef"
-            | "useSignal"
-            | "atom"
-            | "of"
-            | "from"
-            | "resolve"
-            | "firstValueFrom"
-            | "lastValueFrom"
-            | "BehaviorSubject"
-            | "structuredClone"
-            | "clone"
-            | "cloneDeep"
-            | "freeze"
-            | "stringify"
-            | "memo"
-            | "forwardRef"
-            | "observer"
-            | "withRouter"
-            | "useCallback"
-            | "debounce"
-            | "action"
-            | "defineComponent"
-            | "withDefaults"
-            | "object"
-            | "strictObject"
-            | "looseObject"
-            | "array"
-            | "shape"
-            | "exact"
-            | "arrayOf"
-            | "optional"
-            | "nullable"
-            | "Object"
-            | "Array"
-            | "Record"
-            | "Struct"
-            | "FormControl"
-            | "objectContaining"
-            | "arrayContaining"
-            | "proxy"
-            | "useDeferredValue"
-    )
-}
-
-/// Gives what the function among its arguments returns.
-fn runs_function(name: &str) -> bool {
-    matches!(
-        name,
-        "computed"
-            | "useMemo"
-            | "createMemo"
-            | "useComputed"
-            | "useSelector"
-            | "useAppSelector"
-            | "by"
-            | "lazy"
-            | "useQuery"
-            | "useSuspenseQuery"
-            | "createQuery"
-            | "useSWR"
-            | "useAsyncData"
-            | "useLazyAsyncData"
-            | "useAsync"
-            | "useRequest"
-            | "createAsync"
-            | "defer"
-            | "useLocalObservable"
-    )
-}
-
-/// A method that gives back its receiver, or some of it.
-fn keeps_receiver(name: &str) -> bool {
-    matches!(
-        name,
-        "slice"
-            | "concat"
-            | "at"
-            | "pop"
-            | "shift"
-            | "reverse"
-            | "toReversed"
-            | "flat"
-            | "toPromise"
-            | "toArray"
-            | "asObservable"
-            | "asReadonly"
-            | "unwrap"
-            | "getValue"
-            | "getRawValue"
-            | "catch"
-            | "finally"
-            | "toJS"
-            | "toJSON"
-            | "optional"
-            | "nullable"
-            | "nullish"
-            | "partial"
-            | "strict"
-            | "passthrough"
-            | "required"
-            | "refine"
-            | "array"
-            | "defined"
-            | "describe"
-    )
-}
-
-/// A method or an operator that calls its callback with each item, and whether the result replaces it.
-fn iterates(name: &str) -> Option<bool> {
-    match name {
-        "map" | "flatMap" | "then" | "switchMap" | "mergeMap" | "concatMap" | "exhaustMap" | "transform"
-        | "select" => Some(true),
-        "forEach" | "filter" | "find" | "findLast" | "findIndex" | "some" | "every" | "sort" | "toSorted"
-        | "subscribe" | "tap" | "each" | "takeWhile" | "sortBy" | "update" | "done" | "success" => {
-            Some(false)
-        }
-        _ => None,
     }
 }
 
@@ -205,10 +59,24 @@ impl<'a> Reader<'_, 'a> {
         if let (Some(stream), "pipe") = (receiver, name) {
             return syntax.iter().fold(stream, |stream, operator| self.operator(stream, operator));
         }
+        let (outer, is_store) = (self.store, matches!(name, "createSlice" | "createReducer"));
+        if is_store {
+            self.store = self.graph.local("");
+        }
         let arguments = self.arguments(name, syntax);
         let call = Invocation { name, callee: node, receiver, syntax, arguments, type_argument };
-        let result =
-            self.request(&call).or_else(|| self.library(&call)).unwrap_or_else(|| self.unknown(&call));
+        if is_store {
+            self.start_store(&call);
+            self.store = outer;
+        }
+        if let Some(model) = self.first_string(&call).filter(|_| makes_record(name)) {
+            call.arguments.iter().for_each(|&record| self.name_literal(record, model));
+        }
+        let result = self
+            .request(&call)
+            .or_else(|| self.keyed(&call))
+            .or_else(|| self.library(&call))
+            .unwrap_or_else(|| self.unknown(&call));
         // `connect(mapState)(Card)` wraps a component.
         if matches!(callee, Expression::CallExpression(_)) && syntax.len() == 1 {
             self.graph.fall_back(call.argument(0), result, node);
@@ -237,7 +105,7 @@ impl<'a> Reader<'_, 'a> {
         syntax.iter().map(read).collect()
     }
 
-    fn tuple(&mut self, items: &[Id]) -> Id {
+    pub(super) fn tuple(&mut self, items: &[Id]) -> Id {
         let tuple = self.graph.new_object(Sort::Own, "tuple", self.file);
         POSITIONS
             .iter()
@@ -281,6 +149,7 @@ impl<'a> Reader<'_, 'a> {
             (None, "defineProps" | "$props") => {
                 self.graph.declare_type(self.props, call.type_argument);
                 self.disown(first);
+                self.disown(call.type_argument);
                 return Some(self.props);
             }
             (_, "FormGroup" | "UntypedFormGroup" | "group" | "useForm" | "useFormik" | "createForm") => {
@@ -296,17 +165,33 @@ impl<'a> Reader<'_, 'a> {
             {
                 return Some(self.state(call));
             }
-            (_, "assign" | "merge" | "extend") if is_outside => self.merge(&call.arguments),
-            (_, "all" | "combineLatest" | "forkJoin" | "zip" | "values" | "inject") if is_outside => first,
-            (_, "pick" | "omit") if is_outside => {
-                call.arguments.iter().skip(1).for_each(|&key| self.graph.rule(key, Rule::Key(first)));
-                first
+            (Some(_), "query" | "mutation") => return self.endpoint(call),
+            (_, "useReducer") if is_outside => return Some(self.reduced(call)),
+            (_, "classNames" | "classnames" | "clsx" | "cx" | "cn" | "classMap") => {
+                call.arguments.iter().for_each(|&classes| self.disown(classes));
+                UNKNOWN
             }
+            (_, "fromEntries") if first == FOREIGN || self.graph.at(first).name.ends_with("ata") => {
+                self.graph.stores_inputs.insert(self.file);
+                self.form
+            }
+            (_, "model") if is_outside && call.arguments.len() == 2 && self.first_string(call).is_some() => {
+                call.argument(1)
+            }
+            (_, "assign" | "merge" | "extend" | "mergeRight" | "mergeDeepRight") if is_outside => {
+                // `Model.extend({ … })` is a class, which its file names.
+                if call.name == "extend" && call.arguments.len() == 1 {
+                    self.name_literal(first, self.paths.subject(self.file));
+                }
+                self.merge(&call.arguments)
+            }
+            (_, "all" | "combineLatest" | "forkJoin" | "zip" | "values" | "inject") if is_outside => first,
+
             (Some(of), "parse") if self.graph.at(of).name == "JSON" => first,
             (None, "call") if is_outside && !call.arguments.is_empty() => {
                 self.graph.call(first, &call.arguments[1..])
             }
-            (_, name) if is_outside && passes_through(name) => first,
+            (_, name) if is_outside && passes_through(name) && first != EMPTY => first,
             (_, name) if is_outside && runs_function(name) => self.run(call),
             (
                 None,
@@ -325,7 +210,7 @@ impl<'a> Reader<'_, 'a> {
         Some(self.graph.cast(result, call.type_argument))
     }
 
-    fn first_string(&self, call: &Invocation) -> Option<&'a str> {
+    pub(super) fn first_string(&self, call: &Invocation) -> Option<&'a str> {
         match call.syntax.first()? {
             Argument::StringLiteral(text) => Some(self.unquote(text.span)),
             _ => None,
@@ -372,24 +257,17 @@ impl<'a> Reader<'_, 'a> {
     fn unknown(&mut self, call: &Invocation<'_, '_, 'a>) -> Id {
         let (first, result) = (call.argument(0), self.graph.call(call.callee, &call.arguments));
         if let Some(receiver) = call.receiver.filter(|&receiver| !is_constant(receiver)) {
-            match (call.name, self.first_string(call)) {
-                (
-                    "get" | "set" | "mapBy" | "filterBy" | "findBy" | "sortBy" | "pluck" | "hasOwnProperty",
-                    Some(path),
-                ) => {
-                    let member = self.mention(receiver, path);
-                    self.graph.fall_back(member, result, call.callee);
-                }
-                ("push" | "unshift" | "add" | "next" | "set", _) if call.arguments.len() == 1 => {
+            match call.name {
+                "push" | "unshift" | "add" | "next" | "set" if call.arguments.len() == 1 => {
                     self.graph.agree(first, receiver);
                     self.graph.fall_back(first, receiver, receiver);
                 }
-                ("patchValue" | "setValue" | "reset", _) => self.graph.agree(first, receiver),
-                ("parse" | "parseAsync" | "safeParse" | "validate" | "cast" | "pick" | "omit", _) => {
+                "patchValue" | "setValue" | "reset" => self.graph.agree(first, receiver),
+                "parse" | "parseAsync" | "safeParse" | "validate" | "cast" | "pick" | "omit" => {
                     self.graph.agree(first, receiver);
                     self.graph.fall_back(receiver, result, call.callee);
                 }
-                ("extend" | "merge" | "shape", _) => {
+                "extend" | "merge" | "shape" => {
                     if let Some(object) = self.graph.literal(first) {
                         self.graph.object_mut(object).bases.push(receiver);
                     }
@@ -401,29 +279,8 @@ impl<'a> Reader<'_, 'a> {
         self.graph.cast(result, call.type_argument)
     }
 
-    /// `[value, setValue]`.
-    fn state(&mut self, call: &Invocation) -> Id {
-        let (state, update) = (self.graph.local(""), self.graph.local(""));
-        self.graph.declare_type(state, call.type_argument);
-        let first = if call.name == "createResource" {
-            self.run(call)
-        } else {
-            self.graph.call(call.argument(0), &[])
-        };
-        self.graph.assign(
-            if call.takes_function() || call.name == "createResource" { first } else { call.argument(0) },
-            state,
-        );
-        // The setter takes a value, which gives itself when called, or a function of the old one.
-        let next = self.graph.call(update, &[state]);
-        self.graph.assign(next, state);
-        self.graph.fall_back(update, next, update);
-        let setter = self.graph.function(&[update], UNKNOWN);
-        self.tuple(&[state, setter])
-    }
-
     /// What the last function among a call's arguments or options returns.
-    fn run(&mut self, call: &Invocation) -> Id {
+    pub(super) fn run(&mut self, call: &Invocation) -> Id {
         let option = |&argument: &Id| {
             let options = self.graph.object(self.graph.literal(argument)?);
             options.property("queryFn").or(options.property("get"))
@@ -446,25 +303,5 @@ impl<'a> Reader<'_, 'a> {
         let merged = self.graph.new_object(Sort::Literal, "", self.file);
         self.graph.object_mut(merged).bases.extend(parts);
         self.graph.object(merged).node
-    }
-
-    fn new_form(&mut self, call: &Invocation) -> Id {
-        let is_group = call.name.ends_with("roup");
-        self.binds_inputs |= !is_group;
-        let form = self.graph.cast(if is_group { call.argument(0) } else { UNKNOWN }, call.type_argument);
-        self.graph.flow(form, self.form);
-        let submit =
-            self.graph.literal(call.argument(0)).and_then(|it| self.graph.object(it).property("onSubmit"));
-        submit.into_iter().for_each(|submit| _ = self.graph.call(submit, &[self.form]));
-        if is_group {
-            return form;
-        }
-        let api = self.graph.new_object(Sort::Own, "form", self.file);
-        ["values", "errors", "touched"]
-            .into_iter()
-            .for_each(|name| self.graph.add_property(api, name, self.form));
-        let node = self.graph.object(api).node;
-        self.graph.add_property(api, "formState", node);
-        node
     }
 }

@@ -3,7 +3,7 @@
 use oxc_ast::ast::*;
 
 use super::{COMPONENT, Reader};
-use crate::flow::{Id, ObjectId, Origin, Owner, Sort, UNKNOWN, Value, Written};
+use crate::flow::{Id, ObjectId, Origin, Owner, Property, Sort, UNKNOWN, Value, Written};
 use crate::index::words;
 
 impl<'a> Reader<'_, 'a> {
@@ -23,6 +23,9 @@ impl<'a> Reader<'_, 'a> {
         self.graph.declare_type(node, declared);
         let default = self.optional(parameter.initializer.as_deref());
         self.graph.assign(default, node);
+        if name == Some("state") && self.store != UNKNOWN {
+            self.graph.assign(self.store, node);
+        }
         match name {
             Some(name) => self.alias(name, node),
             None => {
@@ -110,7 +113,13 @@ impl<'a> Reader<'_, 'a> {
         let parent = class.heritage.as_ref();
         let parent_name = parent.map_or("", |parent| self.slice(oxc_span::GetSpan::span(&parent.expression)));
         let decorator = class.decorators.iter().find_map(|decorator| match &decorator.expression {
-            Expression::CallExpression(call) if call.callee.is_specific_id("Component") => Some(call),
+            Expression::CallExpression(call)
+                if ["Component", "customElement", "Options"]
+                    .iter()
+                    .any(|name| call.callee.is_specific_id(name)) =>
+            {
+                Some(call)
+            }
             _ => None,
         });
         let is_component =
@@ -192,6 +201,9 @@ impl<'a> Reader<'_, 'a> {
         };
         let (declared, node) = (self.annotation(annotation.as_deref()), self.optional(value.as_ref()));
         let Some((name, written)) = self.key(key, false) else { return };
+        if matches!(name, "propTypes" | "defaultProps" | "properties") {
+            self.disown(node);
+        }
         self.graph.site(self.place(name), Owner::Object(class), written);
         match value {
             Some(value) if value.is_function() => self.graph.add_property(class, name, node),
@@ -213,7 +225,8 @@ impl<'a> Reader<'_, 'a> {
         match method.kind {
             MethodDefinitionKind::Get => {
                 self.graph.site(self.place(name), Owner::Object(class), written);
-                self.graph.add_property(class, name, function.returns);
+                let getter = Property { name, node: function.returns, is_method: true };
+                self.graph.object_mut(class).properties.push(getter);
             }
             MethodDefinitionKind::Set => self.graph.site(self.place(name), Owner::Object(class), written),
             _ => self.graph.add_property(class, name, node),

@@ -3,44 +3,22 @@
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use super::{COMPONENT, Reader};
-use crate::flow::{FOREIGN, Id, ObjectId, Origin, Owner, Sort, UNKNOWN, Written};
+use super::{COMPONENT, Control, Reader};
+use crate::flow::{FOREIGN, Id, ObjectId, Owner, Sort, TAG, UNKNOWN, Written};
 use crate::index::words;
 use crate::markup;
 
 /// The parts of a Vue component or a store whose members are members of `this`.
 const PARTS: [&str; 5] = ["computed", "methods", "getters", "actions", "props"];
 
-/// What a tag says of the form control that it is.
-#[derive(Default)]
-pub struct Control<'a> {
-    /// The value of its `name`.
-    pub name: Option<&'a str>,
-    /// What it shows.
-    pub value: Id,
-}
-
 impl<'a> Reader<'_, 'a> {
-    /// Ties a control's name to the object that a library or a handler stores it in.
-    pub fn control(&mut self, control: &Control<'a>) {
-        let Some(name) = control.name else { return };
-        let written = if self.binds_inputs { Written::Mentioned } else { Written::Input };
-        let shown = std::iter::once(control.value).chain(self.graph.sources(control.value));
-        let owner = shown.map(|node| self.graph.at(node)).find_map(|node| match node.origin {
-            Origin::Member(of) if node.name == name => Some(of),
-            _ => None,
-        });
-        self.graph.read(owner.unwrap_or(self.form), self.place(name), written);
-    }
-
     /// Notes one prop on a component's tag.
-    pub fn pass(&mut self, props: ObjectId, name: &'a str, value: Id) {
+    pub fn pass(&mut self, props: ObjectId, name: &'a str, value: Id, written: Written) {
         if self.graph.index.is_old(name) {
             self.graph.passed.insert(name);
+            self.graph.site(self.place(name), Owner::Object(props), written);
         }
-        if matches!(name, "initialValues" | "defaultValues" | "initial-values") {
-            self.graph.flow(value, self.form);
-        }
+        self.form_option(name, value);
         self.name_literal(value, name);
         self.graph.add_property(props, name, value);
     }
@@ -52,7 +30,7 @@ impl<'a> Reader<'_, 'a> {
             JSXElementName::MemberExpression(_) => Some(UNKNOWN),
             _ => None,
         };
-        let props = component.map(|_| self.graph.new_object(Sort::Own, "props", self.file));
+        let props = component.map(|_| self.graph.new_object(Sort::Own, TAG, self.file));
         let (mut control, mut items) = (Control::default(), UNKNOWN);
         for attribute in &tag.attributes {
             let attribute = match attribute {
@@ -63,7 +41,7 @@ impl<'a> Reader<'_, 'a> {
                     continue;
                 }
             };
-            let name = self.slice(attribute.name.span());
+            let (name, spelled) = (self.slice(attribute.name.span()), self.graph.spellings.len());
             let value = match &attribute.value {
                 Some(JSXAttributeValue::ExpressionContainer(it)) => {
                     self.optional(it.expression.as_expression())
@@ -83,10 +61,15 @@ impl<'a> Reader<'_, 'a> {
             match name {
                 "value" | "checked" | "defaultValue" => control.value = value,
                 "each" | "when" => items = value,
-                "style" | "sx" | "classes" => self.disown(value),
+                "style" | "sx" | "classes" | "classList" | "class" => self.disown(value),
+                "initialValues" if self.binds_inputs => items = self.form_state(),
+                "onChange" | "onInput" | "oninput" | "onchange" | "onChangeText" => {
+                    control.handler = attribute.value.as_ref().map_or("", |it| self.slice(it.span()));
+                    control.spelled.extend(self.graph.spellings[spelled..].iter().map(|it| it.name));
+                }
                 _ => {}
             }
-            props.into_iter().for_each(|props| self.pass(props, name, value));
+            props.into_iter().for_each(|props| self.pass(props, name, value, Written::Key));
         }
         self.control(&control);
         if let (Some(component), Some(props)) = (component, props) {
@@ -145,6 +128,7 @@ impl<'a> Reader<'_, 'a> {
                 }) || Self::named(literal).any(|(name, _)| matches!(name, "name" | "components" | "template"))
             }
             Expression::ObjectExpression(_) => PARTS.contains(&name),
+            Expression::ArrayExpression(_) => name == "props",
             _ => matches!(name, "data" | "setup" | "state" | "asyncData") && value.is_function(),
         };
         if !Self::named(literal).any(is_part) {
@@ -166,6 +150,16 @@ impl<'a> Reader<'_, 'a> {
                     self.properties(part, instance, this);
                     if name == "props" {
                         self.declare_props(instance, known);
+                    }
+                }
+                Expression::ObjectExpression(watchers) if name == "watch" => self.watchers(watchers, this),
+                Expression::ArrayExpression(props) if name == "props" => {
+                    for prop in &props.elements {
+                        if let ArrayExpressionElement::StringLiteral(prop) = prop {
+                            let name = self.unquote(prop.span);
+                            let node = self.graph.member(self.props, name);
+                            self.graph.add_property(instance, name, node);
+                        }
                     }
                 }
                 Expression::FunctionExpression(_) | Expression::ArrowFunctionExpression(_) => {
@@ -193,6 +187,15 @@ impl<'a> Reader<'_, 'a> {
         self.template_of(literal);
         self.this = outer;
         Some(this)
+    }
+
+    /// A watcher's key is the path of what it watches.
+    fn watchers(&mut self, watchers: &ObjectExpression, this: Id) {
+        let object = self.graph.new_object(Sort::Own, "", self.file);
+        self.properties(watchers, object, this);
+        for at in 0..self.graph.object(object).properties.len() {
+            self.mention(this, self.graph.object(object).properties[at].name);
+        }
     }
 
     /// Makes the properties from `first` on hold what tags pass, in place of their run-time types.
@@ -223,17 +226,5 @@ impl<'a> Reader<'_, 'a> {
                 );
             }
         }
-    }
-
-    /// A string that names a key of `of`, or a path of keys: `user.get("profile.image")`.
-    pub fn mention(&mut self, of: Id, path: &'a str) -> Id {
-        path.split('.').fold(of, |of, name| {
-            self.graph.site(self.place(name), Owner::Receiver(of), Written::Mentioned);
-            if path.contains('.') {
-                self.graph.member(of, name)
-            } else {
-                self.graph.node(name, Origin::Member(of))
-            }
-        })
     }
 }

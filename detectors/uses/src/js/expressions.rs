@@ -4,7 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::Reader;
-use crate::flow::{BOOLEAN, EMPTY, Id, NUMBER, Origin, Owner, Rule, STRING, Sort, UNKNOWN, Written};
+use crate::flow::{BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, Origin, Owner, Rule, STRING, Sort, UNKNOWN, Written};
 use crate::index::words;
 use crate::other::json;
 
@@ -128,6 +128,10 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn binary(&mut self, mut it: &BinaryExpression) -> Id {
+        // In a template this is a pipe: `(post$ | async).body`.
+        if it.operator == BinaryOperator::BitwiseOR && self.context.is_some() {
+            return self.expression(&it.left);
+        }
         let is_test = it.operator.is_equality() || it.operator.is_compare() || it.operator.is_relational();
         loop {
             let right = self.expression(&it.right);
@@ -144,6 +148,13 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn member(&mut self, member: &MemberExpression) -> Id {
         let of = self.expression(member.object());
         match member {
+            MemberExpression::StaticMemberExpression(it)
+                if matches!(it.property.name.as_str(), "$refs" | "refs" | "dataset" | "elements")
+                    && self.graph.index.meaning(&it.property.name).shapes.is_empty()
+                    && !self.graph.index.is_old(&it.property.name) =>
+            {
+                FOREIGN
+            }
             MemberExpression::StaticMemberExpression(it) => {
                 self.graph.read(of, self.place(self.slice(it.property.span)), Written::Member)
             }
@@ -172,13 +183,13 @@ impl<'a> Reader<'_, 'a> {
             _ => false,
         };
         if is_input_name(key) || graph.sources(key).any(is_input_name) {
-            self.graph.stores_inputs = true;
+            self.graph.stores_inputs.insert(self.file);
             self.graph.flow(of, self.form);
         }
     }
 
     fn array(&mut self, array: &ArrayExpression) -> Id {
-        let list = self.graph.local("");
+        let (list, spelled) = (self.graph.local(""), self.graph.spellings.len());
         let mut first = UNKNOWN;
         for (at, element) in array.elements.iter().enumerate() {
             let item = match element {
@@ -191,6 +202,9 @@ impl<'a> Reader<'_, 'a> {
             } else {
                 self.graph.flow(item, list);
             }
+        }
+        if self.graph.spellings.len() > spelled {
+            self.listed_fields(array);
         }
         list
     }
@@ -230,8 +244,9 @@ impl<'a> Reader<'_, 'a> {
             if property.value.is_function() {
                 self.name_function(value, name, UNKNOWN);
             }
-            if matches!(name, "initialValues" | "defaultValues") {
-                self.graph.flow(value, self.form);
+            self.form_option(name, value);
+            if matches!(name, "props" | "propsData" | "componentProperties" | "inputs") {
+                self.disown(value);
             }
             self.graph.site(self.place(name), Owner::Object(object), written);
             self.graph.add_slot(object, name, value);

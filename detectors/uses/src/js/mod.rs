@@ -4,9 +4,13 @@ mod calls;
 mod classes;
 mod components;
 mod expressions;
+mod forms;
+mod keys;
+mod known;
 mod nesting;
 mod patterns;
 mod requests;
+mod state;
 mod statements;
 mod types;
 
@@ -15,7 +19,7 @@ use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::{SourceType, Span};
 use rustc_hash::FxHashMap;
 
-pub use components::Control;
+pub use forms::Control;
 
 use crate::flow::{FOREIGN, Graph, Id, ObjectId, Origin, Place, Sort, UNKNOWN, Value};
 use crate::other::chains;
@@ -49,6 +53,8 @@ pub struct Reader<'r, 'a> {
     /// Where in the file the piece being read starts.
     base: usize,
     returns: Id,
+    /// Within the definition of a store, what its reducers get as `state`.
+    store: Id,
     depth: u32,
     too_deep: Option<usize>,
     names: FxHashMap<&'a str, Id>,
@@ -104,6 +110,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             paths,
             base: 0,
             returns: UNKNOWN,
+            store: UNKNOWN,
             depth: 0,
             too_deep: None,
             names: FxHashMap::with_capacity_and_hasher(32, Default::default()),

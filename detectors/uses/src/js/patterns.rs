@@ -30,6 +30,25 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
+    /// Declares those of an assignment's targets that are new names.
+    pub(super) fn declare_targets(&mut self, target: &AssignmentTarget) {
+        match target {
+            AssignmentTarget::AssignmentTargetIdentifier(id) if self.declared(&id.name).is_none() => {
+                _ = self.declare(self.slice(id.span))
+            }
+            AssignmentTarget::ObjectAssignmentTarget(object) => {
+                for property in &object.properties {
+                    if let AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) = property
+                        && let Some(inner) = it.binding.as_assignment_target()
+                    {
+                        self.nested(it.span, |reader| reader.declare_targets(inner));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Gives a value to a pattern whose names are declared.
     pub(super) fn bind(&mut self, pattern: &BindingPattern, value: Id) {
         self.nested(pattern.span(), |reader| match pattern {
@@ -112,6 +131,7 @@ impl<'a> Reader<'_, 'a> {
             Origin::Member(of) if self.graph.at(of).name == "exports" => {
                 self.graph.add_property(self.exports, name, value);
             }
+            Origin::Member(_) if matches!(name, "propTypes" | "defaultProps") => self.disown(value),
             // To set a ref's `value` is to set the ref.
             Origin::Member(of) if matches!(name, "value" | "current") => self.graph.store(value, of),
             Origin::Member(of) if of == self.this => {

@@ -63,14 +63,24 @@ impl<'a> Reader<'_, 'a> {
 
     /// The operation that a call's URL and method name.
     fn addressed(&self, call: &Invocation) -> Option<usize> {
-        let mut method = routes::method(call.name);
+        let method = routes::method(call.name);
         let is_client = routes::is_client(call.name)
             || method.is_some() && call.receiver.is_some_and(|of| routes::is_client(self.graph.at(of).name));
         if method.is_none() && !is_client {
             return None;
         }
+        self.operation(call.syntax.iter().take(3).filter_map(Argument::as_expression), method, is_client)
+    }
+
+    /// The operation that some arguments name, each a URL, a method or a request's options.
+    fn operation<'e, 't: 'e>(
+        &self,
+        arguments: impl Iterator<Item = &'e Expression<'t>>,
+        mut method: Option<&'static str>,
+        is_client: bool,
+    ) -> Option<usize> {
         let (mut urls, mut has_body) = (Vec::new(), false);
-        for argument in call.syntax.iter().take(3).filter_map(Argument::as_expression) {
+        for argument in arguments {
             let mut note = |value: &Expression| match self.url(value) {
                 Some(text) if routes::method(&text).is_some() => method = routes::method(&text),
                 Some(text) if is_client || text.contains('/') => urls.push(text),
@@ -80,7 +90,7 @@ impl<'a> Reader<'_, 'a> {
                 Expression::ObjectExpression(options) => {
                     for (key, value) in Self::named(options) {
                         has_body |= matches!(key, "body" | "data");
-                        if matches!(key, "url" | "path" | "method" | "endpoint") {
+                        if matches!(key, "url" | "path" | "method" | "endpoint" | "type") {
                             note(value);
                         }
                     }
@@ -91,6 +101,27 @@ impl<'a> Reader<'_, 'a> {
         let guesses: &[&str] = if has_body { &["post", "put", "patch"] } else { &["get", "post", "put"] };
         let methods = method.as_ref().map_or(guesses, std::slice::from_ref);
         urls.iter().find_map(|url| routes::find(&self.graph.index.routes, url, methods))
+    }
+
+    /// RTK Query's `build.query({ query: () => url, transformResponse })`.
+    pub(super) fn endpoint(&mut self, call: &Invocation) -> Option<Id> {
+        let Argument::ObjectExpression(syntax) = call.syntax.first()? else { return None };
+        let Expression::ArrowFunctionExpression(query) = Self::named(syntax).find(|it| it.0 == "query")?.1
+        else {
+            return None;
+        };
+        let operation = self.operation(query.body.as_expression().into_iter(), None, true)?;
+        let (operation, options) = (
+            &self.graph.index.api.operations[operation],
+            self.graph.object(self.graph.literal(call.argument(0))?),
+        );
+        let (query, transform) = (options.property("query")?, options.property("transformResponse"));
+        let (request, body) =
+            (self.graph.call(query, &[]), self.graph.shapes(&operation.takes, Value::Shape));
+        let (sent, reply) =
+            (self.graph.member(request, "body"), self.graph.shapes(&operation.returns, Value::Shape));
+        self.graph.agree(sent, body);
+        Some(self.graph.call(transform.unwrap_or(UNKNOWN), &[reply]))
     }
 
     /// The reply, if a call is a request. What it sends is tied to the operation's body.
@@ -113,6 +144,14 @@ impl<'a> Reader<'_, 'a> {
         }
         let body = self.graph.shapes(&operation.takes, Value::Shape);
         for &argument in &call.arguments {
+            let success =
+                self.graph.literal(argument).and_then(|it| self.graph.object(it).property("success"));
+            let callback = success.unwrap_or(argument);
+            // jQuery hands its callback the reply's body.
+            if self.function_at(callback).is_some() && (success.is_some() || call.name == "getJSON") {
+                let replied = self.graph.shapes(&operation.returns, Value::Shape);
+                self.graph.call(callback, &[replied]);
+            }
             let literal = self.graph.literal(argument).map(|object| self.graph.object(object));
             let is_options = |object: &&crate::flow::Object| {
                 routes::method(call.name).is_none()

@@ -4,7 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::Reader;
-use crate::flow::{Id, Origin, UNKNOWN, is_constant};
+use crate::flow::{Id, Origin, UNKNOWN, Written, is_constant};
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn top_level(&mut self, statements: &[Statement]) {
@@ -201,10 +201,8 @@ impl<'a> Reader<'_, 'a> {
     fn labeled(&mut self, labeled: &LabeledStatement) {
         if let Statement::ExpressionStatement(statement) = &labeled.body
             && let Expression::AssignmentExpression(assignment) = &statement.expression
-            && let AssignmentTarget::AssignmentTargetIdentifier(name) = &assignment.left
-            && self.declared(&name.name).is_none()
         {
-            self.declare(self.slice(name.span));
+            self.declare_targets(&assignment.left);
         }
         self.statement(&labeled.body);
     }
@@ -332,12 +330,14 @@ impl<'a> Reader<'_, 'a> {
     fn svelte_props(&mut self, declaration: &Declaration) {
         if let Declaration::VariableDeclaration(variables) = declaration
             && variables.kind == VariableDeclarationKind::Let
+            && self.paths.path(self.file).ends_with(".svelte")
         {
             for id in
                 variables.declarations.iter().filter_map(|variable| variable.id.get_binding_identifier())
             {
                 let name = self.slice(id.span);
-                let (prop, node) = (self.graph.member(self.props, name), self.look_up(name));
+                let (prop, node) =
+                    (self.graph.read(self.props, self.place(name), Written::Implied), self.look_up(name));
                 self.graph.assign(prop, node);
             }
         }

@@ -5,8 +5,9 @@ use oxc_span::GetSpan;
 
 use super::Reader;
 use crate::flow::{
-    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, STRING, Sort, UNKNOWN, Written,
+    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, STRING, Sort, UNKNOWN, Value, Written,
 };
+use crate::index::words;
 
 fn is_platform_type(name: &str) -> bool {
     let name = name.trim_start_matches("Next").trim_start_matches("Api").trim_start_matches("Http");
@@ -184,7 +185,16 @@ impl<'a> Reader<'_, 'a> {
         let nodes: Vec<_> = arguments.iter().map(|argument| self.type_node(argument)).collect();
         match (&nodes[..], name) {
             ([], "const" | "Object") => UNKNOWN,
-            ([], _) if is_outside && is_platform_type(name) && !self.graph.index.names_a_shape(name) => {
+            ([], _) if is_outside && let Some(shape) = self.graph.index.shape_named(name) => {
+                // A client in a package has the spec's names, but any package may have a `User`.
+                if words::split(name).len() > 1 {
+                    let declared = self.graph.local("");
+                    self.graph.add(declared, Value::Shape(shape as u32));
+                    self.graph.fall_back(declared, base, base);
+                }
+                base
+            }
+            ([], _) if is_outside && is_platform_type(name) => {
                 self.graph.fall_back(FOREIGN, base, base);
                 base
             }

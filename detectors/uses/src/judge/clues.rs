@@ -3,13 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::Judge;
-use super::fit::{Clues, Fit, SURE};
+use super::fit::{Clues, Fit};
 use crate::Kind;
-use crate::flow::{FOREIGN, Graph, Id, ObjectId, Origin, Rule, Site, Sort, Value, Written, is_constant};
+use crate::flow::{
+    FOREIGN, Graph, Id, Node, ObjectId, Origin, Rule, Site, Sort, TAG, Value, Written, is_constant,
+};
+use crate::index::meaning::SURE;
 use crate::index::words;
 
 /// How many nodes to visit on the way back from a value.
 const REACH: usize = 12;
+/// How many of the things that are done with a value to look at.
+const MOST_RULES: usize = 256;
 const ANY_POINTS: i32 = i32::MAX;
 /// The most that a name earns when it only hints: a function's, or a distant variable's.
 const HINT: i32 = SURE - 2;
@@ -40,7 +45,50 @@ pub fn vocabulary<'a>(graph: &Graph<'a>) -> FxHashMap<&'a str, Vec<&'a str>> {
     vocabulary
 }
 
+pub fn callees(graph: &Graph) -> FxHashMap<Id, Id> {
+    let unseen = graph.calls.iter().filter(|call| graph.is_empty(call.callee));
+    let last = unseen.filter_map(|call| Some((*graph.operands(call.arguments).last()?, call.callee)));
+    last.filter(|pair| !is_constant(pair.0)).collect()
+}
+
 impl<'a> Judge<'_, 'a> {
+    /// What the object that a method belongs to is about: `Post` of `PostService.get`.
+    fn subject_of(&self, callee: Id) -> Option<&'a str> {
+        let Origin::Member(of) = self.graph.at(callee).origin else { return None };
+        let service = self.graph.at(of).name;
+        let subject = ["Service", "Api", "API", "Store", "Client"].map(|end| service.strip_suffix(end));
+        Some(subject.into_iter().flatten().next().unwrap_or(service))
+    }
+
+    /// Adds the name of the function that a value is given to: `savePost(it)`, `PostService.save(it)`.
+    fn add_callee(&self, node: Id, clues: &mut Clues<'a>) {
+        if let Some(&callee) = self.callees.get(&node) {
+            let name = self.graph.at(callee).name;
+            let is_plain = matches!(name, "create" | "update" | "save" | "edit" | "put" | "patch");
+            let reads = ["get", "list", "fetch", "load", "find", "search", "query", "all"]
+                .iter()
+                .any(|verb| name.starts_with(verb));
+            clues.names.push(match self.subject_of(callee) {
+                _ if reads => ("query", HINT),
+                Some(subject) if is_plain => (subject, HINT),
+                _ => (name, HINT),
+            });
+        }
+    }
+
+    /// Adds the names of the places that a value goes to whole: `{ post: it }`.
+    fn add_destinations(&self, node: Id, clues: &mut Clues<'a>) {
+        self.add_callee(node, clues);
+        for rule in self.graph.rules(node).take(MOST_RULES) {
+            if let Rule::Flow(to) = rule
+                && self.graph.sources(to).nth(1).is_none()
+                && !self.graph.at(to).name.is_empty()
+            {
+                clues.names.push((self.graph.at(to).name, SURE));
+            }
+        }
+    }
+
     /// A node and those that it gets its value from, nearest first.
     pub(super) fn trail(&self, start: Id) -> Vec<Id> {
         let graph = self.graph;
@@ -73,7 +121,10 @@ impl<'a> Judge<'_, 'a> {
                 let object = graph.object(object);
                 matches!(object.sort, Sort::Literal | Sort::Type) && object.node == node
             };
-            if graph.values(node).filter_map(Value::object).any(is_plain) {
+            let is_shape = graph.at(node).is_type
+                && graph.is_empty(node)
+                && graph.index.meaning(graph.at(node).name).is_telling();
+            if is_shape || graph.values(node).filter_map(Value::object).any(is_plain) {
                 return Kind::Object;
             }
             let mut sources = graph.sources(node);
@@ -86,7 +137,7 @@ impl<'a> Judge<'_, 'a> {
     }
 
     /// Adds the names and the keys that are seen along a trail.
-    fn follow(&mut self, trail: &[Id], name: &str, clues: &mut Clues<'a>) {
+    pub(super) fn follow(&self, trail: &[Id], name: &str, clues: &mut Clues<'a>) {
         let graph = self.graph;
         let mut alone = true;
         for &id in trail {
@@ -103,15 +154,10 @@ impl<'a> Judge<'_, 'a> {
             if let Origin::Call(callee) = node.origin {
                 // `selectUser()` and the signal `user()` are users; `users.get()` may be one.
                 clues.names.push((graph.at(callee).name, SURE));
-                if let Origin::Member(of) = graph.at(callee).origin {
-                    let service = graph.at(of).name;
-                    let subject =
-                        ["Service", "Api", "API", "Store", "Client"].map(|end| service.strip_suffix(end));
-                    clues.names.push((subject.into_iter().flatten().next().unwrap_or(service), HINT));
-                }
+                clues.names.extend(self.subject_of(callee).map(|subject| (subject, HINT)));
             }
             // Past a fork, the keys belong to one of several values.
-            for rule in graph.rules(id).take(if alone { 256 } else { 0 }) {
+            for rule in graph.rules(id).take(if alone { MOST_RULES } else { 0 }) {
                 let Rule::Member(member) = rule else { continue };
                 let key = graph.at(member);
                 if key.name != name
@@ -128,13 +174,16 @@ impl<'a> Judge<'_, 'a> {
     }
 
     /// The fit of a key that is read from, or written to, a value of unknown origin.
-    pub(super) fn fit_receiver(&mut self, receiver: Id, site: &Site<'a>) -> Fit<'a> {
+    pub(super) fn fit_receiver(&self, receiver: Id, site: &Site<'a>) -> Fit<'a> {
         let (graph, name) = (self.graph, site.place.name);
         let trail = self.trail(receiver);
-        let mut clues = Clues { is_key: site.written != Written::Mentioned, ..Clues::default() };
+        let mut clues = Clues {
+            is_key: !matches!(site.written, Written::Mentioned | Written::Listed),
+            ..Clues::default()
+        };
         self.follow(&trail, name, &mut clues);
         let nearest = clues.names.iter().map(|name| name.0).find(|name| !words::is_wrapper(name));
-        let meaning = self.scorer.meaning(nearest.unwrap_or_default());
+        let meaning = self.graph.index.meaning(nearest.unwrap_or_default());
         let is_direct = nearest == clues.names.first().map(|name| name.0);
         if meaning.http && is_direct && words::is_http_member(name) {
             return Fit::OWN;
@@ -145,27 +194,50 @@ impl<'a> Judge<'_, 'a> {
         if trail.iter().any(|&node| self.is_of_platform(node)) {
             clues.bias -= 3;
         }
-        let read = graph.rules(receiver).take(256).find_map(|rule| match rule {
-            Rule::Member(member) if graph.at(member).name == name => Some(graph.at(member)),
-            _ => None,
-        });
-        if read.is_some_and(|member| member.called) {
+        if let Some(member) = graph.known_member(receiver, name) {
+            clues.bias -= if graph.at(member).called { 3 } else { 0 };
+            if self.has_fields(member) {
+                clues.kind = Kind::Object;
+            }
+        }
+        self.add_destinations(receiver, &mut clues);
+        clues.names.push((self.files[site.place.file as usize].subject, 1));
+        let own = || {
+            graph
+                .values(receiver)
+                .filter_map(Value::object)
+                .map(|it| graph.object(it))
+                .filter(|it| it.sort == Sort::Own)
+        };
+        let is_spread = own().any(|tag| tag.name == TAG && !tag.bases.is_empty());
+        let is_props =
+            is_direct && meaning.props || graph.at(receiver).name == "props" || own().next().is_some();
+        if is_props && !is_spread {
+            if graph.passed.contains(name) || site.written == Written::Implied {
+                return Fit::OWN;
+            }
             clues.bias -= 3;
         }
-        clues.names.push((self.files[site.place.file as usize].subject, 2));
-        let is_props = is_direct && meaning.props || graph.at(receiver).name == "props";
-        if is_props && graph.passed.contains(name) {
-            return Fit::OWN;
-        } else if is_props {
-            clues.bias -= 3;
-        }
-        self.scorer.fit(name, &clues)
+        clues.fit(graph.index, name)
     }
 
-    fn names_a_shape(&mut self, called: &'a str, name: &str) -> bool {
-        let points =
-            |judge: &mut Self, names| judge.scorer.fit(name, &Clues { names, ..Clues::default() }).points;
-        points(self, vec![(called, ANY_POINTS)]) > points(self, Vec::new()) + 2
+    /// Whether fields are read from a node, as from the `body` of `form.body.value`. No string has any.
+    pub(super) fn has_fields(&self, node: Id) -> bool {
+        let is_field = |it: &Node| !it.called && it.name != "length" && words::is_identifier(it.name);
+        let graph = self.graph;
+        let reads_field = |rule| matches!(rule, Rule::Member(it) if is_field(graph.at(it)));
+        graph.rules(node).take(MOST_RULES).any(|rule| match rule {
+            // The variable that it is destructured into.
+            Rule::Flow(to) if graph.at(to).name == graph.at(node).name => {
+                graph.rules(to).take(MOST_RULES).any(reads_field)
+            }
+            _ => reads_field(rule),
+        })
+    }
+
+    fn names_a_shape(&self, called: &'a str, name: &str) -> bool {
+        let points = |names| Clues { names, ..Clues::default() }.fit(self.graph.index, name).points;
+        points(vec![(called, ANY_POINTS)]) > points(Vec::new()) + 2
     }
 
     /// Whether a node is a part of a DOM event or of a global such as `document`.
@@ -184,7 +256,7 @@ impl<'a> Judge<'_, 'a> {
     }
 
     /// The fit of an object's own name and keys.
-    pub(super) fn fit_object(&mut self, id: ObjectId, name: &'a str) -> Fit<'a> {
+    pub(super) fn fit_object(&self, id: ObjectId, name: &'a str) -> Fit<'a> {
         let graph = self.graph;
         let object = graph.object(id);
         let mut clues = Clues { declared: true, is_key: true, ..Clues::default() };
@@ -193,7 +265,8 @@ impl<'a> Judge<'_, 'a> {
             let trail = self.trail(base);
             self.follow(&trail, name, &mut clues);
         }
-        clues.keys.retain(|key| object.property(key.0).is_none());
+        // What a class inherits is its framework's.
+        clues.keys.retain(|key| object.sort != Sort::Class && object.property(key.0).is_none());
         for property in &object.properties {
             if property.name == name {
                 clues.kind = self.kind(property.node);
@@ -202,10 +275,11 @@ impl<'a> Judge<'_, 'a> {
                 clues.keys.push((property.name, self.kind(property.node)));
             }
         }
-        let meaning = self.scorer.meaning(object.name);
+        let meaning = self.graph.index.meaning(object.name);
         let mut is_props = meaning.props;
         clues.names.push((object.name, ANY_POINTS));
         for &holder in self.holders.get(&id).into_iter().flatten().take(16) {
+            self.add_callee(holder, &mut clues);
             let holder = graph.at(holder).name;
             is_props |= holder == "props" && object.sort == Sort::Type && object.name.is_empty();
             if !holder.is_empty() && holder != object.name {
@@ -215,10 +289,10 @@ impl<'a> Judge<'_, 'a> {
         if object.name.is_empty() || words::is_vague(object.name) {
             clues.names.push((self.files[object.file as usize].subject, 2));
         }
-        if is_props {
+        if is_props || meaning.platform && !meaning.http && !self.names_a_shape(object.name, name) {
             clues.bias -= 4;
         }
-        let fit = self.scorer.fit(name, &clues);
+        let fit = clues.fit(graph.index, name);
         if is_props { fit.at_most_doubtful() } else { fit }
     }
 }

@@ -1,16 +1,10 @@
 //! Scores how well what is seen of a value fits each shape that has a name.
 
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
-
-use crate::index::words::{self, Rarity};
-use crate::index::{Called, Index, Outline};
+use crate::index::meaning::{DOUBTFUL, SURE};
+use crate::index::words::Rarity;
+use crate::index::{Index, Outline};
 use crate::{Kind, ShapeId};
 
-/// Points that make a use sure: a telling name, or two telling siblings.
-pub const SURE: i32 = 6;
-const DOUBTFUL: i32 = 4;
 /// How far a shape must lead its rivals.
 const LEAD: i32 = 2;
 /// The points of a value that is seen to come from the API or to go to it.
@@ -43,12 +37,30 @@ pub struct Fit<'a> {
     pub rival: i32,
     /// It has most fields of a shape that replies hold.
     pub whole: bool,
+    /// It has only a few fields of any shape.
+    pub partial: bool,
+    /// It is called after the shape.
+    pub named: bool,
+    /// Requests hold the shape.
+    pub sent: bool,
 }
 
 impl<'a> Fit<'a> {
-    pub const NOTHING: Self = Self { points: NONE, change: 0, why: Why::RareName, rival: NONE, whole: false };
+    pub const NOTHING: Self = Self {
+        points: NONE,
+        change: 0,
+        why: Why::RareName,
+        rival: NONE,
+        whole: false,
+        partial: true,
+        named: false,
+        sent: false,
+    };
     /// Known to be the app's own or the platform's.
     pub const OWN: Self = Self { rival: TRACED, ..Self::NOTHING };
+
+    /// Taken for the app's own, unless it is traced to the API.
+    pub const APART: Self = Self { rival: 4 * SURE, ..Self::NOTHING };
 
     /// For a value known to be a shape that has the name.
     pub fn traced(change: Option<usize>) -> Self {
@@ -57,6 +69,11 @@ impl<'a> Fit<'a> {
 
     pub fn is_traced(&self) -> bool {
         self.points >= TRACED || self.rival >= TRACED
+    }
+
+    /// Whether it is sure on stronger evidence than a few siblings.
+    pub fn is_anchored(&self) -> bool {
+        self.verdict() == Verdict::Sure && (self.named || self.whole || self.is_traced())
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -88,7 +105,14 @@ impl<'a> Fit<'a> {
         let (best, worse) = if other.points > self.points { (other, self) } else { (self, other) };
         let agree = index.changes[best.change].new == index.changes[worse.change].new;
         let rival = best.rival.max(worse.rival).max(if agree { NONE } else { worse.points });
-        Self { rival, whole: best.whole || worse.whole, ..best }
+        Self {
+            rival,
+            whole: best.whole || worse.whole,
+            partial: best.partial && worse.partial,
+            named: best.named || worse.named,
+            sent: best.sent || worse.sent,
+            ..best
+        }
     }
 }
 
@@ -108,22 +132,6 @@ pub struct Clues<'a> {
     pub bias: i32,
 }
 
-/// What a name in the code says.
-#[derive(Default)]
-pub struct Meaning {
-    shapes: Vec<(ShapeId, i32)>,
-    /// It ends as the platform's objects do: `titleEl`, `res`.
-    pub platform: bool,
-    /// It ends as HTTP's objects do: `articleResponse`.
-    pub http: bool,
-    pub props: bool,
-}
-
-pub struct Scorer<'a> {
-    index: &'a Index<'a>,
-    meanings: FxHashMap<&'a str, Rc<Meaning>>,
-}
-
 fn clash(seen: Kind, stated: Kind) -> bool {
     let class =
         |kind| if matches!(kind, Kind::Object | Kind::List | Kind::Map) { Kind::Object } else { kind };
@@ -131,23 +139,14 @@ fn clash(seen: Kind, stated: Kind) -> bool {
     seen != Kind::Any && !matches!(stated, Kind::Any | Kind::List) && class(seen) != class(stated)
 }
 
-impl<'a> Scorer<'a> {
-    pub fn new(index: &'a Index<'a>) -> Self {
-        Self { index, meanings: FxHashMap::default() }
-    }
-
-    pub fn meaning(&mut self, name: &'a str) -> Rc<Meaning> {
-        let index = self.index;
-        self.meanings.entry(name).or_insert_with(|| Rc::new(meaning(index, name))).clone()
-    }
-
-    pub fn fit(&mut self, name: &str, clues: &Clues<'a>) -> Fit<'a> {
-        let index = self.index;
+impl<'a> Clues<'a> {
+    /// How well these clues fit the shapes that have a name.
+    pub fn fit(&self, index: &Index, name: &str) -> Fit<'a> {
         let changed = &index.changed[name];
         let names: Vec<_> =
-            clues.names.iter().map(|&(name, most)| (name, most, self.meaning(name))).collect();
-        let prior = match (changed.rarity, clues.declared) {
-            _ if !clues.is_key => 0,
+            self.names.iter().map(|&(name, most)| (name, most, index.meaning(name))).collect();
+        let prior = match (changed.rarity, self.declared) {
+            _ if !self.is_key => 0,
             (Rarity::Common, _) => 0,
             (Rarity::Plain, true) => 1,
             (Rarity::Plain, false) | (Rarity::Compound, true) => DOUBTFUL,
@@ -170,17 +169,17 @@ impl<'a> Scorer<'a> {
                 Some((points.min(*most), *name))
             });
             let (named, called) = by_name.max().unwrap_or_default();
-            let siblings = Siblings::count(outline, clues);
-            let mut points = prior + named + siblings.points + clues.bias;
+            let siblings = Siblings::count(outline, self, named > SURE || named == SURE && !self.declared);
+            let mut points = prior + named + siblings.points + self.bias;
             match outline.keys.get(name).map(|key| key.kind()) {
-                Some(_) if outline.is_query && clues.kind == Kind::Number => {}
-                Some(stated) if clash(clues.kind, stated) => {
-                    points -= if clues.kind == Kind::Object { 12 } else { 5 }
+                Some(_) if outline.is_query && self.kind == Kind::Number => {}
+                Some(stated) if clash(self.kind, stated) => {
+                    points -= if self.kind == Kind::Object { 12 } else { 5 }
                 }
-                Some(Kind::Boolean) if clues.kind == Kind::Boolean => points += 2,
+                Some(Kind::Boolean) if self.kind == Kind::Boolean => points += 2,
                 _ => {}
             }
-            if !clues.declared && !outline.replied && named < SURE + i32::from(!outline.is_query) {
+            if !self.declared && !outline.replied && named < SURE + i32::from(!outline.is_query) {
                 points -= LEAD;
             }
             let why = match siblings.best {
@@ -189,8 +188,18 @@ impl<'a> Scorer<'a> {
                 _ => Why::RareName,
             };
             let whole = outline.replied && (siblings.matched + 1) * 8 >= outline.size * 7;
+            let partial = (siblings.matched + 1) * 2 <= outline.size && siblings.matched < 3;
             let one = match change {
-                Some(change) => Fit { points, change, why, whole, rival: NONE },
+                Some(change) => Fit {
+                    points,
+                    change,
+                    why,
+                    whole,
+                    partial,
+                    named: named >= SURE,
+                    sent: outline.sent && points >= DOUBTFUL,
+                    rival: NONE,
+                },
                 None => Fit { rival: points, ..Fit::NOTHING },
             };
             fit = fit.merge(one, index);
@@ -207,7 +216,7 @@ struct Siblings<'a> {
 }
 
 impl<'a> Siblings<'a> {
-    fn count(outline: &Outline, clues: &Clues<'a>) -> Self {
+    fn count(outline: &Outline, clues: &Clues<'a>, is_named: bool) -> Self {
         let (mut found, mut missed, mut heaviest) = (Self::default(), 0, 0);
         for &(name, kind) in &clues.keys {
             match outline.keys.get(name) {
@@ -223,48 +232,17 @@ impl<'a> Siblings<'a> {
             }
         }
         // Apps add a few fields of their own to the API's objects.
-        found.points -= missed as i32 * if found.matched >= 2 * missed { 1 } else { 2 };
+        found.points -= match missed as i32 {
+            few @ ..=4 if is_named => few,
+            missed if found.matched as i32 >= 2 * missed => missed,
+            missed => 2 * missed,
+        };
         if clues.declared && missed == 0 && found.matched >= 2 && (found.matched + 1) * 4 >= outline.size * 3
         {
             found.points += if found.matched + 1 >= outline.size { 4 } else { 2 };
+        } else if clues.declared && clues.keys.is_empty() && outline.size == 1 && !outline.is_query {
+            found.points += 3;
         }
         found
     }
-}
-
-fn meaning(index: &Index, name: &str) -> Meaning {
-    let nouns = words::nouns(name);
-    let Some(last) = nouns.last() else { return Meaning::default() };
-    let core = words::core(&nouns);
-    let mut meaning = Meaning {
-        shapes: Vec::new(),
-        platform: words::is_platform(last),
-        http: matches!(last.as_str(), "response" | "res" | "resp" | "request" | "req" | "reply" | "xhr"),
-        props: matches!(last.as_str(), "prop" | "arg"),
-    };
-    let mut look_up = |key: &str, [exactly, loosely, partly]: [i32; 3]| {
-        // The API's `Event` or `File` shares its name with the platform's.
-        let most = if words::is_platform(key) { DOUBTFUL } else { i32::MAX };
-        for &(shape, how) in index.called.get(key).into_iter().flatten() {
-            let points = match how {
-                Called::Exactly => exactly,
-                Called::Loosely => loosely,
-                Called::Partly => partly,
-            };
-            meaning
-                .shapes
-                .push((shape, if index.outlines[shape].is_query { points } else { points.min(most) }));
-        }
-    };
-    let whole = nouns.concat();
-    look_up(&whole, [SURE + 2, SURE, DOUBTFUL]);
-    if core.len() != nouns.len() {
-        look_up(&core.concat(), [SURE + 1, SURE, 3]);
-    }
-    // The last nouns say what it is (`favoriteArticle`), the others what it is about (`articleForm`).
-    for start in 1..core.len() {
-        look_up(&core[start..].concat(), [SURE, SURE - 1, 2]);
-        look_up(core[start - 1], [2, 2, 0]);
-    }
-    meaning
 }

@@ -15,15 +15,26 @@ pub struct Group<'a> {
     pub made_in_product: bool,
     pub read_in_tests: bool,
     pub read_in_product: bool,
+    /// Each of its objects is a type, or copies the field from elsewhere, and none is in a test.
+    pub only_copies: bool,
 }
 
 impl<'a> Group<'a> {
-    /// The pooled evidence, unless the app makes these objects, reads them and shows them to no one.
+    /// The pooled evidence, unless these objects are the app's own way of moving the field about.
     pub fn fit(&self) -> Fit<'a> {
+        let Fit { whole, partial, named, sent, .. } = self.fit;
         let in_tests = self.made_in_tests && self.read_in_tests && !self.read_in_product;
-        let in_product = self.made_in_product && self.read_in_product;
-        let is_private = (in_tests || in_product) && !self.open && !self.fit.whole && !self.fit.is_traced();
-        if is_private { Fit::OWN } else { self.fit }
+        let in_product = self.made_in_product && self.read_in_product && !named;
+        let is_private = (in_tests || in_product) && !self.open && !whole;
+        // As the arguments of `star({ slug, starred })` are.
+        let is_excerpt = self.only_copies && self.made_in_product && partial && !named;
+        if self.fit.is_traced() || !is_private && !is_excerpt {
+            self.fit
+        } else if sent && !is_private {
+            self.fit.at_most_doubtful()
+        } else {
+            Fit::OWN
+        }
     }
 }
 
@@ -54,13 +65,24 @@ impl<'a> Groups<'a> {
         self.find(object, name).map(|at| &mut self.groups[at])
     }
 
+    /// Gives the first object the verdict of the second, if that is beyond doubt.
+    pub fn adopt(&mut self, (one, other): (ObjectId, ObjectId), name: &'a str) {
+        let anchor = self.get(other, name).map(|group| group.fit).filter(Fit::is_anchored);
+        if let (Some(anchor), Some(group)) = (anchor, self.get(one, name)) {
+            group.fit = anchor;
+        }
+    }
+
     /// Joins the groups of two objects, unless the evidence sets them apart.
     pub fn join(&mut self, index: &Index, (one, other): (ObjectId, ObjectId), name: &'a str) {
         let (Some(one), Some(other)) = (self.find(one, name), self.find(other, name)) else { return };
         let (a, b) = (self.groups[one], self.groups[other]);
         // What is traced outweighs what only looks so.
-        let differs =
-            |a: Fit, b: Fit| a.verdict() == Verdict::Sure && b.is_against() && a.is_traced() == b.is_traced();
+        let differs = |a: Fit, b: Fit| {
+            a.verdict() == Verdict::Sure
+                && b.is_against()
+                && (a.is_traced() == b.is_traced() || a.is_anchored() && !a.is_traced() && b.points < 0)
+        };
         if one == other || differs(a.fit, b.fit) || differs(b.fit, a.fit) {
             return;
         }
@@ -72,6 +94,7 @@ impl<'a> Groups<'a> {
             made_in_product: a.made_in_product || b.made_in_product,
             read_in_tests: a.read_in_tests || b.read_in_tests,
             read_in_product: a.read_in_product || b.read_in_product,
+            only_copies: a.only_copies && b.only_copies,
         };
     }
 }

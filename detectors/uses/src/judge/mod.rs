@@ -3,18 +3,18 @@
 mod clues;
 mod fit;
 mod groups;
+mod objects;
 mod report;
 mod ties;
+mod twins;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Use;
-use crate::flow::{
-    FOREIGN, Graph, Id, ObjectId, Origin, Owner, Site, Sort, UNKNOWN, Value, Written, is_constant,
-};
+use crate::flow::{FOREIGN, Graph, Id, ObjectId, Origin, Owner, Site, Sort, Value, Written};
 use crate::index::words;
-use fit::{Fit, Scorer, Verdict};
-use groups::{Group, Groups};
+use fit::{Fit, Verdict, Why};
+use groups::Groups;
 use ties::Ties;
 
 /// What a file's path says.
@@ -33,37 +33,46 @@ struct Owners<'a> {
     traced: Option<Fit<'a>>,
     /// From names and siblings, where its origin is unknown.
     guessed: Option<Fit<'a>>,
+    /// The objects that it looks like, where its origin is unknown.
+    twins: Vec<twins::Twin>,
 }
 
 struct Judge<'g, 'a> {
     graph: &'g Graph<'a>,
     files: &'g [Setting<'a>],
-    scorer: Scorer<'a>,
+
     ties: Ties,
     groups: Groups<'a>,
     /// The nodes that hold each object with an old name.
     holders: FxHashMap<ObjectId, Vec<Id>>,
     /// The app's own words: the types and shapes that its variables of each name are seen to hold.
     vocabulary: FxHashMap<&'a str, Vec<&'a str>>,
+    /// What each argument of a function that is not seen is given to.
+    callees: FxHashMap<Id, Id>,
+    /// The objects outside tests that have each old name.
+    made: FxHashMap<&'a str, Vec<ObjectId>>,
 }
 
 /// The uses among a solved graph's sites, in no order and with a place perhaps twice.
 pub fn judge<'a>(graph: &Graph<'a>, files: &[Setting<'a>]) -> Vec<Use> {
-    let (scorer, ties) = (Scorer::new(graph.index), Ties::find(graph));
     let mut judge = Judge {
         graph,
         files,
-        scorer,
-        ties,
+        ties: Ties::find(graph),
+        callees: clues::callees(graph),
+        made: FxHashMap::default(),
         groups: Groups::default(),
         holders: FxHashMap::default(),
         vocabulary: clues::vocabulary(graph),
     };
-    let sites = graph.sites.iter().filter(|site| site.written != Written::Input || graph.stores_inputs);
+    let is_key =
+        |site: &&Site| site.written != Written::Input || graph.stores_inputs.contains(&site.place.file);
+    let sites = graph.sites.iter().filter(is_key);
     let sites: Vec<_> = sites.collect();
     judge.group_objects();
     let owners: Vec<_> = sites.iter().map(|site| judge.owners(site)).collect();
     sites.iter().zip(&owners).for_each(|(site, owners)| judge.pool(site, owners));
+    sites.iter().zip(&owners).for_each(|(site, owners)| judge.doubt_twins(site, owners));
     let fits = sites.iter().zip(&owners).map(|(site, owners)| (site, judge.conclude(site, owners)));
     fits.filter_map(|(site, fit)| report::report(graph, site, fit)).collect()
 }
@@ -75,113 +84,10 @@ impl<'a> Judge<'_, 'a> {
         properties.iter().flat_map(move |property| index.olds_of(property.name)).copied()
     }
 
-    fn group_objects(&mut self) {
-        let graph = self.graph;
-        let names: Vec<Vec<_>> =
-            (0..graph.objects.len()).map(|id| self.old_names(id as u32).collect()).collect();
-        for node in 0..graph.nodes.len() as Id {
-            for object in graph.values(node).filter_map(Value::object) {
-                if !names[object as usize].is_empty() {
-                    self.holders.entry(object).or_default().push(node);
-                }
-            }
-        }
-        let handed = self.handed_on();
-        for (id, names) in names.iter().enumerate().filter(|(_, names)| !names.is_empty()) {
-            let (id, object) = (id as ObjectId, &graph.objects[id]);
-            let open =
-                self.holders[&id].iter().any(|&node| handed[node as usize] || self.is_fed_unseen(node));
-            let (made, is_test) = (object.sort == Sort::Literal, self.files[object.file as usize].is_test);
-            for &name in names {
-                let group = Group {
-                    fit: self.first_fit(id, name),
-                    open,
-                    made_in_tests: made && is_test,
-                    made_in_product: made && !is_test,
-                    read_in_tests: false,
-                    read_in_product: false,
-                };
-                self.groups.insert(id, name, group);
-            }
-        }
-        for &pair in &self.ties.pairs {
-            names[pair.0 as usize].iter().for_each(|name| self.groups.join(graph.index, pair, name));
-        }
-        // A key that overrides one from a spread or a parent type goes with it.
-        for (id, names) in names.iter().enumerate() {
-            for (&name, &base) in
-                names.iter().flat_map(|n| graph.objects[id].bases.iter().map(move |b| (n, b)))
-            {
-                let mut owners = Owners::default();
-                self.collect(base, name, &mut owners, &mut FxHashSet::default());
-                owners
-                    .objects
-                    .iter()
-                    .for_each(|&other| self.groups.join(graph.index, (other, id as u32), name));
-                if let (Some(traced), Some(group)) = (owners.traced, self.groups.get(id as u32, name)) {
-                    group.fit = group.fit.merge(traced, graph.index);
-                }
-            }
-        }
-    }
-
-    fn first_fit(&mut self, id: ObjectId, name: &'a str) -> Fit<'a> {
-        let object = self.graph.object(id);
-        if object.sort == Sort::Own {
-            return Fit::OWN;
-        }
-        let fit = self.fit_object(id, name);
-        // In `{ body: { … } }` the key is a request's, whatever the body is sent as.
-        let wraps = words::is_http_member(name)
-            && object.property(name).is_some_and(|node| self.kind(node) == crate::Kind::Object);
-        match self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name) {
-            Some(traced) if !wraps || !fit.is_misfit() => traced,
-            _ => fit,
-        }
-    }
-
     fn traced(&self, shapes: impl Iterator<Item = usize>, name: &str) -> Option<Fit<'a>> {
         let index = self.graph.index;
         let holders = shapes.filter(|&shape| index.outlines[shape].keys.contains_key(name));
         holders.map(|shape| Fit::traced(index.change(shape, name))).reduce(|a, b| a.merge(b, index))
-    }
-
-    /// For each node, whether its value goes whole into another object or to code that is not seen.
-    fn handed_on(&self) -> Vec<bool> {
-        let graph = self.graph;
-        let mut handed = vec![false; graph.nodes.len()];
-        let unseen = graph.calls.iter().filter(|call| graph.is_empty(call.callee));
-        let arguments = unseen.flat_map(|call| graph.operands(call.arguments)).copied();
-        // A module's exports are not handed anywhere: the files that name one of their keys are read too.
-        let objects = graph.objects.iter().filter(|object| object.name != crate::project::EXPORTS);
-        let parts = objects.flat_map(|object| &object.properties).map(|property| property.node);
-        arguments.chain(parts).for_each(|node| handed[node as usize] = true);
-        // What is spread goes wherever the copy goes.
-        let mut is_spread = vec![false; graph.nodes.len()];
-        graph
-            .objects
-            .iter()
-            .flat_map(|object| &object.bases)
-            .for_each(|&base| is_spread[base as usize] = true);
-        for node in 0..graph.nodes.len() {
-            if handed[node] || is_spread[node] {
-                let copies = graph.values(node as Id).filter_map(Value::object);
-                copies
-                    .flat_map(|copy| &graph.object(copy).bases)
-                    .for_each(|&base| handed[base as usize] = true);
-            }
-        }
-        graph
-            .agreements
-            .iter()
-            .filter(|pair| graph.is_empty(pair.0))
-            .for_each(|pair| handed[pair.1 as usize] = true);
-        handed
-    }
-
-    fn is_fed_unseen(&self, node: Id) -> bool {
-        let graph = self.graph;
-        graph.sources(node).any(|source| source == UNKNOWN || !is_constant(source) && graph.is_empty(source))
     }
 
     /// Finds the owners of a key on a node. Returns the nodes where the trail goes cold.
@@ -229,7 +135,7 @@ impl<'a> Judge<'_, 'a> {
         cold
     }
 
-    fn owners(&mut self, site: &Site<'a>) -> Owners<'a> {
+    fn owners(&self, site: &Site<'a>) -> Owners<'a> {
         let (graph, name) = (self.graph, site.place.name);
         let mut owners = Owners::default();
         let receiver = match site.owner {
@@ -256,6 +162,13 @@ impl<'a> Judge<'_, 'a> {
         let guessed = fits.map(|node| self.fit_receiver(node, site)).reduce(|a, b| a.merge(b, graph.index));
         let is_weak = is_known || site.written == Written::Attribute;
         owners.guessed = guessed.map(|fit| if is_weak { fit.at_most_doubtful() } else { fit });
+        if owners.objects.is_empty()
+            && owners.traced.is_none()
+            && !is_known
+            && guessed.is_some_and(|fit| !fit.named && !fit.is_against())
+        {
+            owners.twins = self.twins(receiver, site);
+        }
         owners
     }
 
@@ -279,6 +192,7 @@ impl<'a> Judge<'_, 'a> {
                 && !group.fit.is_traced()
                 && !group.fit.is_against()
                 && lent.verdict() != Verdict::Unlikely
+                && (lent.named || matches!(lent.why, Why::Traced | Why::Siblings(_, 2..)))
             {
                 group.fit = group.fit.merge(lent, graph.index);
             }
@@ -291,7 +205,7 @@ impl<'a> Judge<'_, 'a> {
         let groups = owners.objects.iter().filter_map(|&object| Some(self.groups.get(object, name)?.fit()));
         let fits: Vec<_> = groups.chain(owners.traced).collect();
         let Some(best) = fits.iter().copied().max_by_key(|fit| (fit.verdict(), fit.points)) else {
-            return owners.guessed.unwrap_or(Fit::NOTHING);
+            return self.beside_twins(owners.guessed.unwrap_or(Fit::NOTHING), &owners.twins, name);
         };
         let alike = |fit: &Fit| {
             fit.verdict() == best.verdict() && index.changes[fit.change].new == index.changes[best.change].new

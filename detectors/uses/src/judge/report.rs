@@ -55,6 +55,7 @@ fn replacement(graph: &Graph, site: &Site, new: &str) -> Result<String, &'static
         (Written::Shorthand, true) => Ok(format!("{new}: {old}")),
         (Written::Member | Written::Key | Written::Attribute | Written::Shorthand, false) => Err(UNFIT),
         (Written::Case, _) => Ok(format!("{old} = \"{new}\"")),
+        (Written::Listed, _) => Err("what the list stands for is not seen"),
         (Written::Implied, _) => Err("the code's name for it is its wire name"),
     }
 }

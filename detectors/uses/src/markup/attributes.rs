@@ -3,7 +3,7 @@
 use super::blocks::split_outside;
 use super::tags::Attribute;
 use super::{Dialect, Template};
-use crate::flow::{Id, Sort, UNKNOWN, Written};
+use crate::flow::{Id, Sort, TAG, UNKNOWN, Written};
 use crate::index::words;
 use crate::js::Control;
 
@@ -30,9 +30,11 @@ impl<'a> Template<'_, '_, 'a> {
             self.repeat(attribute.value);
         }
         let is_component = words::is_capitalised(tag) || tag.contains('-') && !tag.starts_with("ng-");
-        let props = is_component.then(|| self.reader.graph.new_object(Sort::Own, "props", self.reader.file));
+        let props = is_component.then(|| self.reader.graph.new_object(Sort::Own, TAG, self.reader.file));
         let mut control = Control::default();
         for &Attribute { name, value } in attributes.iter().filter(|attribute| !is_loop(attribute.name)) {
+            let spelled = self.reader.graph.spellings.len();
+            control.is_bound |= name == "ngModel";
             let (name, node) = match (self.dialect, name) {
                 (_, "formControlName") => {
                     self.reader.graph.read(self.reader.form, self.reader.place(value), Written::Mentioned);
@@ -49,10 +51,13 @@ impl<'a> Template<'_, '_, 'a> {
                 }
                 _ => (name.trim_start_matches("bind:").trim_start_matches('@'), self.text(value, false)),
             };
+            if matches!(name.trim_start_matches("on").trim_start_matches(':'), "input" | "change") {
+                control.spelled.extend(self.reader.graph.spellings[spelled..].iter().map(|it| it.name));
+            }
             match (name, props) {
                 ("" | "bind", Some(props)) => self.reader.graph.object_mut(props).bases.push(node),
                 ("class" | "style" | "ngClass" | "ngStyle", _) => self.reader.disown(node),
-                (_, Some(props)) => self.reader.pass(props, name, node),
+                (_, Some(props)) => self.reader.pass(props, name, node, Written::Implied),
                 ("value" | "model" | "checked", None) => control.value = node,
                 _ => {}
             }

@@ -1,5 +1,6 @@
 //! Reads one app: the files that hold a changed name, then the imports that those depend on.
 
+mod callers;
 pub mod paths;
 
 use oxc_allocator::Allocator;
@@ -11,12 +12,15 @@ use crate::js::Reader;
 use crate::judge::{self, Setting};
 use crate::other::{json, python, wire};
 use crate::{App, Traced, Unparsed, markup};
+use callers::Callers;
 use paths::Paths;
 
 /// The name of the object that holds a file's exports.
 pub const EXPORTS: &str = "<exports>";
 /// How many imports deep a value is followed.
 const ROUNDS: usize = 4;
+/// How many callers up it is.
+const CALLER_ROUNDS: usize = 2;
 
 pub struct Failure {
     pub offset: usize,
@@ -45,17 +49,21 @@ pub fn trace(index: &Index, app: &App, arena: &mut Allocator) -> Traced {
             traced.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
         }
     }
-    for _ in 0..ROUNDS {
-        let wanted = project.wanted();
+    let mut callers = Callers::new(app, &paths, &texts);
+    for round in 0..ROUNDS {
+        let mut wanted = project.wanted();
+        if round < CALLER_ROUNDS {
+            wanted.extend(callers.find(&project.graph, &project.settings, &project.is_read));
+        }
         if wanted.is_empty() {
             break;
         }
         for file in wanted {
-            project.is_read[file as usize] = true;
-            let path = paths.path(file);
             // These hold no changed name, so one that fails only withholds evidence.
-            if let Some(text) = (app.read)(path).filter(|text| crate::is_source(path, text)) {
-                _ = project.read(file, texts.alloc_str(&text));
+            if !std::mem::replace(&mut project.is_read[file as usize], true)
+                && let Some(text) = callers.text(file)
+            {
+                _ = project.read(file, text);
             }
         }
     }

@@ -34,7 +34,7 @@ fn stem(path: &str) -> &str {
     stem.strip_suffix("/index").unwrap_or(stem)
 }
 
-fn is_script(path: &str) -> bool {
+pub fn is_script(path: &str) -> bool {
     matches!(extension(path), "ts" | "tsx" | "js" | "jsx" | "mjs" | "cjs" | "mts" | "cts" | "gjs" | "gts")
 }
 

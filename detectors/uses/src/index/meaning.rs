@@ -1,0 +1,76 @@
+//! Which of the API's shapes a name in the code stands for.
+
+use std::rc::Rc;
+
+use super::{Called, Index, words};
+use crate::ShapeId;
+
+/// Points that make a use sure: a telling name, or two telling siblings.
+pub const SURE: i32 = 6;
+pub const DOUBTFUL: i32 = 4;
+
+/// What a name in the code says.
+#[derive(Default)]
+pub struct Meaning {
+    pub shapes: Vec<(ShapeId, i32)>,
+    /// It ends as the platform's objects do: `titleEl`, `res`.
+    pub platform: bool,
+    /// It ends as HTTP's objects do: `articleResponse`.
+    pub http: bool,
+    pub props: bool,
+}
+
+impl Meaning {
+    /// Whether the name alone would settle which shape a value is.
+    pub fn is_telling(&self) -> bool {
+        self.shapes.iter().any(|held| held.1 >= SURE)
+    }
+}
+
+impl Index<'_> {
+    /// Apps share most of their names, so each is worked out once.
+    pub fn meaning(&self, name: &str) -> Rc<Meaning> {
+        let mut known = self.meanings.borrow_mut();
+        if let Some(meaning) = known.get(name) {
+            return meaning.clone();
+        }
+        known.entry(name.into()).or_insert(Rc::new(meaning(self, name))).clone()
+    }
+}
+
+fn meaning(index: &Index, name: &str) -> Meaning {
+    let nouns = words::nouns(name);
+    let Some(last) = nouns.last() else { return Meaning::default() };
+    let core = words::core(&nouns);
+    let mut meaning = Meaning {
+        shapes: Vec::new(),
+        platform: words::is_platform(last),
+        http: matches!(last.as_str(), "response" | "res" | "resp" | "request" | "req" | "reply" | "xhr"),
+        props: matches!(last.as_str(), "prop" | "arg"),
+    };
+    let mut look_up = |key: &str, [exactly, loosely, partly]: [i32; 3]| {
+        // The API's `Event` or `File` shares its name with the platform's.
+        let most = if words::is_platform(key) { DOUBTFUL } else { i32::MAX };
+        for &(shape, how) in index.called.get(key).into_iter().flatten() {
+            let points = match how {
+                Called::Exactly => exactly,
+                Called::Loosely => loosely,
+                Called::Partly => partly,
+            };
+            meaning
+                .shapes
+                .push((shape, if index.outlines[shape].is_query { points } else { points.min(most) }));
+        }
+    };
+    let whole = nouns.concat();
+    look_up(&whole, [SURE + 2, SURE, DOUBTFUL]);
+    if core.len() != nouns.len() {
+        look_up(&core.concat(), [SURE + 1, SURE, 3]);
+    }
+    // The last nouns say what it is (`favoriteArticle`), the others what it is about (`articleForm`).
+    for start in 1..core.len() {
+        look_up(&core[start..].concat(), [SURE, SURE - 1, 2]);
+        look_up(core[start - 1], [2, 2, 0]);
+    }
+    meaning
+}
