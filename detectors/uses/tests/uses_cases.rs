@@ -4,16 +4,24 @@
 
 mod forum;
 
-use thymus_uses::{Traced, Use};
+use std::fs;
+
+use thymus_uses::{Traced, Tracer, Use};
 
 type Files = Vec<(String, String)>;
 
-fn apps(cases: &str) -> Vec<(&str, Files)> {
+fn apps() -> Vec<(String, Files)> {
     let file =
         |file: &str| file.split_once('\n').map(|(path, text)| (path.into(), format!("{text}\n"))).unwrap();
-    let apps =
-        cases.strip_prefix("=== ").unwrap().split("\n=== ").map(|app| app.split_once("\n--- ").unwrap());
-    apps.map(|(title, files)| (title, files.split("\n--- ").map(file).collect())).collect()
+    let mut paths: Vec<_> = fs::read_dir("tests/cases").unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let cases: String = paths.iter().map(|path| format!("\n{}", fs::read_to_string(path).unwrap())).collect();
+    let apps = cases.split("\n=== ").skip(1).map(|app| app.split_once("\n--- ").unwrap());
+    apps.map(|(title, files)| (title.into(), files.split("\n--- ").map(file).collect())).collect()
+}
+
+fn unmarked(marked: &Files) -> Files {
+    marked.iter().map(|(path, text)| (path.clone(), text.replace(['«', '»', '‹', '›'], ""))).collect()
 }
 
 fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Use) -> String) -> Files {
@@ -28,8 +36,7 @@ fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Use) -> Str
 }
 
 fn faults(marked: &Files) -> Vec<String> {
-    let files: Files =
-        marked.iter().map(|(path, text)| (path.clone(), text.replace(['«', '»', '‹', '›'], ""))).collect();
+    let files = unmarked(marked);
     let traced = forum::trace(&files);
     let mark = |name: &str, found: &Use| {
         if found.edit.is_some() { format!("«{name}»") } else { format!("‹{name}›") }
@@ -53,14 +60,16 @@ fn faults(marked: &Files) -> Vec<String> {
     faults
 }
 
-fn check(cases: &str) {
+#[test]
+fn each_app_has_the_uses_that_are_marked() {
     let mut report = String::new();
-    for (title, files) in apps(cases) {
-        report.extend(faults(&files).iter().map(|fault| format!("{title}: {fault}\n")));
+    for (title, files) in apps() {
+        let plain = faults(&files);
+        report.extend(plain.iter().map(|fault| format!("{title}: {fault}\n")));
         let crlf = files
             .iter()
             .map(|(path, text)| (path.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n"))));
-        if faults(&crlf.collect()).len() > faults(&files).len() {
+        if plain.is_empty() && !faults(&crlf.collect()).is_empty() {
             report.push_str(&format!("{title}: differs with a BOM and CRLF\n"));
         }
     }
@@ -68,46 +77,41 @@ fn check(cases: &str) {
 }
 
 #[test]
-fn scripts() {
-    check(include_str!("cases/scripts.txt"));
+fn damaged_code_is_read_or_refused_and_each_edit_is_where_it_says() {
+    const PIECES: &[&str] = &[
+        "{", "}", "(", ")", "[", "]", "<", ">", "</", "{{", "}}", "\"", "'", "`", "\\", "é", "😀", "@", "#",
+        "\n", ".body", " as ", "=", ":", "|",
+    ];
+    let (api, changes) = forum::api();
+    let (tracer, apps) = (Tracer::new(&api, &changes), apps());
+    let (mut random, mut edits) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..1000 {
+        let mut files = unmarked(&apps[random.usize(..apps.len())].1);
+        for _ in 0..random.usize(1..5) {
+            let file = random.usize(..files.len());
+            let text = &mut files[file].1;
+            let start = text.floor_char_boundary(random.usize(..=text.len()));
+            let end = text.floor_char_boundary(start + [0, 1, 8, 10_000][random.usize(..4)]);
+            text.replace_range(
+                start..end,
+                if random.bool() { "" } else { PIECES[random.usize(..PIECES.len())] },
+            );
+        }
+        for found in forum::trace_with(&tracer, &files).uses {
+            let rest = &files[found.file].1[found.offset..];
+            edits +=
+                found.edit.iter().inspect(|edit| assert!(rest.starts_with(&edit.old), "{files:?}")).count();
+        }
+    }
+    assert!(edits > 1000);
 }
 
 #[test]
-fn types_and_schemas() {
-    check(include_str!("cases/types.txt"));
-}
-
-#[test]
-fn jsx_and_stores() {
-    check(include_str!("cases/jsx.txt"));
-}
-
-#[test]
-fn templates() {
-    check(include_str!("cases/templates.txt"));
-}
-
-#[test]
-fn other_languages() {
-    check(include_str!("cases/languages.txt"));
-}
-
-#[test]
-fn stores() {
-    check(include_str!("cases/stores.txt"));
-}
-
-#[test]
-fn forms() {
-    check(include_str!("cases/forms.txt"));
-}
-
-#[test]
-fn components() {
-    check(include_str!("cases/components.txt"));
-}
-
-#[test]
-fn lookalikes() {
-    check(include_str!("cases/lookalikes.txt"));
+fn objects_that_hold_or_spread_each_other_come_to_an_end() {
+    let ring = (0..200).map(|at| {
+        format!("var o{at} = {{ ...o{0}, ...o{0}.next, next: o{0}.next.next }};\n", (at + 1) % 200)
+    });
+    let text = ring.collect::<String>()
+        + "type A = A & A['a']; class B extends B {}\nconst f = x => f(f(x).x);\nlog(o0.body, post.body);";
+    assert_eq!(forum::trace(&[("a.ts".into(), text)]).uses.len(), 1);
 }

@@ -2,7 +2,7 @@
 
 use oxc_ast::ast::*;
 
-use super::{COMPONENT, Reader};
+use super::{COMPONENT, Reader, known};
 use crate::flow::{Id, ObjectId, Origin, Owner, Property, Sort, UNKNOWN, Value, Written};
 use crate::index::words;
 
@@ -105,6 +105,7 @@ impl<'a> Reader<'_, 'a> {
                     self.graph.at_mut(props).name = "props";
                 }
             }
+            _ if known::is_command(name) => {}
             _ => self.graph.at_mut(function.returns).name = name,
         }
     }

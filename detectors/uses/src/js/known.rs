@@ -81,3 +81,9 @@ pub fn makes_record(name: &str) -> bool {
 pub fn names_a_field(key: &str) -> bool {
     matches!(key, "name" | "key" | "field" | "dataIndex" | "dataKey" | "accessor" | "accessorKey" | "prop")
 }
+
+/// Whether a function's name says what it does, and so not what it returns: `resetPost`.
+pub fn is_command(name: &str) -> bool {
+    let verb = &name[..name.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(name.len())];
+    matches!(verb, "set" | "reset" | "clear" | "delete" | "remove" | "on" | "handle" | "toggle" | "validate")
+}

@@ -111,9 +111,13 @@ impl<'a> Judge<'_, 'a> {
         // A store or a controller keeps fields for itself.
         let acts = object.sort == Sort::Class
             && object.properties.iter().any(|it| it.is_method && it.name != "constructor");
+        // Redux's `{ type, payload }`.
+        let is_action = object.bases.is_empty()
+            && object.properties.first().is_some_and(|it| it.name == "type")
+            && (object.properties.len() == 1 || object.property("payload").is_some());
         match self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name) {
             Some(traced) if !wraps || !fit.is_misfit() => traced,
-            _ if acts && !fit.named && !fit.whole => Fit::APART,
+            _ if acts && !fit.named && !fit.whole || is_action && fit.partial => Fit::APART,
             _ => fit,
         }
     }
