@@ -15,6 +15,8 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
+use thymus_model::text::escape;
+pub use thymus_model::text::{count, is_unsafe, safe, safe_line};
 
 use crate::logging;
 
@@ -78,41 +80,12 @@ pub fn safe_json(json: &str) -> String {
     escape(json, |c| c != '\n' && is_unsafe(c), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
-/// Shows what could move the cursor, restyle a terminal or reorder text as an escape. Keeps lines and tabs.
-pub fn safe(text: &str) -> String {
-    let unsafe_here = |c| !matches!(c, '\n' | '\t') && is_unsafe(c);
-    escape(&text.replace("\r\n", "\n"), unsafe_here, |c| c.escape_default().to_string())
-}
-
-/// [`safe`], kept to one line, so that it cannot pass for the next row or message.
-pub fn safe_line(text: &str) -> String {
-    safe(text).replace(['\n', '\t'], " ")
-}
-
-pub fn is_unsafe(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escape(text: &str, must: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if must(c) { escaped += &spell(c) } else { escaped.push(c) }
-    }
-    escaped
-}
-
 pub fn paint(style: Style, text: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
         write!(f, "{style}")?;
         text.fmt(f)?;
         write!(f, "{style:#}")
     })
-}
-
-/// "1 file", "2 files"
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A line for the user, on standard error.

@@ -82,15 +82,7 @@ impl Display for Cell {
 /// "5m ago", "in 3h", "never"
 pub fn relative(time: Option<Timestamp>) -> String {
     let Some(time) = time else { return "never".to_owned() };
-    let seconds = time.seconds - Timestamp::from(SystemTime::now()).seconds;
-    let span = match seconds.unsigned_abs() {
-        0 => return "now".to_owned(),
-        span @ ..100 => format!("{span}s"),
-        span @ ..6000 => format!("{}m", (span + 30) / 60),
-        span @ ..172_800 => format!("{}h", (span + 1800) / 3600),
-        span => format!("{}d", (span + 43_200) / 86_400),
-    };
-    if seconds < 0 { format!("{span} ago") } else { format!("in {span}") }
+    thymus_model::text::relative(time.seconds - Timestamp::from(SystemTime::now()).seconds)
 }
 
 /// In UTC, to the second.
@@ -104,7 +96,7 @@ pub fn author(author: &Author) -> String {
 }
 
 pub fn commit(id: &str) -> String {
-    safe_line(&id[..id.floor_char_boundary(10)])
+    safe_line(thymus_model::text::short_commit(id))
 }
 
 /// "what: note", or just "what".

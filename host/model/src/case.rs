@@ -192,6 +192,11 @@ impl Case {
         self.attempts.last().filter(|_| live)?.proposal.as_ref()
     }
 
+    /// The proposal that nobody has decided on.
+    pub fn waiting_proposal(&self) -> Option<&Proposal> {
+        self.proposal().filter(|proposal| proposal.review.is_none())
+    }
+
     /// The check that speaks for the case: the first that still reports it.
     pub fn check(&self) -> Option<&str> {
         self.checks.iter().find(|(_, sight)| **sight == Sight::Reported).map(|(name, _)| name.as_str())

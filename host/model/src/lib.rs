@@ -16,6 +16,7 @@ mod records;
 mod rules;
 mod run;
 mod schedule;
+pub mod text;
 mod time;
 mod zones;
 

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Case, CaseId, Digest, Event, Finding, Hold, Lane, Progress, Run, Rung, Sight, State, Step, Task, Time,
+    Case, CaseId, Digest, Event, Finding, Hold, Lane, Origin, Progress, Run, Rung, Sight, State, Step, Task,
+    Time,
 };
 
 /// The part of the state that is too large to keep in memory. Reads see the writes made before them.
@@ -26,6 +27,10 @@ pub trait Records {
 #[serde(rename_all = "kebab-case")]
 pub enum Tag {
     State(State),
+    /// In this repo, and in this open state.
+    Repo(String, State),
+    /// One of the host's own, and open.
+    Alarm,
     /// Open, and waiting for this check to stop reporting it.
     Check(String),
     Held(Hold),
@@ -64,6 +69,8 @@ impl Case {
         let mut index = Index { tags: vec![Tag::State(self.state)], timer: None };
         let tags = &mut index.tags;
         if self.state.is_open() {
+            tags.extend((!self.repo.is_empty()).then(|| Tag::Repo(self.repo.clone(), self.state)));
+            tags.extend((self.origin == Origin::Host).then_some(Tag::Alarm));
             let watching = self.checks.iter().filter(|(_, sight)| **sight != Sight::Gone);
             tags.extend(watching.map(|(check, _)| Tag::Check(check.clone())));
         }

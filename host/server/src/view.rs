@@ -97,12 +97,26 @@ impl View {
     }
 
     pub fn cases(&self, filter: &Filter, after: Option<u64>, limit: usize) -> Result<Page<Case>> {
+        let tags = self.tags(filter);
         let read = |after: Option<u64>, limit| {
-            self.store.cases(&filter.states, after.map(CaseId), limit, filter.newest_first)
+            self.store.with_any_tag(&tags, after.map(CaseId), limit, filter.newest_first)
         };
         let keep =
             |case: Case| Some(case).filter(|case| self.actor.reaches(&case.repo) && filter.passes(case));
         page(after, limit, read, |case| case.id.0, keep)
+    }
+
+    /// The fewest cases that the store can list without missing any that pass the filter.
+    fn tags(&self, filter: &Filter) -> Vec<Tag> {
+        let repos = match filter.repo.as_str() {
+            "" => Vec::from_iter(self.actor.token().repos.iter().cloned()),
+            repo => vec![repo.to_lowercase()],
+        };
+        let in_state = |state: &State| match state.is_open() && !repos.is_empty() {
+            true => Vec::from_iter(repos.iter().map(|repo| Tag::Repo(repo.clone(), *state))),
+            false => vec![Tag::State(*state)],
+        };
+        filter.states.iter().flat_map(in_state).collect()
     }
 
     /// What keeps a case from its next step.
@@ -135,22 +149,12 @@ impl View {
     }
 
     /// How many cases are in each open state.
-    pub fn counts(&self) -> Result<BTreeMap<State, u64>> {
-        if self.actor.reaches("") {
-            return Ok(OPEN_STATES.map(|state| (state, self.board.count(&Tag::State(state)))).into());
-        }
-        // The board does not count by repo.
-        let mut counts = BTreeMap::from(OPEN_STATES.map(|state| (state, 0)));
-        let open = Filter { states: OPEN_STATES.into(), ..Filter::default() };
-        let mut after = None;
-        loop {
-            let page = self.cases(&open, after, MAX_SCANNED)?;
-            page.items.iter().for_each(|case| *counts.entry(case.state).or_default() += 1);
-            after = page.next;
-            if after.is_none() {
-                return Ok(counts);
-            }
-        }
+    pub fn counts(&self) -> BTreeMap<State, u64> {
+        let count = |state| {
+            let tags = self.tags(&Filter { states: vec![state], ..Filter::default() });
+            (state, tags.iter().map(|tag| self.board.count(tag)).sum())
+        };
+        OPEN_STATES.map(count).into()
     }
 
     /// The oldest cases that need the operator, and then the oldest proposals that wait: `limit` of each.

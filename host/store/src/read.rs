@@ -46,6 +46,17 @@ impl Store {
         limit: usize,
         newest_first: bool,
     ) -> Result<Vec<Case>> {
+        self.with_any_tag(&Vec::from_iter(states.iter().copied().map(Tag::State)), after, limit, newest_first)
+    }
+
+    /// As [`Store::cases`], for tags of which no case carries two.
+    pub fn with_any_tag(
+        &self,
+        tags: &[Tag],
+        after: Option<CaseId>,
+        limit: usize,
+        newest_first: bool,
+    ) -> Result<Vec<Case>> {
         self.view(|view| {
             let end = self.board().tally.last_case + 1;
             let span = match (after, newest_first) {
@@ -53,9 +64,9 @@ impl Store {
                 (Some(after), true) => 1..after.0.min(end),
                 (Some(after), false) => after.0.saturating_add(1)..end,
             };
-            let ids = match states {
+            let ids = match tags {
                 [] => in_order(span, newest_first).take(limit).map(CaseId).collect(),
-                _ => in_states(view, states, span, limit, newest_first)?,
+                _ => carrying(view, tags, span, limit, newest_first)?,
             };
             load(view, ids)
         })
@@ -171,15 +182,14 @@ fn in_order(mut numbers: Range<u64>, backwards: bool) -> impl Iterator<Item = u6
     iter::from_fn(move || if backwards { numbers.next_back() } else { numbers.next() })
 }
 
-fn in_states(
+fn carrying(
     view: View,
-    states: &[State],
+    tags: &[Tag],
     span: Range<u64>,
     limit: usize,
     backwards: bool,
 ) -> Result<Vec<CaseId>> {
-    let tags =
-        std::collections::BTreeSet::from_iter(states.iter().map(|state| keys::tag(&Tag::State(*state))));
+    let tags = std::collections::BTreeSet::from_iter(tags.iter().map(keys::tag));
     let mut ids = Vec::new();
     for page in in_order(span.start / CASES_A_BITMAP..span.end.div_ceil(CASES_A_BITMAP), backwards) {
         let mut found = Vec::new();

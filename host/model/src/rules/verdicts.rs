@@ -100,7 +100,7 @@ impl Rules<'_> {
 
     pub(super) fn refresh_if_stale(&mut self, case: &mut Case) {
         // Once approved, it is for delivery to find out whether the patch still holds.
-        if case.is_stale() && case.proposal().is_some_and(|proposal| proposal.review.is_none()) {
+        if case.is_stale() && case.waiting_proposal().is_some() {
             self.refresh(case);
         }
     }

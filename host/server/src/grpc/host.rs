@@ -21,7 +21,7 @@ impl HostService for Host {
         let host = self.clone();
         answer(self.read(&open(request).0, move |view| {
             let counts = view
-                .counts()?
+                .counts()
                 .into_iter()
                 .map(|(state, count)| pb::StateCount { state: state.number(), count });
             let queues = view.queues().map(|(queue, count, why)| pb::Queue {
