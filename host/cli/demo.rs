@@ -14,7 +14,7 @@ use axum::{
 };
 use include_dir::{Dir, include_dir};
 use thymus_config::{Config, FILE_NAME};
-use thymus_engine::Engine;
+use thymus_engine::{Engine, OPERATOR_TOKEN_FILE};
 use thymus_model::{Board, Case, State, Tag};
 use thymus_server::Listener;
 use tokio::net::TcpListener;
@@ -66,13 +66,17 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     outln!(
         "An invoicing API has renamed a contact's `primary` to `is_primary`. Nothing throws, so nobody knows.\n"
     );
+    let token = fs::read_to_string(dir.join(DATA_DIR).join(OPERATOR_TOKEN_FILE))?;
+    let sign_in =
+        thymus_server::sign_in_link(&started.engine, &started.engine.authenticate(&token, None)?).await?;
+    let console = format!("{}{sign_in}", started.url);
     let places =
         [("the apps", dir.display().to_string()), ("the API", api), ("the host", started.url.clone())];
     table("  ", None, places.map(|(what, place)| [cell(what), cell(place)]));
 
     let engine = started.engine.clone();
     let guide = async {
-        guide(&engine, &dir).await?;
+        guide(&engine, &dir, &console).await?;
         std::future::pending().await
     };
     tokio::select! {
@@ -118,7 +122,7 @@ fn copy_example(dir: &Path, api: &str) -> Result<PathBuf> {
 }
 
 /// Waits until the host has done all that it may do alone, and says what a person can do next.
-async fn guide(engine: &Engine, dir: &Path) -> Result<()> {
+async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
     let store = engine.store();
     let spinner = output::spinner("running the checks, and verifying repairs");
     let settled = |board: &std::sync::Arc<Board>| {
@@ -147,7 +151,9 @@ async fn guide(engine: &Engine, dir: &Path) -> Result<()> {
     let (id, repo, data) =
         (case.id.to_string(), dir.display().to_string(), dir.join(DATA_DIR).display().to_string());
     let thymus = |words: &[&str]| command_line(&[&[program().as_str()], words, &["--data", &data]].concat());
-    heading("In another terminal");
+    heading("Review it in the console");
+    outln!("  {console}");
+    heading("Or in another terminal");
     for (purpose, command) in [
         ("see what waits for you", thymus(&["status"])),
         ("read the evidence, the patch and what was verified", thymus(&["show", &id])),

@@ -7,6 +7,7 @@ mod commands;
 mod github;
 mod leases;
 mod repos;
+mod sessions;
 mod setup;
 mod steps;
 mod tasks;
@@ -21,6 +22,7 @@ use std::{
 
 pub use leases::{Assignment, Recording};
 use parking_lot::RwLock;
+pub use sessions::{SESSION_LIFE, session_secret};
 use thymus_config::Config;
 use thymus_model::{Actor, Command, Reason, Refusal, Role};
 use thymus_runner::Runner;
@@ -62,6 +64,7 @@ pub struct Parts {
     setup: RwLock<Arc<Setup>>,
     reloading: Mutex<()>,
     keys: Keys,
+    sessions: sessions::Sessions,
     checks: Checks,
     tasks: Tasks,
     github: github::Clients,
@@ -91,6 +94,7 @@ impl Engine {
         let versions = setup.versions();
         let engine = Engine(Arc::new(Parts {
             keys: Keys::load(&store, &data).await?,
+            sessions: sessions::Sessions::load(&store)?,
             scratches: Scratches::new(&data),
             store,
             runner,

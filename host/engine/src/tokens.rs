@@ -116,7 +116,7 @@ fn digest(secret: &str) -> Digest {
     Digest::of([secret.trim()])
 }
 
-fn random() -> [u8; 32] {
+pub(crate) fn random() -> [u8; 32] {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     bytes

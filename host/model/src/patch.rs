@@ -49,7 +49,7 @@ impl Change {
         self.with_diff(|diff| diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal).count())
     }
 
-    fn with_diff<T>(&self, read: impl FnOnce(TextDiff<str>) -> T) -> T {
+    pub fn with_diff<T>(&self, read: impl FnOnce(TextDiff<str>) -> T) -> T {
         let [before, after] = [&self.before, &self.after]
             .map(|side| String::from_utf8_lossy(side.as_ref().map_or(&[], |side| &side.bytes)));
         // Past the timeout the diff is still right, only longer than it need be.

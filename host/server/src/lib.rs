@@ -1,7 +1,9 @@
 //! The host's one port, for gRPC and HTTP. It translates, and holds no rule: those are in the model.
 
+mod console;
 mod grpc;
 mod listen;
+mod status_urls;
 mod view;
 
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use axum::{Router, extract::State, http::StatusCode, routing::get};
 use thymus_engine::Engine;
 use tokio_util::sync::CancellationToken;
 
+pub use console::sign_in_link;
 pub use listen::{Listener, certificates};
 
 /// What every handler has.
@@ -42,8 +45,8 @@ pub async fn serve(listener: Listener, engine: Engine, stopping: CancellationTok
 }
 
 /// Every route that is not gRPC. Each checks its own credentials.
-fn http() -> Router<Host> {
-    Router::new().route("/healthz", get(health))
+pub fn http() -> Router<Host> {
+    Router::new().route("/healthz", get(health)).merge(console::routes()).merge(status_urls::routes())
 }
 
 async fn health(State(host): State<Host>) -> (StatusCode, &'static str) {

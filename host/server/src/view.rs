@@ -7,8 +7,8 @@ use thymus_config::Config;
 use thymus_engine::Error;
 use thymus_model::{
     Actor, Attempt, Blocker, Board, Case, CaseId, CheckPolicy, Digest, Event, Finding, Halt, HeartbeatPolicy,
-    HeartbeatStatus, Lane, Progress, Queue, Reason, Role, Run, RunStatus, Scope, State, Step, Tag, Time,
-    Token,
+    HeartbeatStatus, Hold, Lane, Patch, Progress, Queue, Reason, Role, Run, RunStatus, Scope, State, Step,
+    Tag, Time, Token,
 };
 use thymus_store::{Store, now};
 
@@ -119,6 +119,18 @@ impl View {
         filter.states.iter().flat_map(in_state).collect()
     }
 
+    /// The host's own cases that are open, oldest first.
+    pub fn alarms(&self, limit: usize) -> Result<Vec<Case>> {
+        Ok(if self.actor.reaches("") { self.store.tagged(&Tag::Alarm, None, limit)? } else { Vec::new() })
+    }
+
+    /// The cases that a flood holds.
+    pub fn held(&self, hold: &Hold, after: Option<u64>, limit: usize) -> Result<Page<Case>> {
+        let tag = Tag::Held(hold.clone());
+        let read = |after: Option<u64>, limit| self.store.tagged(&tag, after.map(CaseId), limit);
+        page(after, limit, read, |case| case.id.0, |case| self.actor.reaches(&case.repo).then_some(case))
+    }
+
     /// What keeps a case from its next step.
     pub fn blocker(&self, case: &Case) -> Option<String> {
         match (case.state, case.task) {
@@ -208,6 +220,14 @@ impl View {
         page(before, limit, read, |run| run.id, |run| self.visible_part(run))
     }
 
+    pub fn run(&self, id: u64) -> Result<Run> {
+        let run = self.store.run(id)?.and_then(|run| self.visible_part(run));
+        let gone = || {
+            Reason::NotFound.because(format!("there is no run {id}; `[retention]` says how many are kept"))
+        };
+        Ok(run.ok_or_else(gone)?)
+    }
+
     fn visible_part(&self, mut run: Run) -> Option<Run> {
         let parts = run.repos.len();
         run.repos.retain(|part| self.actor.reaches(&part.repo));
@@ -233,9 +253,13 @@ impl View {
         Ok(self.store.first_event_at(time)? - 1)
     }
 
-    /// The diff of an attempt, whose case must have come from this view.
+    /// The patch of an attempt, whose case must have come from this view.
+    pub fn patch(&self, attempt: &Attempt) -> Result<Option<Patch>> {
+        Ok(attempt.patch.map(|patch| self.store.patch(patch)).transpose()?)
+    }
+
     pub fn diff(&self, attempt: &Attempt) -> Result<Option<String>> {
-        Ok(attempt.patch.map(|patch| self.store.patch(patch)).transpose()?.map(|patch| patch.unified()))
+        Ok(self.patch(attempt)?.map(|patch| patch.unified()))
     }
 
     /// The output of one of a case's agents or trials.
@@ -248,8 +272,7 @@ impl View {
 
     /// The detector's output in one of a run's repos.
     pub fn run_log(&self, id: u64, log: Digest) -> Result<String> {
-        let run = self.store.run(id)?.and_then(|run| self.visible_part(run));
-        self.log(log, run.iter().flat_map(|run| &run.repos).map(|part| part.log))
+        self.log(log, self.run(id)?.repos.iter().map(|part| part.log))
     }
 
     /// A digest alone must open no blob, so it has to be among those that the actor can see.

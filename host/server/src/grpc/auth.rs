@@ -87,7 +87,7 @@ impl Host {
     }
 
     /// Does something that may take long, for as long as the host [`still_serves`](Host::still_serves) the actor.
-    pub(super) async fn while_serving<T>(
+    pub(crate) async fn while_serving<T>(
         &self,
         actor: &Actor,
         work: impl Future<Output = Result<T>>,

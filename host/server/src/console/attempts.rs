@@ -1,0 +1,176 @@
+//! The ladder, and what each of its rungs tried.
+
+use axum::{extract::Path, response::Response};
+use maud::{Markup, html};
+use thymus_model::{
+    Attempt, Case, CaseId, Digest, Event, EventKind, Lane, Reason, Rung, State, Verification,
+};
+
+use super::{
+    diff,
+    layout::Page,
+    parts::{badge, case_path, commit, output, prose, spaced, when},
+    visit::{Screen, Visit, parse},
+};
+use crate::view::Result;
+
+/// How many bytes of diff a case's page holds. A patch's own page holds them all.
+const DIFF_BYTES: usize = 512 << 10;
+
+pub fn ladder(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
+    let rung = |rung: Rung| {
+        let current = case.rung == rung && case.state.is_open() && case.state != State::Held;
+        let last = case.attempts.iter().rfind(|attempt| attempt.rung == rung);
+        let prefix = format!("skipped the {rung} rung: ");
+        let mut skips = history.iter().filter(|event| event.kind == EventKind::RungSkipped);
+        let skip =
+            skips.rfind(|event| event.text.starts_with(&prefix)).map(|event| &event.text[prefix.len()..]);
+        let (class, story) = match (case.state, last, skip) {
+            (State::Queued, ..) if current => ("current", "queued".to_owned()),
+            (State::NeedsOperator, ..) if current => ("current", "waits for a person".to_owned()),
+            (_, Some(attempt), _) => (if current { "current" } else { "spent" }, summary(attempt)),
+            (_, _, Some(why)) => ("skipped", format!("skipped: {why}")),
+            _ if rung < case.rung => ("skipped", "passed over".to_owned()),
+            _ if rung == Rung::Operator && case.rung == rung => ("spent", "went to a person".to_owned()),
+            _ => ("ahead", "not reached".to_owned()),
+        };
+        let lane = last.and_then(|attempt| attempt.lane).or(screen
+            .config
+            .policy
+            .lanes
+            .get(&rung)
+            .map(|lane| lane.lane));
+        html! {
+            li class=(class) aria-current=[current.then_some("step")] {
+                b { (rung) } @if let Some(lane) = lane { " " span.quiet { (lane) } }
+                p { (story) }
+            }
+        }
+    };
+    html! { ol.ladder #ladder aria-label="The ladder" { (rung(Rung::Simple)) (rung(Rung::Architect)) (rung(Rung::Operator)) } }
+}
+
+/// "patched, proved, sent back"
+fn summary(attempt: &Attempt) -> String {
+    let review = attempt.review().map(|review| if review.approved { "approved" } else { "sent back" });
+    let words = [
+        Some(attempt.outcome.map_or("attempting".to_owned(), spaced)),
+        attempt.patch.and(attempt.verdict()).map(spaced),
+        review.map(str::to_owned),
+    ];
+    Vec::from_iter(words.into_iter().flatten()).join(", ")
+}
+
+/// Newest first. Only the newest patch is spread out.
+pub fn all(screen: &Screen, case: &Case) -> Result<Markup> {
+    let newest_patch = case.attempts.iter().rposition(|attempt| attempt.patch.is_some());
+    Ok(html! {
+        @for (index, attempt) in case.attempts.iter().enumerate().rev() {
+            @let proposed = index + 1 == case.attempts.len() && case.proposal().is_some();
+            section.attempt id={ "attempt-" (index + 1) } {
+                header.split {
+                    h2 { @if proposed { "Proposal" } @else { "Attempt " (index + 1) ": " (summary(attempt)) } }
+                    p.quiet { (by(attempt)) }
+                }
+                (told(screen, case, index, if newest_patch == Some(index) { DIFF_BYTES } else { 0 })?)
+            }
+        }
+    })
+}
+
+fn by(attempt: &Attempt) -> Markup {
+    html! {
+        (attempt.rung) " rung"
+        @if let Some(by) = &attempt.by { ", by " (by) }
+        ", " (when(attempt.ended.unwrap_or(attempt.started)))
+    }
+}
+
+/// All of one attempt, with no more than `diff_bytes` of its diff.
+pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Result<Markup> {
+    let attempt = &case.attempts[index];
+    let whole = format!("{}/patches/{}", case_path(case.id), index + 1);
+    let patch = if diff_bytes > 0 { screen.patch(attempt)? } else { None };
+    let speaker = match attempt.lane {
+        Some(Lane::Replace) => None,
+        Some(_) => Some("The agent says"),
+        None => Some("Its author says"),
+    };
+    Ok(html! {
+        @if let Some(grant) = attempt.grant.as_ref().filter(|grant| !grant.guidance.is_empty()) {
+            (quote(html! { "Guidance from " (grant.by) }, &grant.guidance))
+        }
+        @match speaker.filter(|_| !attempt.explanation.is_empty()) {
+            Some(speaker) => (quote(html! { (speaker) }, &attempt.explanation)),
+            None => @if !attempt.explanation.is_empty() { p.prose.sentence { (prose(&attempt.explanation)) } },
+        }
+        @if let Some(verification) = &attempt.verification { (verified(case.id, verification)) }
+        @if let Some(patch) = &patch { (diff::show(patch, diff_bytes, &whole)) }
+        @if let Some(review) = attempt.review() {
+            @let verb = if review.approved { "Approved by " } else { "Sent back by " };
+            (quote(html! { (verb) (review.reviewer()) ", " (when(review.at)) }, &review.note))
+        }
+        @if attempt.log.is_some() || (attempt.patch.is_some() && patch.is_none()) {
+            p.meta {
+                @if attempt.patch.is_some() && patch.is_none() { span { a href=(whole) { "Its patch" } } }
+                @if let Some(log) = attempt.log { span { a href=(log_path(case.id, log)) { "The agent's output" } } }
+            }
+        }
+    })
+}
+
+fn quote(from: Markup, text: &str) -> Markup {
+    html! { figure { figcaption { (from) } @if !text.is_empty() { blockquote.prose { (prose(text)) } } } }
+}
+
+fn verified(case: CaseId, verification: &Verification) -> Markup {
+    html! {
+        div.verified {
+            p { (badge(verification.verdict)) " by the host at " (commit(&verification.commit)) ", " (when(verification.at)) }
+            ul {
+                @for trial in &verification.trials {
+                    li {
+                        @if trial.passed { span.mark.good role="img" aria-label="passed" { "✓" } }
+                        @else { span.mark.bad role="img" aria-label="failed" { "✕" } }
+                        b { (trial.name) }
+                        span {
+                            (prose(trial.detail.strip_prefix(&format!("{}: ", trial.name)).unwrap_or(&trial.detail)))
+                            @if let Some(log) = trial.log { " " a href=(log_path(case, log)) { "output" } }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn log_path(case: CaseId, log: Digest) -> String {
+    format!("{}/logs/{log}", case_path(case))
+}
+
+fn back_to(id: CaseId) -> Markup {
+    html! { a href=(case_path(id)) { "← Case #" (id) } }
+}
+
+pub async fn patch_page(Path((id, number)): Path<(String, String)>, visit: Visit) -> Response {
+    visit
+        .show(move |screen| {
+            let case = screen.case(parse("case number", &id)?)?;
+            let attempt = case.attempts.get(parse::<usize>("attempt", &number)?.wrapping_sub(1));
+            let patch = attempt.map(|attempt| screen.patch(attempt)).transpose()?.flatten();
+            let patch = patch.ok_or_else(|| Reason::NotFound.because(format!("attempt {number} has no patch")))?;
+            let title = format!("The patch of attempt {number}");
+            let body = html! { header.lead { p.meta { (back_to(case.id)) } h1 { (title) } } (diff::show(&patch, usize::MAX, "")) };
+            Ok(Page::still(title, body))
+        })
+        .await
+}
+
+pub async fn log_page(Path((id, log)): Path<(String, String)>, visit: Visit) -> Response {
+    visit
+        .show(move |screen| {
+            let id = parse("case number", &id)?;
+            Ok(Page::still("Output", output(back_to(id), &screen.case_log(id, parse("output", &log)?)?)))
+        })
+        .await
+}

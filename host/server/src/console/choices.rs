@@ -1,0 +1,109 @@
+//! Where a case stands, and the forms for what this person may do about it. The rules have the last word.
+
+use maud::{Markup, html};
+use thymus_model::{Case, Event, EventKind, Origin, Proposal, ProposalKind, Role, Rung, State, Tag};
+
+use super::{
+    parts::{delivery, link, prose, when},
+    visit::Screen,
+};
+
+pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
+    let (approver, operator) = (screen.actor.has(Role::Approver), screen.actor.has(Role::Operator));
+    let open = case.state.is_open();
+    let flood = case.hold.clone().filter(|_| case.origin == Origin::Host && open);
+    let held = flood.map(|hold| screen.board.count(&Tag::Held(hold)));
+    let form = |action: &str, body: Markup| {
+        screen.form(
+            action,
+            &format!("/{action}"),
+            html! { input type="hidden" name="case" value=(case.id); (body) },
+        )
+    };
+    let folded = |action: &str, name: &str, body: Markup| {
+        html! { details id={ "to-" (action) } { summary { (name) } (form(action, html! { (body) (note("Note")) button { (name) } })) } }
+    };
+    html! {
+        section.card #decision {
+            p.standing.sentence { @if case.origin == Origin::Host && open { "Thymus needs a person." } @else { (prose(&case.reason)) } }
+            @if let Some(blocker) = screen.blocker(case) { p.problem { "It waits because " (prose(&blocker)) } }
+            @if let Some(stall) = history.last().filter(|event| event.kind == EventKind::Stalled) {
+                p.problem.sentence { (prose(&stall.text)) ", " (when(stall.at)) }
+            }
+            @if let Some(out) = &case.delivery { p { "Its fix is " (delivery(out)) "." } }
+            @if !approver && open { p.quiet { "Your token can look, but not decide." } }
+            @if approver {
+                @if let Some(proposal) = case.waiting_proposal() { (review(screen, case, proposal)) }
+                @if case.state == State::Held { (form("release", html! { button.primary data-key="a" { "Release" } })) }
+                @if let Some(held) = held { (form("release", html! { button.primary data-key="a" { "Release all " (held) } })) }
+            }
+            @if operator && case.state == State::NeedsOperator && screen.config.policy.repos.contains_key(&case.repo) {
+                (form("retry", retry(screen)))
+                p.quiet { "Or give your own patch: " code { "thymus submit " (case.id) " fix.diff" } }
+            }
+            @if approver && open && case.origin == Origin::Filed { (folded("resolve", "Mark as fixed", html! {})) }
+            @if operator && open && case.state != State::NeedsOperator {
+                (folded("take", "Take", html! { p.quiet { "Stops what is under way, and leaves the case to a person." } }))
+            }
+            @if operator && case.state == State::Dismissed { (folded("take", "Open again", html! {})) }
+            @if approver && open {
+                (folded("dismiss", &held.map_or("Dismiss".to_owned(), |held| format!("Dismiss all {held}")), dismissal(Some(case))))
+            }
+        }
+    }
+}
+
+fn review(screen: &Screen, case: &Case, proposal: &Proposal) -> Markup {
+    let meaning = match proposal.kind {
+        ProposalKind::Patch | ProposalKind::Override => "Approving delivers this patch.",
+        ProposalKind::NoChange => "Approving dismisses the case until its files change.",
+        ProposalKind::AlreadyFixed => "Approving resolves the case.",
+    };
+    let form = html! {
+        input type="hidden" name="proposal" value=(proposal.id);
+        textarea name="note" rows="2" required data-key="s" aria-label="Note" placeholder="A note. To send it back, say what is wrong." {}
+        div.buttons {
+            button.primary formaction="/approve" formnovalidate data-key="a" { "Approve" }
+            button { "Send back" }
+        }
+        p.quiet {
+            (meaning)
+            @if let Some(group) = &case.group { " " a href=(link("/review", &[("group", group)])) { "Review its group" } }
+        }
+    };
+    screen.form("review", "/send-back", form)
+}
+
+fn retry(screen: &Screen) -> Markup {
+    let staffed = [Rung::Simple, Rung::Architect]
+        .into_iter()
+        .filter(|rung| screen.config.policy.lanes.contains_key(rung));
+    html! {
+        textarea name="note" rows="2" data-key="s" aria-label="Guidance" placeholder="Guidance for one more attempt" {}
+        div.buttons {
+            button.primary { "Retry" }
+            select name="rung" aria-label="Rung" {
+                option value="" { "on the best rung" }
+                @for rung in staffed { option value=(rung) { "on " (rung) } }
+            }
+        }
+    }
+}
+
+pub fn note(label: &str) -> Markup {
+    html! { input type="text" name="note" aria-label=(label) placeholder=(label) autocomplete="off"; }
+}
+
+/// How long a dismissal lasts. The first choice is one after which the problem is heard of again.
+pub fn dismissal(case: Option<&Case>) -> Markup {
+    html! {
+        select name="lasts" aria-label="How long" {
+            option value="7" { "for 7 days" }
+            option value="30" { "for 30 days" }
+            @if case.is_some_and(|case| !case.repo.is_empty() || case.hold.is_some()) {
+                option value="until-files-change" { "until its files change" }
+            }
+            option value="for-good" { "for good" }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What an app may tell its customers: for one subject, each finding's notice and how its repair stands.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use axum::{
+    Json, Router,
+    extract::{self, Path},
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use serde_json::{Value, json};
+use thymus_engine::Engine;
+use thymus_model::{Case, CaseId, DAY, Digest, EventKind, Origin, Progress, Remedy, State, Time};
+use thymus_store::{Result, Store, now};
+use tokio::sync::Mutex;
+
+use crate::Host;
+
+/// How long a finished repair is still told.
+const DONE_FOR: Duration = DAY;
+/// How many of a subject's cases are read, newest first.
+const MAX_CASES: usize = 1000;
+/// While the log stands still, an answer is kept this long. It is never made more often than `REST`.
+const KEPT: Duration = Duration::from_secs(10);
+const REST: Duration = Duration::from_secs(1);
+const STRIDE: usize = 200;
+
+/// The cases of each subject that customers may be told of. It is built at the first request, and then follows
+/// the log, so a host that serves no status URL pays nothing.
+#[derive(Default)]
+pub struct Notices {
+    /// None until it is built.
+    cursor: Option<u64>,
+    subjects: HashMap<Digest, Subject>,
+}
+
+#[derive(Default)]
+struct Subject {
+    cases: BTreeSet<CaseId>,
+    /// With the time and the cursor at which it was made.
+    answer: Option<(Time, u64, Vec<Value>)>,
+}
+
+pub fn routes() -> Router<Host> {
+    let notices = Arc::new(Mutex::new(Notices::default()));
+    Router::new().route("/status/{key}", get(move |host, key| status(notices, host, key)))
+}
+
+/// None unless the config turns status URLs on. It names nothing, and no other subject's follows from it.
+pub fn path(engine: &Engine, repo: &str, subject: &str) -> Option<String> {
+    let subject = name(repo, subject);
+    engine.config().server.status_urls.then(|| format!("/status/{subject}{}", seal(engine, subject)))
+}
+
+fn name(repo: &str, subject: &str) -> Digest {
+    Digest::of([repo, subject])
+}
+
+fn seal(engine: &Engine, subject: Digest) -> Digest {
+    Digest::of([b"status", engine.ping_key().as_bytes(), &subject.0])
+}
+
+/// The subject of a key that this host made.
+fn unseal(engine: &Engine, key: &str) -> Option<Digest> {
+    let (subject, given) = key.split_at_checked(key.len() / 2)?;
+    let subject = subject.parse().ok()?;
+    // Comparing digests takes the same time however much of a guess is right.
+    let sealed = Digest::of([given]) == Digest::of([seal(engine, subject).to_string()]);
+    (sealed && engine.config().server.status_urls).then_some(subject)
+}
+
+async fn status(
+    notices: Arc<Mutex<Notices>>,
+    host: extract::State<Host>,
+    Path(key): Path<String>,
+) -> Response {
+    let Some(subject) = unseal(&host.engine, &key) else {
+        return (StatusCode::NOT_FOUND, "not found\n").into_response();
+    };
+    let (mut notices, store) = (notices.lock_owned().await, host.engine.store().clone());
+    let Ok(Ok(notices)) = tokio::task::spawn_blocking(move || notices.of(&store, subject)).await else {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    };
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+        (header::CACHE_CONTROL, "max-age=30"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    (headers, Json(json!({ "notices": notices }))).into_response()
+}
+
+impl Notices {
+    fn of(&mut self, store: &Store, subject: Digest) -> Result<Vec<Value>> {
+        let cursor = self.catch_up(store)?;
+        let Some(Subject { cases, answer }) = self.subjects.get_mut(&subject) else { return Ok(Vec::new()) };
+        if let Some((made, at, answer)) = answer
+            && now().since(*made).max(made.since(now())) < if *at == cursor { KEPT } else { REST }
+        {
+            return Ok(answer.clone());
+        }
+        let mut told = Vec::new();
+        for id in Vec::from_iter(cases.iter().rev().take(MAX_CASES).copied()) {
+            let Some((case, finding)) = store.case_with_finding(id)?.filter(|(case, _)| may_be_told(case))
+            else {
+                cases.remove(&id);
+                continue;
+            };
+            if let Some(notice) = finding.notice.filter(|notice| !notice.trim().is_empty())
+                && let Some(repair) = repair(store, &case)?
+            {
+                told.push((repair, notice));
+            }
+        }
+        // Where two cases share a notice, the one that is furthest from done speaks for both.
+        told.sort_by(|a, b| (&a.1, a.0).cmp(&(&b.1, b.0)));
+        told.dedup_by(|a, b| a.1 == b.1);
+        told.sort();
+        let told =
+            Vec::from_iter(told.iter().map(|(repair, notice)| json!({ "notice": notice, "repair": repair })));
+        *answer = Some((now(), cursor, told.clone()));
+        Ok(told)
+    }
+
+    fn catch_up(&mut self, store: &Store) -> Result<u64> {
+        let end = store.board().tally.last_event;
+        match self.cursor {
+            None => {
+                let mut after = None;
+                while let cases @ [.., last] = &store.cases(&[], after, STRIDE, false)?[..] {
+                    cases.iter().for_each(|case| self.note(case));
+                    after = Some(last.id);
+                }
+            }
+            Some(cursor) => {
+                for from in (cursor..end).step_by(STRIDE) {
+                    let ids =
+                        store.events(from, STRIDE)?.into_iter().filter_map(|event| Some(event.about?.case));
+                    for id in BTreeSet::from_iter(ids) {
+                        store.case(id)?.iter().for_each(|case| self.note(case));
+                    }
+                }
+            }
+        }
+        self.cursor = Some(end);
+        Ok(end)
+    }
+
+    fn note(&mut self, case: &Case) {
+        if may_be_told(case) {
+            self.subjects.entry(name(&case.repo, &case.subject)).or_default().cases.insert(case.id);
+        }
+    }
+}
+
+/// A held flood may be a detector's mistake, and a dismissal says that there is nothing to tell.
+fn may_be_told(case: &Case) -> bool {
+    let old = case.state == State::Resolved && now().since(case.since) > DONE_FOR;
+    case.origin != Origin::Host && !old && !matches!(case.state, State::Held | State::Dismissed)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Repair {
+    Waiting,
+    UnderWay,
+    Done,
+}
+
+/// None for what customers are not to hear of.
+fn repair(store: &Store, case: &Case) -> Result<Option<Repair>> {
+    let frozen = case.task.is_some_and(|task| task.progress == Progress::Frozen);
+    Ok(match case.state {
+        _ if case.gist.remedy == Remedy::Doubtful => None,
+        // What was never told as a problem is not told as mended.
+        State::Resolved => {
+            let before = store.history(case)?.into_iter().rfind(|event| event.kind != EventKind::Resolved);
+            before
+                .and_then(|event| event.about)
+                .filter(|about| about.state != State::Held)
+                .map(|_| Repair::Done)
+        }
+        State::Attempting | State::AwaitingApproval | State::Delivered if !frozen => Some(Repair::UnderWay),
+        _ => Some(Repair::Waiting),
+    })
+}
