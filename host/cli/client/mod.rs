@@ -13,6 +13,7 @@ mod log;
 mod runs;
 mod show;
 mod status;
+mod status_url;
 pub mod text;
 mod token;
 mod trust;
@@ -64,6 +65,8 @@ pub enum Command {
     Resume(With<halt::Resume>),
     /// Have the host read its config again
     Reload(With<status::Reload>),
+    /// Print the URL at which an app can read what to tell its customers
+    StatusUrl(With<status_url::Args>),
     /// Create, list and revoke tokens
     Token(With<token::Args>),
 }
@@ -109,6 +112,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Halt(args) => act(args).await,
         Command::Resume(args) => act(args).await,
         Command::Reload(args) => act(args).await,
+        Command::StatusUrl(args) => act(args).await,
         Command::Token(args) => act(args).await,
     }
 }

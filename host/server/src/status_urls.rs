@@ -15,7 +15,7 @@ use axum::{
 };
 use serde_json::{Value, json};
 use thymus_engine::Engine;
-use thymus_model::{Case, CaseId, DAY, Digest, EventKind, Origin, Progress, Remedy, State, Time};
+use thymus_model::{Case, CaseId, DAY, Digest, EventKind, Origin, Progress, State, Time};
 use thymus_store::{Result, Store, now};
 use tokio::sync::Mutex;
 
@@ -33,7 +33,7 @@ const STRIDE: usize = 200;
 /// The cases of each subject that customers may be told of. It is built at the first request, and then follows
 /// the log, so a host that serves no status URL pays nothing.
 #[derive(Default)]
-pub struct Notices {
+struct Notices {
     /// None until it is built.
     cursor: Option<u64>,
     subjects: HashMap<Digest, Subject>,
@@ -57,8 +57,9 @@ pub fn path(engine: &Engine, repo: &str, subject: &str) -> Option<String> {
     engine.config().server.status_urls.then(|| format!("/status/{subject}{}", seal(engine, subject)))
 }
 
+/// A subject is often a folder, which a shell may spell `./apps/portal/`.
 fn name(repo: &str, subject: &str) -> Digest {
-    Digest::of([repo, subject])
+    Digest::of([repo, subject.trim_start_matches("./").trim_end_matches('/')])
 }
 
 fn seal(engine: &Engine, subject: Digest) -> Digest {
@@ -82,8 +83,8 @@ async fn status(
     let Some(subject) = unseal(&host.engine, &key) else {
         return (StatusCode::NOT_FOUND, "not found\n").into_response();
     };
-    let (mut notices, store) = (notices.lock_owned().await, host.engine.store().clone());
-    let Ok(Ok(notices)) = tokio::task::spawn_blocking(move || notices.of(&store, subject)).await else {
+    let mut notices = notices.lock_owned().await;
+    let Ok(Ok(notices)) = tokio::task::spawn_blocking(move || notices.of(&host.engine, subject)).await else {
         return StatusCode::SERVICE_UNAVAILABLE.into_response();
     };
     let headers = [
@@ -95,7 +96,8 @@ async fn status(
 }
 
 impl Notices {
-    fn of(&mut self, store: &Store, subject: Digest) -> Result<Vec<Value>> {
+    fn of(&mut self, engine: &Engine, subject: Digest) -> Result<Vec<Value>> {
+        let (store, doubt_below) = (engine.store(), engine.config().policy.recovery.min_confidence);
         let cursor = self.catch_up(store)?;
         let Some(Subject { cases, answer }) = self.subjects.get_mut(&subject) else { return Ok(Vec::new()) };
         if let Some((made, at, answer)) = answer
@@ -111,6 +113,7 @@ impl Notices {
                 continue;
             };
             if let Some(notice) = finding.notice.filter(|notice| !notice.trim().is_empty())
+                && finding.confidence >= doubt_below
                 && let Some(repair) = repair(store, &case)?
             {
                 told.push((repair, notice));
@@ -175,7 +178,6 @@ enum Repair {
 fn repair(store: &Store, case: &Case) -> Result<Option<Repair>> {
     let frozen = case.task.is_some_and(|task| task.progress == Progress::Frozen);
     Ok(match case.state {
-        _ if case.gist.remedy == Remedy::Doubtful => None,
         // What was never told as a problem is not told as mended.
         State::Resolved => {
             let before = store.history(case)?.into_iter().rfind(|event| event.kind != EventKind::Resolved);

@@ -1,16 +1,16 @@
-use thymus_model::Role;
+use thymus_model::{Reason, Role};
 use thymus_proto::{self as pb, host_service_server::HostService};
 use tonic::Request;
 
 use super::{
     auth::open,
     checks::checks,
-    errors::{Answer, answer},
+    errors::{Answer, answer, invalid},
     fields::stamp,
     messages,
     words::Word,
 };
-use crate::{Host, view::View};
+use crate::{Host, status_urls, view::View};
 
 /// How many of each kind of waiting case the status lists.
 const WAITING: usize = 20;
@@ -51,6 +51,30 @@ impl HostService for Host {
                 checks: checks(view),
                 heartbeats: heartbeats(&host, view),
                 cursor: view.board.tally.last_event,
+            })
+        }))
+        .await
+    }
+
+    async fn get_status_urls(
+        &self,
+        request: Request<pb::GetStatusUrlsRequest>,
+    ) -> Answer<pb::GetStatusUrlsResponse> {
+        let (host, (actor, request)) = (self.clone(), open(request));
+        answer(self.read(&actor, move |view| {
+            let policy = &view.config.policy;
+            let repo = policy.repo_for_filing(&view.actor, &request.repo)?;
+            if repo.is_empty() && !policy.repos.is_empty() {
+                return Err(invalid("there are several repos, so name the subject's"));
+            }
+            let url = |subject: &String| {
+                Some(host.public_url() + &status_urls::path(&host.engine, &repo, subject)?)
+            };
+            let off = || {
+                Reason::WrongState.because("status URLs are off; under [server], set `status-urls = true`")
+            };
+            Ok(pb::GetStatusUrlsResponse {
+                urls: request.subjects.iter().map(url).collect::<Option<_>>().ok_or_else(off)?,
             })
         }))
         .await
