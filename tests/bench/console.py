@@ -1,0 +1,123 @@
+"""How long the console's pages take with 100,000 cases stored, all of them open.
+
+    python3 tests/bench/console.py target/release/thymus
+
+90,000 need the operator and 9,800 are held. The newest 200 are in a second repo and have proposals, so a
+token that is limited to that repo has to find them behind the rest. It fails if the inbox or a case's page
+takes 50 ms at the 95th percentile.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+
+THYMUS = str(Path(sys.argv[1]).resolve())
+ENV = {name: value for name, value in os.environ.items() if not name.startswith("THYMUS_")}
+CONFIG = """[repos.big]
+url = "."
+[repos.small]
+url = "."
+[recovery]
+max-new-filed = 9000
+[server]
+status-urls = true
+"""
+PROPOSALS, REQUESTS, GOAL_MS = 200, 100, 50
+
+
+def thymus(*args: str, stdin: str = "") -> str:
+    return subprocess.check_output([THYMUS, *args], input=stdin, text=True, env=ENV).strip()
+
+
+def file(source: str, repo: str, numbers: range, repairable: bool = False) -> None:
+    def finding(number: int) -> dict[str, object]:
+        edit = {"path": "app.js", "line": 1 + number % 100, "column": 11, "old": "primary", "new": "main"}
+        return {
+            "key": number,
+            "subject": f"apps/{number % 1000}",
+            "group": f"field {number % 50}",
+            "title": f"Field {number} was renamed, and the app still uses it",
+            "detail": "The API no longer sends this field. " * 20,
+            "notice": "Some data may be missing.",
+            "repair": {"edits": [edit]} if repairable else None,
+        }
+
+    thymus("file", "--source", source, "--repo", repo, stdin=json.dumps([finding(n) for n in numbers]))
+
+
+def fill() -> None:
+    for start in range(0, 90_000, 9000):
+        file("backlog", "big", range(start, start + 9000))
+    file("flood", "big", range(10_000 - PROPOSALS))
+    file("rename", "small", range(PROPOSALS), repairable=True)
+    deadline = time.monotonic() + 600
+    while f"{PROPOSALS} awaiting-approval" not in thymus("status"):
+        assert time.monotonic() < deadline, "the proposals were never made"
+        time.sleep(0.5)
+
+
+def sign_in(host: HTTPConnection, token: str) -> str:
+    host.request("POST", "/sign-in", f"token={token}", {"content-type": "application/x-www-form-urlencoded"})
+    reply = host.getresponse()
+    reply.read()
+    return reply.headers["set-cookie"].split(";")[0]
+
+
+def measure(host: HTTPConnection, name: str, cookie: str, paths: list[str], holds: str) -> float:
+    times = []
+    for number in range(REQUESTS):
+        start = time.perf_counter()
+        host.request("GET", paths[number % len(paths)], headers={"cookie": cookie})
+        body = host.getresponse().read()
+        times.append((time.perf_counter() - start) * 1000)
+        assert holds.encode() in body, body
+    p95 = statistics.quantiles(times, n=20)[-1]
+    print(f"{name:<32}{statistics.median(times):8.1f}{p95:8.1f}{max(times):8.1f}{len(body) / 1024:8.0f}")
+    return p95
+
+
+def pages(url: str) -> bool:
+    one_repo = thymus("token", "create", "small", "--role", "approver", "--repo", "small")
+    status_urls = thymus("status-url", "--repo", "big", *(f"apps/{n}" for n in range(REQUESTS)))
+    host = HTTPConnection(url.removeprefix("http://"))
+    operator, limited = sign_in(host, Path(".thymus/operator.token").read_text()), sign_in(host, one_repo)
+    # The flood's own case takes a number too.
+    proposed = [f"/cases/{100_001 - n}" for n in range(PROPOSALS)]
+    scattered = [f"/cases/{1 + n * 899}" for n in range(REQUESTS)]
+    print(f"{'ms':<32}{'median':>8}{'p95':>8}{'worst':>8}{'KiB':>8}")
+    judged = [
+        measure(host, "inbox", operator, ["/"], "See all 90000"),
+        measure(host, "inbox, for one repo", limited, ["/"], f"({PROPOSALS}) Inbox"),
+        measure(host, "case with a proposal", operator, proposed, "<mark>main</mark>"),
+        measure(host, "case that needs the operator", operator, scattered, "Retry"),
+        measure(host, "case of a flood", operator, ["/cases/99801"], "Release all 9800"),
+    ]
+    measure(host, "list of cases", operator, ["/cases"], "Older")
+    measure(host, "group", operator, ["/review?group=field+7"], "Approve selected")
+    measure(host, "status URL", "", status_urls.replace(url, "").split(), "may be missing")
+    return max(judged) < GOAL_MS
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    Path("thymus.toml").write_text(CONFIG)
+    Path("app.js").write_text("show(user.primary);\n" * 100)
+    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+    for step in ["init --initial-branch=main", "add --all", "commit --message=Start"]:
+        subprocess.run([*git, *step.split()], check=True, stdout=subprocess.DEVNULL)
+    serve = [THYMUS, "serve", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=ENV) as served:
+        try:
+            assert served.stdout
+            address = served.stdout.readline().split()[-1]
+            fill()
+            met = pages(address)
+        finally:
+            served.kill()
+    sys.exit(0 if met else f"slower than {GOAL_MS} ms")
