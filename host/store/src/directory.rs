@@ -19,10 +19,12 @@ pub struct Directory {
 
 impl Directory {
     pub fn open(path: &Path) -> Result<Self> {
-        let made = !path.exists();
         make_private(path).map_err(Error::io("create", path))?;
         let directory = Directory { path: path.to_owned(), lock: lock(path)? };
-        if made {
+        // A kill during the first start leaves the lock, and perhaps a temporary file.
+        let is_ours = |name: &[u8]| name == b"lock" || name.starts_with(b".tmp");
+        let mut entries = fs::read_dir(path).map_err(Error::io("list", path))?.flatten();
+        if entries.all(|entry| is_ours(entry.file_name().as_encoded_bytes())) {
             // By default it lies inside a repo, and it holds the operator's token.
             write_durably(&path.join(".gitignore"), b"*\n").map_err(Error::io("write to", path))?;
         }
