@@ -20,7 +20,7 @@ impl ConfigArg {
 }
 
 /// A config can run commands, so one that lies outside the repository, as in /tmp, is never picked up.
-fn nearest() -> Option<PathBuf> {
+pub fn nearest() -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
     let depth = here.ancestors().position(|folder| folder.join(".git").exists())?;
     (0..=depth).map(|up| PathBuf::from("../".repeat(up)).join(FILE_NAME)).find(|path| path.exists())

@@ -10,6 +10,7 @@ mod describe;
 mod detector;
 mod init;
 mod logging;
+mod restore;
 mod scan;
 mod serve;
 mod work;
@@ -48,6 +49,8 @@ enum Command {
     Demo(demo::Args),
     #[command(flatten)]
     Client(client::Command),
+    /// Make a data directory from a backup; its host starts halted
+    Restore(restore::Args),
     /// Make attempts for a host, with any command as the agent
     Work(work::Args),
     /// Print the JSON Schema of thymus.toml
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => common::block_on(serve::run(args)),
         Command::Demo(args) => common::block_on(demo::run(args)),
         Command::Client(command) => common::block_on(client::run(command)),
+        Command::Restore(args) => restore::run(args),
         Command::Work(args) => common::block_on(work::run(args)),
         Command::Schema => describe::schema(),
         Command::Completions { shell } => describe::completions(shell),

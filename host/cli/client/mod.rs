@@ -4,6 +4,7 @@
 pub mod session;
 
 mod approve;
+mod backup;
 mod cases;
 pub mod connect;
 mod decide;
@@ -69,6 +70,8 @@ pub enum Command {
     StatusUrl(With<status_url::Args>),
     /// Create, list and revoke tokens
     Token(With<token::Args>),
+    /// Save a running host's state to a file
+    Backup(With<backup::Args>),
 }
 
 /// What a client command does, once it is connected.
@@ -114,5 +117,6 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Reload(args) => act(args).await,
         Command::StatusUrl(args) => act(args).await,
         Command::Token(args) => act(args).await,
+        Command::Backup(args) => act(args).await,
     }
 }

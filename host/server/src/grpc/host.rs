@@ -4,6 +4,7 @@ use tonic::Request;
 
 use super::{
     auth::open,
+    backup,
     checks::checks,
     errors::{Answer, answer, invalid},
     fields::stamp,
@@ -86,6 +87,12 @@ impl HostService for Host {
             Ok(pb::ReloadResponse {})
         })
         .await
+    }
+
+    type BackupStream = backup::Chunks;
+
+    async fn backup(&self, request: Request<pb::BackupRequest>) -> Answer<Self::BackupStream> {
+        answer(async { backup::chunks(self.clone(), open(request).0) }).await
     }
 }
 

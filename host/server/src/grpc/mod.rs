@@ -2,6 +2,7 @@
 
 mod approvals;
 mod auth;
+mod backup;
 mod cases;
 mod checks;
 mod errors;

@@ -1,0 +1,40 @@
+//! What the host has acknowledged, it keeps: through kills, backups, upgrades and retention.
+
+mod backups;
+mod directory;
+mod kills;
+mod retention;
+
+use std::io;
+
+use thymus_harness::{Host, Project, Value, json};
+
+const FILE: &str = "main.txt";
+
+/// One file that says `colour`, and a config that ends in `more`.
+fn project(more: &str) -> Project {
+    let project = Project::new();
+    project.write(FILE, "the colour\n").write("thymus.toml", format!("[repos.shop]\nurl = \".\"\n{more}"));
+    project.commit("Start");
+    project
+}
+
+/// A finding that `replace` can repair.
+fn repairable(key: &str) -> Value {
+    let edit = json!({ "path": FILE, "line": 1, "column": 5, "old": "colour", "new": "color" });
+    json!({ "key": key, "subject": key, "title": key, "repair": { "edits": [edit] } })
+}
+
+/// Files a finding, and gives its proposal's id.
+fn propose(host: &Host, key: &str) -> String {
+    let id = host.file("ci", &[repairable(key)]).remove(0);
+    host.wait_for_state(&id, "awaiting-approval")["proposal"]["id"].as_str().unwrap().to_owned()
+}
+
+/// The lines of one kind in a new backup, read as `docs/storage.md` describes them.
+fn stored(project: &Project, kind: &str) -> Vec<Value> {
+    let backup = project.thymus(&["backup", "-"]).output().unwrap();
+    assert!(backup.status.success(), "{}", String::from_utf8_lossy(&backup.stderr));
+    let text = io::read_to_string(flate2::read::GzDecoder::new(&backup.stdout[..])).unwrap();
+    text.lines().filter_map(|line| serde_json::from_str::<Value>(line).unwrap().get(kind).cloned()).collect()
+}
