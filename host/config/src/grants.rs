@@ -52,8 +52,8 @@ impl HttpGrant {
     /// Grants GET and HEAD.
     pub fn parse(text: &str) -> Result<Self, String> {
         // A user, a password or a query may be a secret.
-        let shown =
-            text.split(['?', '#']).next().and_then(|text| text.rsplit('@').next()).unwrap_or_default();
+        let (start, rest) = text.split_once(['?', '#']).unwrap_or((text, ""));
+        let shown = start.rsplit('@').next().filter(|_| !rest.contains('@')).unwrap_or("…");
         let fault = |why: &str| format!("{shown:?} cannot be granted: {why}");
         let url = web_url(text.trim()).map_err(|why| fault(&why))?;
         if !url.username().is_empty() || url.password().is_some() {

@@ -172,6 +172,8 @@ fn a_secret_typed_in_the_wrong_place_is_not_repeated() {
         "[monitor]\nurl = 'hooks.test/hunter2'",
         "[monitor]\nurl-env = 'https://hooks.test/hunter2'",
         "[checks.a]\ndetector = 'x'\nallow.http = ['https://me:hunter2@a.test']",
+        "[checks.a]\ndetector = 'x'\nallow.http = ['https://me:hunter2#1@a.test']",
+        "[checks.a]\ndetector = 'x'\nallow.http = ['https://a.test/?key=a@hunter2']",
         "[checks.a]\ndetector = 'x'\nallow.http = ['https://a.test/?key=hunter2']",
         "[checks.a]\ndetector = 'x'\nallow.headers = [{ origin = 'https://a.test', name = 'A', env = 'Bearer hunter2' }]",
     ];

@@ -208,11 +208,11 @@ fn split_login(url: &str) -> Option<(String, Login)> {
 
 /// The text without the user name and password of any URL in it.
 pub fn redact(text: &str) -> String {
-    let mut parts = text.split("://");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |shown, rest| {
-        // Up to the URL's last `@`, since people leave slashes in passwords unescaped.
-        let url = rest.split(char::is_whitespace).next().unwrap_or_default();
-        shown + "://" + &rest[url.rfind('@').map_or(0, |at| at + 1)..]
-    })
+    let word = |word: &str| {
+        // Up to the URL's last `@`, since people leave anything in passwords unescaped.
+        let parts =
+            word.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)));
+        parts.map_or(word.to_owned(), |(scheme, rest)| format!("{scheme}://{rest}"))
+    };
+    text.split_inclusive(char::is_whitespace).map(word).collect()
 }

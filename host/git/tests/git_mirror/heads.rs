@@ -48,7 +48,7 @@ async fn a_login_in_the_url_is_sent_and_never_shown() {
             .any(|request| request.header("authorization") == Some("Basic Ym90OnNAY3JldA=="))
     );
     assert_eq!(
-        redact("at 'https://a:b/c@d@git.test/r' and ssh://git.test"),
+        redact("at 'https://a:b/c://@d@git.test/r' and ssh://git.test"),
         "at 'https://git.test/r' and ssh://git.test"
     );
 }
