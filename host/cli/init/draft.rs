@@ -137,10 +137,14 @@ fn api(name: &str, spec: &Spec, survey: &Survey, live: Option<&Url>) -> Draft {
 }
 
 fn schedules(survey: &Survey) -> Draft {
-    let header = format!(r#"{{ origin = "{GITHUB_API}", name = "Authorization", env = "GITHUB_AUTH" }}"#);
-    Draft::new("schedules", "missed-schedule", "Finds scheduled workflows that did not run.".to_owned())
-        .setting("repo", survey.github.as_deref().unwrap_or("owner/name"))
-        .granting([GITHUB_API])
+    let (api, repo) = survey.github.as_ref().map_or((GITHUB_API, "owner/name"), |(api, repo)| (api, repo));
+    let origin = quoted(api.trim_end_matches("/api/v3"));
+    let header = format!(r#"{{ origin = {origin}, name = "Authorization", env = "GITHUB_AUTH" }}"#);
+    let draft =
+        Draft::new("schedules", "missed-schedule", "Finds scheduled workflows that did not run.".to_owned())
+            .setting("repo", repo);
+    if api == GITHUB_API { draft } else { draft.setting("api", api) }
+        .granting([api])
         .line(format!("allow.headers = [{header}]"))
         .off("It asks GitHub about your scheduled workflows. Set GITHUB_AUTH to \"Bearer TOKEN\" first.")
 }

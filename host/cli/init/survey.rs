@@ -29,8 +29,8 @@ pub struct Survey {
     /// A glob of JSON files.
     pub fixtures: Option<String>,
     pub has_scheduled_workflows: bool,
-    /// `owner/name`, if the remote `origin` is on github.com.
-    pub github: Option<String>,
+    /// The API's address and `owner/name`, taking the remote `origin` to be on a GitHub.
+    pub github: Option<(String, String)>,
     pub has_npm_tests: bool,
 }
 
@@ -130,9 +130,9 @@ fn one_glob(globs: impl Iterator<Item = String>) -> Option<String> {
     if globs.len() > 1 { Some(format!("{{{}}}", globs.join(","))) } else { globs.pop() }
 }
 
-fn github(folder: &Path) -> Option<String> {
+fn github(folder: &Path) -> Option<(String, String)> {
     let origin =
         Command::new("git").args(["config", "remote.origin.url"]).current_dir(folder).output().ok()?;
     let (api, repo) = thymus_config::github_of(str::from_utf8(&origin.stdout).ok()?.trim())?;
-    (api == thymus_config::GITHUB_API).then_some(repo)
+    (repo.matches('/').count() == 1).then_some((api, repo))
 }
