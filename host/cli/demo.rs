@@ -32,6 +32,8 @@ static REPO: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/example/repo");
 static API: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/example/api");
 /// What the example's config calls its API.
 const API_URL: &str = "https://api.invoicing.example";
+/// The check that finds the rename. Other checks have proposals too.
+const RENAME_CHECK: &str = "api";
 const ANY_PORT: &str = "127.0.0.1:0";
 
 #[derive(clap::Args)]
@@ -137,7 +139,9 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
     let cases = store.cases(&[], None, 100, false)?;
     let waiting =
         |case: &'_ Case| Some((case.clone(), case.proposal()?.id.clone(), case.check()?.to_owned()));
-    let Some((case, proposal, check)) = cases.iter().find_map(waiting) else {
+    let Some((case, proposal, check)) =
+        cases.iter().filter(|case| case.check() == Some(RENAME_CHECK)).find_map(waiting)
+    else {
         let problems = store.runs(None, None, 10)?.into_iter().flat_map(|run| run.problems);
         let reasons = problems.chain(cases.into_iter().map(|case| case.reason));
         bail!("the demo came to no proposal: {}", Vec::from_iter(reasons).join("; "));
