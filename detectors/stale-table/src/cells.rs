@@ -1,10 +1,10 @@
 //! Compares one cell with the source's.
 
 use crate::{
-    column::Column,
+    column::{Column, holds_versions},
     dates::{may_be_date, without_time},
     number::same_unit,
-    read::{Cell, loose},
+    read::Cell,
     settings::Tolerance,
 };
 
@@ -47,8 +47,7 @@ pub fn compare<'a>(
     let stale = |value, looks_whole| Ok(Verdict::Stale { value, looks_whole });
     let quoted = their_column.table.document.file.body()[their_cell.bytes.clone()].starts_with(['"', '\'']);
 
-    // Version 1.10 is not version 1.1.
-    if loose(column.heading).ends_with("version") {
+    if holds_versions(column.heading) {
         let fits = !cell.typed
             || column.number(their_cell).is_ok_and(|it| it.is_some_and(|it| it.unit().is_empty()));
         return match old == new {

@@ -1,13 +1,16 @@
 //! What a column's cells show together: its decimal mark, its way with numbers, and its way with dates.
 
-use std::{cell::OnceCell, collections::BTreeMap};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, HashSet},
+};
 
 use bigdecimal::{BigDecimal, Zero};
 
 use crate::{
     dates::Spellings,
     number::{Minus, Number, magnitude},
-    read::{Cell, Format},
+    read::{Cell, Format, loose},
     rows::Table,
     settings::Mark,
 };
@@ -69,24 +72,20 @@ impl<'a> Column<'a> {
     }
 
     fn mark(&self) -> Option<Mark> {
-        let of_file =
-            || shown(self.table.rows.iter().flat_map(|row| &row.cells).map(|(_, cell)| *cell)).flatten();
-        // Where commas may be decimal marks, files use another delimiter or quote their numbers.
-        let usual = || {
-            let other_delimiter = self.table.document.delimiter.is_some_and(|delimiter| delimiter != b',');
-            let has_comma = |cell: &&Cell| cell.text.contains(',') && readings(cell)[1].is_some();
-            let all_have =
-                |signs: &[char]| self.cells.iter().all(|it| it.value().is_empty() || it.text.contains(signs));
-            (!other_delimiter && (all_have(&['$', '£']) || !self.cells.iter().any(has_comma)))
-                .then_some(Mark::Point)
+        let of_column = || shown(self.cells.iter().copied());
+        let elsewhere =
+            || self.file_mark.get_or_init(|| shown_by_file(self.table)).or_else(|| self.usual_mark());
+        *self.mark.get_or_init(|| self.table.side.mark.or_else(|| of_column().unwrap_or_else(elsewhere)))
+    }
+
+    /// A point, unless the delimiter, a comma or the currency hints at a country with decimal commas.
+    fn usual_mark(&self) -> Option<Mark> {
+        let hints = |cell: &&Cell| {
+            let has_hint = cell.text.contains([',', '€']) && !cell.value().starts_with(['$', '£']);
+            has_hint && readings(cell)[1].is_some()
         };
-        *self.mark.get_or_init(|| {
-            let of_column = || shown(self.cells.iter().copied());
-            self.table
-                .side
-                .mark
-                .or_else(|| of_column().unwrap_or_else(|| self.file_mark.get_or_init(of_file).or_else(usual)))
-        })
+        let other_delimiter = self.table.document.delimiter.is_some_and(|delimiter| delimiter != b',');
+        (!other_delimiter && !self.cells.iter().any(hints)).then_some(Mark::Point)
     }
 
     pub fn dates(&self) -> &Spellings {
@@ -168,6 +167,19 @@ impl<'a> Column<'a> {
         }
         Ok(style.write(value, decimals))
     }
+}
+
+/// Version 1.10 is not version 1.1.
+pub fn holds_versions(heading: &str) -> bool {
+    loose(heading).ends_with("version")
+}
+
+/// Keys and versions have points in every country, so they show nothing.
+fn shown_by_file(table: &Table) -> Option<Mark> {
+    let amounts: HashSet<_> = table.other_than_key().filter(|heading| !holds_versions(heading)).collect();
+    let cells = table.rows.iter().flat_map(|row| &row.cells);
+    shown(cells.filter(|(column, _)| amounts.contains(table.heading(*column))).map(|(_, cell)| *cell))
+        .flatten()
 }
 
 /// With a decimal point, and with a decimal comma.

@@ -228,7 +228,7 @@ impl<'a> Table<'a> {
         Ok(column)
     }
 
-    fn other_than_key(&self) -> impl Iterator<Item = &str> {
+    pub fn other_than_key(&self) -> impl Iterator<Item = &str> {
         let key: Vec<_> = self.side.key.iter().map(|name| loose(name)).collect();
         self.names.iter().filter(move |(loose, _)| !key.contains(loose)).map(|(_, name)| name.as_str())
     }

@@ -156,6 +156,8 @@ fn a_table_that_cannot_be_read_says_why() {
         ("t.csv", "id,cost\na,1\n", "no column `price`; it has: id, cost"),
         ("t.csv", "id,price\na,1\na,2\n", "more than once"),
         ("t.csv", "id,price\nA,1\n", "the source has `a`"),
+        ("t.csv", "id;version;price\na;1.5;1.200\n", "may be 1.2 or 1200"),
+        ("t.csv", "id,price\na,1.200 €\n", "may be 1.2 or 1200"),
         ("t.csv", "id,price\n", "has no rows"),
         ("t.json", &format!("{}{}", "[".repeat(9999), "]".repeat(9999)), "limit of 64"),
         ("t.yaml", &format!("k0: &k0 1\n{laughs}"), "aliases repeat"),

@@ -13,7 +13,7 @@ use super::{Cell, Node, deeper};
 use crate::{cells::boolean, number::Number, settings::Mark};
 
 /// How many values anchors and aliases may copy, so that a small file cannot fill the memory.
-const MAX_COPIES: usize = 2_000_000;
+const MAX_COPIES: usize = 1_000_000;
 
 /// Adds to `fixed` the cells that an alias repeats, and blocks of text.
 pub fn parse<'a>(text: &'a str, fixed: &mut HashSet<usize>) -> Result<Node<'a>> {
