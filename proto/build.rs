@@ -14,10 +14,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
 
     // What the host sends can be written as the JSON that the CLI prints, and a finding read from it. See src/json.rs.
-    let mut builder = tonic_prost_build::configure().build_transport(false).type_attribute(
-        ".thymus.v1.Scope.target",
-        "#[derive(serde::Serialize)] #[serde(rename_all = \"snake_case\")]",
-    );
+    let mut builder = tonic_prost_build::configure()
+        .build_transport(false)
+        .codec_path("crate::codec::Codec")
+        .type_attribute(
+            ".thymus.v1.Scope.target",
+            "#[derive(serde::Serialize)] #[serde(rename_all = \"snake_case\")]",
+        );
     let pool = compiler.descriptor_pool();
     for words in pool.all_enums() {
         builder = builder.enum_attribute(

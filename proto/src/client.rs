@@ -6,9 +6,8 @@ use tonic::{
     service::{Interceptor, interceptor::InterceptedService},
     transport::Channel,
 };
-use tonic_types::StatusExt;
 
-use crate::{ERROR_DOMAIN, ErrorReason, PERSON_HEADER_BIN};
+use crate::PERSON_HEADER_BIN;
 
 /// A token's secret, and the person that it acts for.
 #[derive(Clone)]
@@ -73,10 +72,4 @@ impl Client {
         recovery: recovery_service_client::RecoveryServiceClient,
         tokens: token_service_client::TokenServiceClient,
     }
-}
-
-/// Why the host refused a call. None if the failure is not the host's answer, such as a lost connection.
-pub fn reason(status: &Status) -> Option<ErrorReason> {
-    let info = status.get_details_error_info().filter(|info| info.domain == ERROR_DOMAIN)?;
-    ErrorReason::from_str_name(&format!("ERROR_REASON_{}", info.reason))
 }

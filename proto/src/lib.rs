@@ -4,21 +4,22 @@
 //! sends is `Serialize`, as the JSON that the CLI prints.
 
 mod client;
+mod codec;
 mod json;
+mod reasons;
 
 #[allow(clippy::large_enum_variant, clippy::doc_lazy_continuation)]
 mod generated {
     tonic::include_proto!("thymus.v1");
 }
 
-pub use client::{Client, Credentials, reason};
+pub use client::{Client, Credentials};
 pub use generated::*;
+pub use reasons::reason;
 
 /// The encoded `FileDescriptorSet` of the API, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 
-/// The `domain` of the `ErrorInfo` in a refusal.
-pub const ERROR_DOMAIN: &str = "thymus";
 /// The header in which a token names the person that it acts for, in ASCII.
 pub const PERSON_HEADER: &str = "thymus-person";
 /// The same, in UTF-8.
@@ -27,10 +28,3 @@ pub const PERSON_HEADER_BIN: &str = "thymus-person-bin";
 pub const MAX_UPLOAD_BYTES: usize = 64 << 20;
 /// The most that any other request may weigh.
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
-
-impl ErrorReason {
-    /// As `ErrorInfo` spells it.
-    pub fn name(self) -> &'static str {
-        self.as_str_name().trim_start_matches("ERROR_REASON_")
-    }
-}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use thymus_model::{Actor, Call, CaseId, Command, Digest, ErrorEvent, Filed, Finding, Reason, Reply, Role};
-use thymus_runner::Tree;
+use thymus_runner::{Tree, TreeError};
 use thymus_store::{RequestId, Store, now};
 
 use crate::{Engine, Error, Result};
@@ -35,8 +35,11 @@ impl Engine {
         actor.require_role(Role::Reporter)?;
         let check = |tree: Tree, findings: Vec<Finding>| {
             let checked = (1..).zip(findings).map(|(number, finding)| {
-                tree.sighting(finding)
-                    .map_err(|why| Reason::Invalid.because(format!("finding {number}: {why}")))
+                tree.sighting(finding).map_err(|why| {
+                    let over = matches!(why, TreeError::OverLimit(_));
+                    if over { Reason::OverLimit } else { Reason::Invalid }
+                        .because(format!("finding {number}: {why}"))
+                })
             });
             checked.collect::<Result<Vec<_>, _>>()
         };

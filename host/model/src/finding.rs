@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::{Digest, globs, word};
 
@@ -8,6 +9,9 @@ use crate::{Digest, globs, word};
 pub const MAX_FINDING_BYTES: usize = 4 << 20;
 /// The most that a key, a subject, a group, a title or a notice may weigh.
 pub const MAX_NAME_BYTES: usize = 1024;
+
+/// How deep `extensions` may nest. Records and backups wrap it, and JSON is read only to a depth of 128.
+const MAX_EXTENSIONS_DEPTH: usize = 64;
 
 /// Lines and columns start at 1; columns count Unicode characters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,7 +67,7 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     pub locations: Vec<Location>,
     pub repair: Option<Repair>,
-    pub extensions: serde_json::Map<String, serde_json::Value>,
+    pub extensions: Map<String, Value>,
 }
 
 impl Finding {
@@ -98,6 +102,9 @@ impl Finding {
         if !(0.0..=1.0).contains(&self.confidence) {
             return Err(format!("`confidence` is {}, and must be from 0 to 1", self.confidence));
         }
+        if !self.extensions.values().all(|value| nests_within(value, MAX_EXTENSIONS_DEPTH - 1)) {
+            return Err(format!("`extensions` nests deeper than the limit of {MAX_EXTENSIONS_DEPTH}"));
+        }
         for at in self.places() {
             check_path(&at.path)?;
             if at.line == 0 || at.column == 0 {
@@ -108,6 +115,14 @@ impl Finding {
             globs(&repair.paths)?;
         }
         Ok(())
+    }
+}
+
+fn nests_within(value: &Value, depth: usize) -> bool {
+    match value {
+        Value::Array(items) => depth > 0 && items.iter().all(|item| nests_within(item, depth - 1)),
+        Value::Object(fields) => depth > 0 && fields.values().all(|field| nests_within(field, depth - 1)),
+        _ => true,
     }
 }
 

@@ -8,5 +8,5 @@ mod settings;
 pub use detector::{Detector, Request};
 pub use load::Runner;
 pub use sample::{Sample, SampleError};
-pub use thymus_repo::Tree;
+pub use thymus_repo::{Error as TreeError, Tree};
 pub use thymus_sandbox::{ErrorLog, Manifest, Replies, SampleReply};

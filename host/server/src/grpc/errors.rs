@@ -4,12 +4,8 @@ use std::collections::HashMap;
 
 use thymus_engine::Error;
 use thymus_model::Reason;
-use thymus_proto::{ERROR_DOMAIN, ErrorReason};
-use tonic::{
-    Code, Response, Status,
-    metadata::{MetadataMap, MetadataValue},
-};
-use tonic_types::{ErrorDetails, StatusExt};
+use thymus_proto::ErrorReason;
+use tonic::{Code, Response, Status};
 
 /// A status travels in a header, twice, and clients refuse headers past 8 KiB.
 const MAX_MESSAGE_BYTES: usize = 1200;
@@ -40,10 +36,7 @@ pub fn status(error: Error) -> Status {
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         message.push_str(" […]");
     }
-    let mut trailers = MetadataMap::new();
-    trailers.insert("thymus-reason", MetadataValue::from_static(reason.name()));
-    let details = ErrorDetails::with_error_info(reason.name(), ERROR_DOMAIN, metadata);
-    Status::with_error_details_and_metadata(code, message, details, trailers)
+    reason.status(code, message, metadata)
 }
 
 fn codes(reason: Reason) -> (Code, ErrorReason) {

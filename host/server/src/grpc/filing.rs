@@ -1,4 +1,4 @@
-use thymus_model::{Call, ErrorEvent, Ping};
+use thymus_model::{Call, ErrorEvent, Ping, Reason};
 use thymus_proto::{self as pb, filing_service_server::FilingService};
 use thymus_store::now;
 use tonic::Request;
@@ -12,6 +12,9 @@ use super::{
 };
 use crate::{Host, view::Result};
 
+/// Of one call. Parsed JSON can take 40 times its length.
+const MAX_EXTENSIONS_BYTES: usize = 16 << 20;
+
 #[tonic::async_trait]
 impl FilingService for Host {
     async fn file_findings(
@@ -22,6 +25,14 @@ impl FilingService for Host {
         answer(async {
             let id = request_id(&actor, &request.request_id, &request)?;
             let pb::FileFindingsRequest { source, repo, findings, .. } = request;
+            if findings.iter().map(|given| given.extensions_json.len()).sum::<usize>() > MAX_EXTENSIONS_BYTES
+            {
+                let why = format!(
+                    "the findings' extensions are over the limit of {} MiB",
+                    MAX_EXTENSIONS_BYTES >> 20
+                );
+                return Err(Reason::OverLimit.because(why).into());
+            }
             let read = |(number, given): (usize, _)| {
                 finding::read(given, &source).map_err(|why| invalid(format!("finding {number}: {why}")))
             };
