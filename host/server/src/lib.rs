@@ -6,10 +6,11 @@ mod listen;
 mod status_urls;
 mod view;
 
-use std::sync::Arc;
+use std::{sync::Arc, thread};
 
 use axum::{Router, extract::State, http::StatusCode, routing::get};
 use thymus_engine::Engine;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use console::sign_in_link;
@@ -23,6 +24,8 @@ pub struct Host {
     url: Arc<str>,
     /// Whatever waits or streams must end when this is cancelled, or shutdown waits for it.
     stopping: CancellationToken,
+    /// A permit for each read under way. The writer waits for those, and so a halt does.
+    reads: Arc<Semaphore>,
 }
 
 impl Host {
@@ -38,7 +41,8 @@ impl Host {
 
 /// Serves until `stopping` is cancelled, and then lets the calls under way end.
 pub async fn serve(listener: Listener, engine: Engine, stopping: CancellationToken) -> anyhow::Result<()> {
-    let host = Host { engine, url: listener.url().into(), stopping: stopping.clone() };
+    let reads = Arc::new(Semaphore::new(2 * thread::available_parallelism().map_or(2, usize::from)));
+    let host = Host { engine, url: listener.url().into(), stopping: stopping.clone(), reads };
     let router = http().with_state(host.clone()).merge(grpc::routes(&host)?).fallback(grpc::or_not_found);
     listener.serve(router, stopping).await;
     Ok(())

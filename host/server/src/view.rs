@@ -56,8 +56,19 @@ pub struct Filter {
 }
 
 impl Host {
-    /// Reads on a thread that may block. It is refused unless the actor is a viewer.
+    /// Reads in its turn, on a thread that may block. It is refused unless the actor is a viewer.
     pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        actor: &Actor,
+        read: impl FnOnce(&View) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        // The thread holds the turn, since it goes on if the caller leaves.
+        let turn = self.reads.clone().acquire_owned().await;
+        self.read_at_once(actor, move |view| (read(view), turn).0).await
+    }
+
+    /// For a halt's answer, which waits behind no other read.
+    pub(crate) async fn read_at_once<T: Send + 'static>(
         &self,
         actor: &Actor,
         read: impl FnOnce(&View) -> Result<T> + Send + 'static,
@@ -129,6 +140,18 @@ impl View {
         let tag = Tag::Held(hold.clone());
         let read = |after: Option<u64>, limit| self.store.tagged(&tag, after.map(CaseId), limit);
         page(after, limit, read, |case| case.id.0, |case| self.actor.reaches(&case.repo).then_some(case))
+    }
+
+    /// Refuses a repo or a check that the config lacks. Ask only once no case has matched, as cases outlive both.
+    pub fn require_known(&self, Filter { repo, check, .. }: &Filter) -> Result<()> {
+        if !repo.is_empty() {
+            self.actor.require_repo(&repo.to_lowercase())?;
+            self.config.policy.repo(repo)?;
+        }
+        if !check.is_empty() {
+            self.config.policy.check(check)?;
+        }
+        Ok(())
     }
 
     /// What keeps a case from its next step.

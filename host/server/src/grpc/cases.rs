@@ -44,6 +44,9 @@ impl CaseService for Host {
             let states = if states.is_empty() { OPEN_STATES.into() } else { State::read_all(&states)? };
             let filter = Filter { states, repo, check, source, subject, group, newest_first };
             let page = view.cases(&filter, paging.from, paging.size)?;
+            if page.items.is_empty() && paging.from.is_none() && page.next.is_none() {
+                view.require_known(&filter)?;
+            }
             let (cases, next_page_token) =
                 paging.finish(page, |case| (case.id.0, messages::case(view, case)));
             Ok(pb::ListCasesResponse { cases, next_page_token, cursor: view.board.tally.last_event })

@@ -140,7 +140,7 @@ impl RecoveryService for Host {
             let stopped = stopped
                 .iter()
                 .map(|work| pb::Stopped { case_id: work.case.to_string(), step: work.step.number() });
-            let out = self.read(&actor, move |view| {
+            let out = self.read_at_once(&actor, move |view| {
                 let describe = |id| {
                     let case = view.case(id)?;
                     Ok(pb::Out {
