@@ -22,7 +22,7 @@ use crate::output::{self, count, safe_line};
 #[derive(clap::Args)]
 pub struct Approve {
     /// The proposals' ids, as `show` and `cases` print them; all are approved, or none
-    #[arg(required = true, value_name = "PROPOSAL")]
+    #[arg(required = true, value_name = "PROPOSAL", value_parser = values::proposal_id)]
     proposals: Vec<String>,
     #[command(flatten)]
     note: Note,

@@ -39,6 +39,7 @@ pub struct Cases {
 #[derive(clap::Args)]
 pub struct SendBack {
     /// The proposal's id
+    #[arg(value_parser = values::proposal_id)]
     proposal: String,
     /// What is wrong with it; the next rung works from this
     #[arg(long, short)]

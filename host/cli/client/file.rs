@@ -1,9 +1,9 @@
 //! `file`: findings made elsewhere.
 
-use std::{collections::BTreeSet, path::PathBuf, process::ExitCode};
+use std::{collections::BTreeSet, path::PathBuf, process::ExitCode, sync::LazyLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde_json::{Deserializer, Value};
+use serde_json::{Deserializer, Map, Value, json};
 use thymus_model::MAX_BATCH;
 use thymus_proto::{
     FileFindingsRequest, FileFindingsResponse, Finding, FindingName, State, WithdrawFindingsRequest,
@@ -105,10 +105,14 @@ impl Action for Args {
 
 /// Each finding, with the line that it starts on. An object may take many lines, and an array stands for its items.
 fn read(input: &[u8], names_only: bool) -> Result<Vec<(usize, Finding)>> {
-    let text =
-        str::from_utf8(input).map_err(|_| anyhow!("the input is not UTF-8; save it again as UTF-8"))?;
-    let text = text.trim_start_matches('\u{feff}');
-    let mut values = Deserializer::from_str(text).into_iter::<Value>();
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(input);
+    let bad_line = text.lines().position(|line| damaged && line.contains(char::REPLACEMENT_CHARACTER));
+    if let Some(index) = bad_line {
+        bail!("line {} is not UTF-8; save the file again as UTF-8", index + 1);
+    }
+    // Files that were joined have a byte order mark each.
+    let text = text.replace("\n\u{feff}", "\n");
+    let mut values = Deserializer::from_str(&text).into_iter::<Value>();
     let (mut findings, mut line, mut counted) = (Vec::new(), 1, 0);
     loop {
         let start = text.len() - text[values.byte_offset()..].trim_start().len();
@@ -134,6 +138,7 @@ fn finding(mut value: Value, names_only: bool) -> Result<Finding> {
     let fields =
         value.as_object_mut().context(r#"a finding is an object, such as {"key": "…", "title": "…"}"#)?;
     fields.retain(|name, value| !value.is_null() && !DERIVED.contains(&name.as_str()));
+    sort_fields(fields)?;
     if let Some(Value::Object(repair)) = fields.get_mut("repair") {
         repair.retain(|_, value| !value.is_null());
     }
@@ -145,6 +150,27 @@ fn finding(mut value: Value, names_only: bool) -> Result<Finding> {
     ensure!(!finding.key.is_empty(), "it has no `key`, which tells one problem from another");
     ensure!(names_only || !finding.title.is_empty(), "it has no `title`");
     Ok(finding)
+}
+
+/// Another tool's export has fields of its own, which are kept as extensions. A near miss is a typo, and one in
+/// `subject` would open a second case.
+fn sort_fields(fields: &mut Map<String, Value>) -> Result<()> {
+    static BLANK: LazyLock<Value> = LazyLock::new(|| json!(Finding::default()));
+    let strangers = Vec::from_iter(fields.keys().filter(|name| BLANK.get(name).is_none()).cloned());
+    for name in strangers {
+        let (value, lower) = (fields.shift_remove(&name).unwrap_or_default(), name.to_lowercase());
+        let mut known = BLANK.as_object().into_iter().flat_map(Map::keys);
+        let (place, name) = match known.find(|known| strsim::damerau_levenshtein(known, &lower) <= 1) {
+            Some(known) if *known == lower => (&mut *fields, lower),
+            Some(known) => bail!("unknown field `{name}`; did you mean `{known}`?"),
+            None => {
+                let extensions = fields.entry("extensions").or_insert(json!({})).as_object_mut();
+                (extensions.context("`extensions` must be an object")?, name)
+            }
+        };
+        ensure!(place.insert(name.clone(), value).is_none(), "`{name}` is given twice");
+    }
+    Ok(())
 }
 
 /// The host counts findings, and the user's file has lines.

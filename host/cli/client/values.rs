@@ -29,6 +29,16 @@ pub fn case_id(text: &str) -> Result<String, String> {
         .map_err(|_| "a case's id is a number; `thymus cases` lists them".into())
 }
 
+/// A decision names what was reviewed, so a case's id does not stand for its proposal.
+pub fn proposal_id(text: &str) -> Result<String, String> {
+    match case_id(text) {
+        Ok(case) => {
+            Err(format!("that is a case; `thymus show {case}` prints its proposal, and the proposal's id"))
+        }
+        Err(_) => Ok(text.trim().to_owned()),
+    }
+}
+
 /// A time, or how long ago it was.
 pub fn past(text: &str) -> Result<prost_types::Timestamp, String> {
     time(text, |span| Timestamp::now().checked_sub(span))
