@@ -1,0 +1,11 @@
+//! The gRPC API and the commands that use it, through the real binary.
+
+mod calls;
+mod commands;
+mod demo;
+mod file;
+mod limits;
+mod rig;
+mod roles;
+mod tls;
+mod tokens;
