@@ -11,9 +11,10 @@ use tempfile::TempDir;
 
 use crate::Output;
 
-/// The `thymus` under test.
+/// The `thymus` under test: the one that `THYMUS_BINARY` names, or else the one that cargo has built.
 pub fn binary() -> PathBuf {
-    env::var_os("CARGO_BIN_EXE_thymus").expect("cargo sets this for the root package's tests").into()
+    let named = env::var_os("THYMUS_BINARY").or_else(|| env::var_os("CARGO_BIN_EXE_thymus"));
+    named.expect("cargo sets this for the root package's tests").into()
 }
 
 /// A git repository on the branch `main`, in a scratch folder that goes when this is dropped.

@@ -1,0 +1,96 @@
+//! Reads, restarts and memory with a million open cases, or as many as `BENCH_CASES` says.
+
+use std::{
+    env, fs,
+    time::{Duration, Instant},
+};
+
+use thymus_harness::Host;
+use thymus_proto::{GetCaseRequest, GetStatusRequest, ListCasesRequest, State, WatchEventsRequest};
+
+use crate::{
+    measure::{cpu_time, heading, in_flight, latency, line, memory, rate, spread, timed},
+    work::{self, calls, filing, finding},
+};
+
+pub async fn run() {
+    let cases = env::var("BENCH_CASES").map_or(1_000_000, |cases| cases.parse().expect("a number of cases"));
+    heading(&format!("{cases} open cases"));
+    let project = work::project("");
+    let mut host = project.serve();
+    let client = host.client();
+    let all = in_flight(8, calls(0..cases, 100), async |_, numbers| {
+        work::file(&client, filing(numbers.map(finding))).await;
+    });
+    rate("filing them", host.process.id(), cases, all).await;
+    memory("memory", host.process.id());
+    line(
+        "on disk",
+        format_args!("{} MiB", fs::metadata(host.data().join("records/db")).unwrap().len() >> 20),
+    );
+
+    host.kill();
+    restart("ready after kill -9", &mut host, cases).await;
+    reads(&host, cases).await;
+    memory("memory since the restart", host.process.id());
+    assert_eq!(host.process.stop(), Some(0));
+    restart("ready after a shutdown", &mut host, cases + 1000).await;
+}
+
+async fn restart(what: &str, host: &mut Host<'_>, cases: u64) {
+    let start = Instant::now();
+    host.restart();
+    assert_eq!(work::count(&host.client(), State::NeedsOperator).await, cases);
+    line(what, format_args!("{:.2?} ({:.2?} of CPU)", start.elapsed(), cpu_time(host.process.id())));
+}
+
+async fn reads(host: &Host<'_>, cases: u64) {
+    let client = host.client();
+    latency("get any case", async || {
+        let case_id = fastrand::u64(1..=cases).to_string();
+        client.cases().get_case(GetCaseRequest { case_id }).await.unwrap();
+    })
+    .await;
+
+    // Each page is one that has not been read before, while there are such.
+    let (mut request, mut times) = (ListCasesRequest::default(), Vec::new());
+    for _ in 0..1000 {
+        let page = async {
+            let page = client.cases().list_cases(request.clone()).await.unwrap().into_inner();
+            assert_eq!(page.cases.len(), 100);
+            request.page_token = page.next_page_token;
+        };
+        times.push(timed(page).await);
+    }
+    spread("list the next page of 100", times);
+
+    let status = async || client.host().get_status(GetStatusRequest {}).await.unwrap().into_inner();
+    latency("status", async || drop(status().await)).await;
+
+    let end = status().await.cursor;
+    let watch = async |after_cursor| {
+        let request = WatchEventsRequest { after_cursor, ..Default::default() };
+        client.cases().watch_events(request).await.unwrap().into_inner()
+    };
+    latency("watch from any cursor, to its 100th event", async || {
+        let mut events = watch(fastrand::u64(..end - 100)).await;
+        for _ in 0..100 {
+            events.message().await.unwrap().unwrap();
+        }
+    })
+    .await;
+
+    let (mut events, mut times) = (watch(end).await, Vec::<Duration>::new());
+    for number in cases..cases + 1000 {
+        let seen = async {
+            let last = async {
+                while events.message().await.unwrap().unwrap().event.unwrap().state() != State::NeedsOperator
+                {
+                }
+            };
+            tokio::join!(work::file(&client, filing([finding(number)])), last);
+        };
+        times.push(timed(seen).await);
+    }
+    spread("from a filing to its event at a watcher", times);
+}
