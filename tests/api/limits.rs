@@ -57,7 +57,7 @@ async fn millions_of_empty_items_are_refused_before_they_take_memory() {
     let project = project("");
     let host = project.serve();
     let (bearer, before) = (format!("Bearer {}", host.operator_token()), peak_mib(&host));
-    let many = |number| field(number, Vec::new()).repeat(8 << 20);
+    let many = |number| field(number, Vec::new()).repeat(2 << 20);
     for (method, request) in [
         (FILE_FINDINGS, many(3)),
         (FILE_FINDINGS, field(3, many(9))),

@@ -51,8 +51,7 @@ async fn thymus_batches(name: &str, request_id: fn() -> String) -> [f64; 3] {
 
 async fn alertmanager() -> [f64; 3] {
     let peer = Peer::alertmanager();
-    let _ = (*thymus_server::cryptography()).clone().install_default();
-    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let http = thymus_http::builder(&peer.url.parse().unwrap()).build().unwrap();
     let alert = |number| {
         let finding = finding(number);
         json!({
