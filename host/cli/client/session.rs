@@ -52,13 +52,14 @@ impl Session {
                 anyhow!("{message}\nRead it with `thymus show` before you decide.")
             }
             Some(_) => anyhow!("{message}"),
-            None if message.starts_with("h2 protocol error") && self.url.starts_with("http://") => anyhow!(
-                "{} gave no gRPC answer ({message}); if the host has TLS, its URL starts with https://",
-                self.url
-            ),
             None if is_outage(status) => anyhow!(
-                "lost the host at {} ({message}); once it is back, `thymus log --since 10m` shows what was done",
-                self.url
+                "lost the host at {} ({message}); once it is back, `thymus log --since 10m` shows what was done{}",
+                self.url,
+                if self.url.starts_with("http://") {
+                    ".\nA host that has TLS answers only at https://"
+                } else {
+                    ""
+                }
             ),
             None => anyhow!("{} answered: {}: {message}", self.url, status.code().description()),
         }
