@@ -66,6 +66,7 @@ fn table() -> Vec<(&'static str, &'static [&'static str], Vec<u8>)> {
         FilingService PingHeartbeat REPORTERS PingHeartbeatRequest { heartbeat: "nightly" }
         HostService GetStatus READERS GetStatusRequest {}
         HostService GetStatusUrls READERS GetStatusUrlsRequest {}
+        HostService Backup OPERATORS BackupRequest {}
         HostService Reload OPERATORS ReloadRequest {}
         RecoveryService ClaimAttempt AGENTS ClaimAttemptRequest {}
         RecoveryService RenewLease AGENTS RenewLeaseRequest { lease_id: lease }
