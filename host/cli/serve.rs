@@ -69,9 +69,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 pub async fn start(config: &Config, data: &Path, listener: Listener, halted: bool) -> Result<Started> {
     let (stopping, hangups) = (stop_signal()?, signal(SignalKind::hangup())?);
     let runner = Runner::new(thymus_bundled::all());
-    let engine =
-        Engine::start(Options { config: config.path.clone(), data: data.to_owned(), halted, runner }).await?;
     let url = listener.url();
+    let options =
+        Options { config: config.path.clone(), data: data.to_owned(), url: url.clone(), halted, runner };
+    let engine = Engine::start(options).await?;
     publish(data, config, &url).with_context(|| format!("could not write to {}", data.display()))?;
     tracing::info!(address = %listener.address(), data = %data.display(), "the host has started");
     Ok(Started { engine, url, listener, stopping, hangups })

@@ -46,6 +46,7 @@ const TABLE: &[(&str, &str, &str, Needs, u16)] = &[
     ("POST", "/halt", "scope=repo+shop", Operator, 200),
     ("POST", "/resume", "scope=repo+shop", Operator, 303),
     ("GET", "/healthz", "", NoSession, 200),
+    ("GET", "/metrics", "", NoSession, 401),
     ("GET", "/assets/{name}", "", NoSession, 200),
     ("GET", "/status/{key}", "", NoSession, 404),
     ("GET", "/sign-in", "", NoSession, 200),

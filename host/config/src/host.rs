@@ -76,8 +76,10 @@ pub struct Notify {
     pub url: Endpoint,
     /// The key that signs a webhook. Always there for a webhook, and never for Slack.
     pub secret: Option<Secret>,
-    /// `None` means the default kinds.
-    pub events: Option<Vec<EventKind>>,
+    pub events: Vec<EventKind>,
+    pub group_wait: Duration,
+    pub settle: Duration,
+    pub give_up_after: Duration,
     /// `None` means no reminders.
     pub remind_every: Option<Duration>,
 }
@@ -101,12 +103,22 @@ pub(crate) struct NotifyKeys {
     url_env: Option<Variable>,
     /// The environment variable that holds a webhook's signing secret.
     secret_env: Option<Variable>,
-    /// The kinds of event to send.
+    /// The kinds of event to send. Default: proposed, needs-operator, halted and resumed.
     #[schemars(with = "Option<Vec<String>>", extend("items" = { "enum": EventKind::VARIANTS }))]
     events: Option<Vec<EventKind>>,
     /// How often to tell of what still waits for a person; "0s" for never. Default: "1d".
     remind_every: Option<Wait>,
+    /// The longest that a message waits for the rest of its group. Default: "5m".
+    group_wait: Option<Wait>,
+    /// A case that returns this soon after resolving is not told again. Default: "2h".
+    settle: Option<Wait>,
+    /// How long a message that cannot be sent is tried for. Default: "3d".
+    give_up_after: Option<Period>,
 }
+
+/// What a person has to act on, and whether recovery runs.
+const USUAL_EVENTS: [EventKind; 4] =
+    [EventKind::Proposed, EventKind::NeedsOperator, EventKind::Halted, EventKind::Resumed];
 
 impl NotifyKeys {
     pub fn resolve(self, name: &str) -> Result<Notify, Fault> {
@@ -115,12 +127,18 @@ impl NotifyKeys {
                 Err("webhooks are signed, so name the secret in `secret-env`".into())
             }
             (NotifyKind::Slack, Some(_)) => Err("Slack takes no secret but its URL").at("secret-env"),
+            _ if self.events.as_ref().is_some_and(Vec::is_empty) => {
+                Err("nothing would be sent; name a kind, or leave it out for the usual ones").at("events")
+            }
             _ => Ok(Notify {
                 name: name.to_owned(),
                 kind: self.kind,
                 url: Endpoint::new(self.url, self.url_env)?,
                 secret: self.secret_env.map(|name| Secret::Env(name.0)),
-                events: self.events,
+                events: self.events.unwrap_or(USUAL_EVENTS.into()),
+                group_wait: self.group_wait.map_or(5 * MINUTE, |wait| wait.0),
+                settle: self.settle.map_or(2 * HOUR, |wait| wait.0),
+                give_up_after: self.give_up_after.map_or(3 * DAY, |age| age.0),
                 remind_every: Some(self.remind_every.map_or(DAY, |wait| wait.0))
                     .filter(|wait| !wait.is_zero()),
             }),

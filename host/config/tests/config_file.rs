@@ -88,7 +88,7 @@ fn every_key_is_read() {
     );
     assert_eq!(config.policy.heartbeats["nightly-export"].grace, 2 * HOUR);
     assert_eq!(config.monitor.as_ref().unwrap().url, Endpoint::Env("MONITOR_URL".to_owned()));
-    assert_eq!(config.notify["bot"].events, Some(vec![EventKind::Proposed, EventKind::NeedsOperator]));
+    assert_eq!(config.notify["bot"].events, [EventKind::Proposed, EventKind::NeedsOperator]);
     assert_eq!((config.notify["bot"].remind_every, config.notify["chat"].remind_every), (None, Some(DAY)));
     assert_eq!(config.secret_files(), [folder.join("team.txt"), folder.join("key.pem")]);
     assert_eq!((config.retention.runs, config.retention.errors, config.retention.logs), (5, 6, DAY));
@@ -154,6 +154,7 @@ fn a_mistake_names_its_line_and_its_mend() {
         ("[recovery]\nmin-confidence = 50", "from 0 to 1"),
         ("[notify]\nbot = { kind = 'webhook', url = 'https://a.test' }", "secret-env"),
         ("[notify.a]\nkind = 'slack'\nurl-env = 'A'\nevents = ['propose']", "`proposed`"),
+        ("[notify.a]\nkind = 'slack'\nurl-env = 'A'\nevents = []", "nothing would be sent"),
         ("[monitor]\nurl-env = 'https://a.test/ping'", "only its name"),
         ("server = { tls-key = 'key.pem' }", "both"),
     ];

@@ -6,6 +6,7 @@ mod checks;
 mod commands;
 mod github;
 mod leases;
+mod notify;
 mod repos;
 mod sessions;
 mod setup;
@@ -21,6 +22,7 @@ use std::{
 };
 
 pub use leases::{Assignment, Recording};
+pub use notify::NotifyStatus;
 use parking_lot::RwLock;
 pub use sessions::{SESSION_LIFE, session_secret};
 use thymus_config::Config;
@@ -36,6 +38,8 @@ use crate::{checks::Checks, commands::Scratches, setup::Setup, tasks::Tasks, tok
 pub struct Options {
     pub config: PathBuf,
     pub data: PathBuf,
+    /// Where the host's port is.
+    pub url: String,
     pub halted: bool,
     pub runner: Runner,
 }
@@ -61,6 +65,7 @@ pub struct Parts {
     store: Store,
     runner: Runner,
     data: PathBuf,
+    url: String,
     setup: RwLock<Arc<Setup>>,
     reloading: Mutex<()>,
     keys: Keys,
@@ -68,6 +73,7 @@ pub struct Parts {
     checks: Checks,
     tasks: Tasks,
     github: github::Clients,
+    notifiers: notify::Notifiers,
     scratches: Scratches,
     last_tick: AtomicU64,
     stopping: CancellationToken,
@@ -83,7 +89,7 @@ impl Deref for Engine {
 
 impl Engine {
     /// Detectors are compiled after this returns, so one that cannot load fails its runs and stops nothing else.
-    pub async fn start(Options { config, data, halted, runner }: Options) -> anyhow::Result<Engine> {
+    pub async fn start(Options { config, data, url, halted, runner }: Options) -> anyhow::Result<Engine> {
         let config = Config::load(config)?;
         let (signals, inbox) = mpsc::unbounded_channel();
         let effects = signals.clone();
@@ -99,15 +105,18 @@ impl Engine {
             store,
             runner,
             data,
+            url,
             setup: RwLock::new(Arc::new(setup)),
             reloading: Mutex::default(),
             checks: Checks::default(),
             tasks: Tasks::new(signals),
             github: Default::default(),
+            notifiers: Default::default(),
             last_tick: AtomicU64::new(thymus_store::now().0),
             stopping: CancellationToken::new(),
         }));
         let halted = halted.then(|| "the host was started halted".to_owned());
+        engine.start_notifying(engine.store.board().tally.last_event).await?;
         engine.store.apply(Command::Start { versions, halted }, None).await?;
         engine.in_background(engine.clone().obey(inbox));
         engine.keep_up();
@@ -118,6 +127,12 @@ impl Engine {
     pub async fn reload(&self, actor: &Actor) -> Result<()> {
         actor.require_role(Role::Operator)?;
         actor.require_repo("")?;
+        // A caller that leaves must not leave it half done.
+        let reloaded = tokio::spawn(self.clone().read_config_again()).await;
+        reloaded.map_err(|error| Error::Unavailable(format!("the reload stopped: {error}")))?
+    }
+
+    async fn read_config_again(self) -> Result<()> {
         let _one_at_a_time = self.reloading.lock().await;
         let refuse = |why: String| Reason::Invalid.because(format!("{why}\nThe host runs on as it was."));
         let old = self.setup();
@@ -129,14 +144,16 @@ impl Engine {
         }
         *self.setup.write() = setup.clone();
         let command = Command::Reload { versions: setup.versions() };
+        let end_of_log = self.store.board().tally.last_event;
         self.store.reload(Arc::new(setup.config.policy.clone()), command).await?;
-        Ok(())
+        self.start_notifying(end_of_log).await
     }
 
     /// Stops all work and closes the store. An agent's attempt that was running is used up, as in a crash.
     pub async fn shutdown(&self) {
         self.stopping.cancel();
         self.tasks.wait_for_all().await;
+        self.notifiers.stop().await;
         let store = self.store.clone();
         let _ = tokio::task::spawn_blocking(move || store.close()).await;
     }
@@ -147,6 +164,11 @@ impl Engine {
 
     pub fn config(&self) -> Arc<Config> {
         self.setup().config.clone()
+    }
+
+    /// What links start with.
+    pub fn public_url(&self) -> String {
+        self.config().server.public_url.clone().unwrap_or_else(|| self.url.clone())
     }
 
     fn setup(&self) -> Arc<Setup> {

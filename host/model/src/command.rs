@@ -38,6 +38,11 @@ pub enum Command {
         heartbeat: String,
         ping: Ping,
     },
+    /// Notifications to an endpoint are failing or, with no trouble, no longer are.
+    Notifier {
+        name: String,
+        trouble: Option<String>,
+    },
     Call(Actor, Call),
 }
 

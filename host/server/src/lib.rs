@@ -3,6 +3,7 @@
 mod console;
 mod grpc;
 mod listen;
+mod metrics;
 mod status_urls;
 mod view;
 
@@ -31,7 +32,7 @@ pub struct Host {
 impl Host {
     /// What links start with.
     fn public_url(&self) -> String {
-        self.engine.config().server.public_url.clone().unwrap_or_else(|| self.url.to_string())
+        self.engine.public_url()
     }
 
     fn is_serving(&self) -> bool {
@@ -50,7 +51,11 @@ pub async fn serve(listener: Listener, engine: Engine, stopping: CancellationTok
 
 /// Every route that is not gRPC. Each checks its own credentials.
 pub fn http() -> Router<Host> {
-    Router::new().route("/healthz", get(health)).merge(console::routes()).merge(status_urls::routes())
+    Router::new()
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics::scrape))
+        .merge(console::routes())
+        .merge(status_urls::routes())
 }
 
 async fn health(State(host): State<Host>) -> (StatusCode, &'static str) {

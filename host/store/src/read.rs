@@ -111,7 +111,7 @@ impl Store {
         Ok(events)
     }
 
-    fn event(&self, cursor: u64) -> Result<Event> {
+    pub fn event(&self, cursor: u64) -> Result<Event> {
         let page = self.walk(Space::Events.key().from(cursor)).next().transpose()?;
         let line = page.as_ref().and_then(|(key, page)| pages::lines(key, page, cursor).next());
         decode(line.ok_or_else(|| Error::damaged(format_args!("event {cursor} is missing")))?)

@@ -9,6 +9,7 @@ pub(super) enum Alarm<'a> {
     Heartbeat(&'a str),
     Lane(Rung),
     Queue(Rung),
+    Notifier(&'a str),
 }
 
 impl Alarm<'_> {
@@ -20,6 +21,7 @@ impl Alarm<'_> {
             Alarm::Heartbeat(heartbeat) => ("heartbeat", heartbeat.to_owned()),
             Alarm::Lane(rung) => ("lane", rung.to_string()),
             Alarm::Queue(rung) => ("queue", rung.to_string()),
+            Alarm::Notifier(name) => ("notifier", format!("notify.{name}")),
         }
     }
 
@@ -27,6 +29,13 @@ impl Alarm<'_> {
     fn fingerprint(self) -> Digest {
         let (key, subject) = self.key_and_subject();
         Digest::of([key, &subject])
+    }
+}
+
+impl Case {
+    /// Whether it is the host's alarm about this endpoint, which is no news to the endpoint itself.
+    pub fn is_about_notifier(&self, name: &str) -> bool {
+        self.origin == Origin::Host && self.fingerprint == Alarm::Notifier(name).fingerprint()
     }
 }
 
@@ -52,6 +61,14 @@ impl Rules<'_> {
         let Some(case) = self.latest_case(alarm.fingerprint()) else { return };
         if case.state != State::Resolved {
             self.update(case, |rules, case| rules.resolve(case, None, why));
+        }
+    }
+
+    pub(super) fn notifier(&mut self, name: &str, trouble: Option<String>) {
+        let alarm = Alarm::Notifier(name);
+        match trouble {
+            Some(detail) => self.raise(alarm, format!("Notifications to {name} are failing"), detail),
+            None => self.clear(alarm, "its notifications no longer fail"),
         }
     }
 

@@ -68,6 +68,7 @@ impl Rules<'_> {
             Command::RunEnded(result) => return self.run_ended(result),
             Command::Done { ticket, result } => return self.done(ticket, result),
             Command::Ping { heartbeat, ping } => return self.ping(&heartbeat, ping),
+            Command::Notifier { name, trouble } => self.notifier(&name, trouble),
             Command::Call(actor, call) => return self.call(&actor, call),
         }
         Ok(Reply::Done)

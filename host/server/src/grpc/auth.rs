@@ -26,7 +26,7 @@ impl Interceptor for Guard {
     }
 }
 
-fn authenticate(host: &Host, headers: &MetadataMap) -> Result<Actor> {
+pub fn authenticate(host: &Host, headers: &MetadataMap) -> Result<Actor> {
     let header = headers.get("authorization").and_then(|value| value.to_str().ok()?.split_once(' '));
     let (_, secret) =
         header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {

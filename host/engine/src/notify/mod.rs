@@ -1,0 +1,98 @@
+//! Notifications. The log is the queue: each endpoint has a courier that reads it at its own pace, and keeps
+//! its place and its unsent messages in a memo.
+
+mod courier;
+mod flapping;
+mod message;
+mod outbox;
+mod post;
+mod reminders;
+mod slack;
+mod webhook;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use serde::{Serialize, de::DeserializeOwned};
+use thymus_model::Command;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::{courier::Courier, outbox::Outbox};
+use crate::{Engine, Error, Result};
+
+/// The names of the endpoints that have an outbox.
+const NAMES_MEMO: &str = "notify";
+
+/// How one endpoint fares. The totals count from the host's start.
+#[derive(Clone, Copy, Default)]
+pub struct NotifyStatus {
+    pub sent: u64,
+    pub failed_tries: u64,
+    pub dropped: u64,
+    /// Messages made and not yet sent. More may wait in the log.
+    pub waiting: u64,
+    pub failing: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Notifiers {
+    clients: thymus_http::Clients,
+    statuses: Mutex<BTreeMap<String, NotifyStatus>>,
+    /// Tells the present couriers to end.
+    recall: Mutex<CancellationToken>,
+    couriers: TaskTracker,
+}
+
+impl Notifiers {
+    /// Waits for the tries under way, so that a message that arrives is not sent again.
+    pub async fn stop(&self) {
+        self.recall.lock().cancel();
+        self.couriers.close();
+        self.couriers.wait().await;
+    }
+}
+
+impl Engine {
+    pub fn notify_statuses(&self) -> BTreeMap<String, NotifyStatus> {
+        self.notifiers.statuses.lock().clone()
+    }
+
+    /// Gives each endpoint in the config a fresh courier. A new endpoint starts after `cursor`.
+    pub(crate) async fn start_notifying(&self, cursor: u64) -> Result<()> {
+        self.notifiers.stop().await;
+        let config = self.config();
+        let names = BTreeSet::from_iter(config.notify.keys().cloned());
+        let known: BTreeSet<String> = self.recall(NAMES_MEMO)?;
+        for name in names.difference(&known) {
+            self.remember(&Outbox::memo(name), &Outbox::at(cursor)).await?;
+        }
+        for name in known.difference(&names) {
+            self.notifiers.statuses.lock().remove(name);
+            self.store.apply(Command::Notifier { name: name.clone(), trouble: None }, None).await?;
+        }
+        if names != known {
+            self.remember(NAMES_MEMO, &names).await?;
+        }
+        let recall = self.stopping.child_token();
+        *self.notifiers.recall.lock() = recall.clone();
+        for notify in config.notify.values() {
+            let outbox = self.recall(&Outbox::memo(&notify.name))?;
+            let courier = Courier::new(self.clone(), Arc::new(notify.clone()), outbox);
+            self.notifiers.couriers.spawn(courier.run(recall.clone()));
+        }
+        Ok(())
+    }
+
+    fn recall<T: DeserializeOwned + Default>(&self, memo: &str) -> Result<T> {
+        let value = self.store.memo(memo)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+        let value = value.map_err(|error| Error::Unavailable(format!("the memo {memo} is damaged: {error}")));
+        Ok(value?.unwrap_or_default())
+    }
+
+    async fn remember(&self, memo: &str, value: &impl Serialize) -> Result<()> {
+        Ok(self.store.put_memo(memo, serde_json::to_vec(value).expect("it is plain data")).await?)
+    }
+}
