@@ -88,17 +88,9 @@ fn every_page_can_halt_and_resume() {
     host.wait_for_state("1", "delivered");
     let browser = Browser::operator(&host);
     let halts = || host.json(&["status"])["halts"].clone();
-    let pages = [
-        "/",
-        "/cases",
-        "/cases/1",
-        "/cases/1/patches/1",
-        "/cases/9",
-        "/cases/x",
-        "/checks",
-        "/review?group=g",
-    ];
-    for (path, scope) in pages.into_iter().zip(["everything", "repo shop", "case 1"].into_iter().cycle()) {
+    let pages = ["/", "/cases", "/cases/1/patches/1", "/cases/9", "/cases/x", "/checks", "/review?group=g"];
+    let scopes = ["everything", "repo shop"].into_iter().cycle();
+    for (path, scope) in pages.into_iter().zip(scopes).chain([("/cases/1", "case 1")]) {
         let page = browser.get(path).says(&format!("<option value=\"{scope}\""));
         let report = browser.submit(&page, "halting", "/halt", &[("scope", scope), ("note", "smoke")]);
         report.is(200).says("branch <code>thymus/1</code>");

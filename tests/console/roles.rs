@@ -138,22 +138,22 @@ fn each_role_gets_what_the_table_says() {
 
 #[test]
 fn lists_hold_only_the_repos_that_a_token_reaches() {
-    let project = project("[heartbeats.hidden-job]\nevery = \"1d\"");
+    let project = project("[heartbeats.private-job]\nevery = \"1d\"");
     let host = project.serve();
-    let hidden = |number| json!({ "key": number, "title": "hidden", "group": "spelling" });
-    file(&project, "shop", &[hidden(0)]);
+    let private = |number| json!({ "key": number, "title": "private", "group": "spelling" });
+    file(&project, "shop", &[private(0)]);
     file(&project, "other", &[repairable("a")]);
-    file(&project, "shop", &Vec::from_iter((1..20).map(hidden)));
+    file(&project, "shop", &Vec::from_iter((1..20).map(private)));
     proposal(&host, "2");
-    host.run(&["halt", "--repo", "shop", "-m", "hidden reason"]).ok();
+    host.run(&["halt", "--repo", "shop", "-m", "private reason"]).ok();
 
     let outsider =
         Browser::signed_in(&host, &host.token("outsider", &["--role", "operator", "--repo", "other"]));
     for path in ["/", "/cases", "/cases?state=all", "/review?group=spelling", "/cases/2"] {
-        outsider.get(path).is(200).says("a says colour").lacks("hidden").lacks("shop").lacks("findings from");
-        Browser::operator(&host).get(path).says("hidden");
+        outsider.get(path).is(200).says("a says colour").lacks("private").lacks("shop").lacks("findings from");
+        Browser::operator(&host).get(path).says("private");
     }
     outsider.get("/").says("(1) Inbox");
-    outsider.get("/checks").is(200).lacks("hidden");
-    outsider.get("/cases?repo=shop").is(200).lacks("hidden");
+    outsider.get("/checks").is(200).lacks("private");
+    outsider.get("/cases?repo=shop").is(200).lacks("private");
 }
