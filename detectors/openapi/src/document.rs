@@ -14,6 +14,9 @@ pub fn parse(text: &str) -> Result<Value, String> {
         return Err(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20));
     }
     let text = text.trim_start_matches('\u{feff}');
+    if text.trim().is_empty() {
+        return Err("it is empty".into());
+    }
     if !text.trim_start().starts_with(['{', '[']) {
         return yaml(text);
     }

@@ -122,7 +122,11 @@ fn weigh<'a>(swap: &Swap<'a>) -> Vec<Pair<'a>> {
             odds.score += if rivals.len() == 1 { 0.3 } else { -0.3 * (rivals.len() as f64).ln() };
             match arrival {
                 Arrival::Seen(_) if old.required => {
-                    odds.favour(2.2, "the old field is required, and is missing")
+                    odds.favour(2.2, "the spec's field is required, and is missing");
+                    // Data has no description to refute a pair, so a type and a place only make a candidate.
+                    if by_name + by_definition <= 0.0 {
+                        odds.score = odds.score.min(LIKELY - MARGIN);
+                    }
                 }
                 // Its absence proves nothing, so the name or the values must make the case alone.
                 Arrival::Seen(_) if by_name + by_definition < 3.0 => continue,

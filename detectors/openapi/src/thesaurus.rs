@@ -8,25 +8,25 @@ use crate::words::stem;
 const SUBJECTS: [&str; 14] = [
     "body content contents text markdown html message msg payload | description desc summary detail about bio \
      biography overview abstract excerpt blurb info tagline subtitle | title name heading headline subject caption \
-     label | note comment memo remark annotation | reason cause explanation error",
+     label | note comment memo remark annotation | reason cause explanation error | original raw source",
     "user account member person profile | author creator owner writer poster publisher | customer client buyer \
      payer | vendor supplier seller merchant | org organization organisation company business tenant workspace team \
-     | name username handle login nickname alias | first given fore | last family surname",
+     | name username handle login nickname alias | recipient receiver addressee | first given fore | last family surname",
     "id identifier uid uuid guid key ref reference sid code number no num slug | token secret key credential jwt | \
      hash digest checksum fingerprint signature sha etag | version revision rev commit | name handle",
     "image img picture pic photo avatar thumbnail icon logo | url uri href link permalink website homepage site slug \
      path src | file attachment document",
     "email mail",
-    "phone telephone tel mobile cell fax",
+    "phone telephone tel mobile cell | fax",
     "address addr location street | zip zipcode postcode postal | city town locality | state province region county \
      zone area | country nation | lat latitude | lon lng long longitude",
     "date time timestamp datetime ts day | created creation inserted added issued | updated modified changed edited | \
-     deleted removed | expires expiry expiration until due deadline | start begin since | end finish stop | duration \
+     deleted removed | expires expiry expiration until due deadline end | start begin since | end finish stop | duration \
      elapsed uptime age ttl timeout",
     "amount total sum price cost value balance due outstanding owed owing payable | fee charge | tax vat | discount \
      rebate | currency ccy | paid settled",
     "status state phase stage condition | enabled active on live | done completed complete finished | verified \
-     confirmed | like favorite favourite fav star starred bookmark | follow subscribe subscribed watch",
+     confirmed | like favorite favourite fav star starred bookmark | follow subscribe subscribed watch | mute silence suppress inhibit snooze",
     "type kind category class variant sort | tag label keyword topic | role permission scope | priority rank severity \
      level | tier plan",
     "count total number num quantity qty size length | limit max maximum cap | score rating points | item line entry \
@@ -36,7 +36,7 @@ const SUBJECTS: [&str; 14] = [
 ];
 
 /// Each line holds words of which a name can mean only one: swap them, and it is another field.
-const CONTRASTS: [&str; 22] = [
+const CONTRASTS: [&str; 23] = [
     "min/minimum max/maximum avg/average",
     "start/begin/from/since end/finish/stop/until",
     "first/given last/family middle full",
@@ -54,6 +54,7 @@ const CONTRASTS: [&str; 22] = [
     "lat/latitude lon/lng/longitude",
     "billing shipping",
     "net gross",
+    "used/allocated/consumed/spent remaining/free/available/left",
     "credit debit",
     "success/succeeded failure/failed",
     "request response",
@@ -105,9 +106,13 @@ pub fn synonyms(a: &str, b: &str) -> bool {
     any_pair(&MEANINGS, a, b, |a, b| a == b) || any_pair(&OPPOSITES, a, b, |a, b| a == b)
 }
 
+pub fn knows(word: &str) -> bool {
+    MEANINGS.contains_key(word)
+}
+
 /// Whether both words are known, and are about different things.
 pub fn unrelated(a: &str, b: &str) -> bool {
-    MEANINGS.contains_key(a) && MEANINGS.contains_key(b) && !any_pair(&MEANINGS, a, b, |a, b| a.0 == b.0)
+    knows(a) && knows(b) && !any_pair(&MEANINGS, a, b, |a, b| a.0 == b.0)
 }
 
 pub fn opposed(a: &str, b: &str) -> bool {

@@ -57,6 +57,10 @@ fn between_specs() {
         (json!({"promo_code!": text()}), json!({"loyalty_tier!": text()}), ""),
         (json!({"fax!": text()}), json!({"website!": text()}), ""),
         (json!({"foo": said("The colour of the cover")}), json!({"bar": said("Where parcels are left")}), ""),
+        (json!({"fax!": text()}), json!({"x": "array", "mobile!": text()}), ""),
+        (json!({"deploy_id": text()}), json!({"branch_id": text()}), ""),
+        (json!({"creator": text(), "x": "array"}), json!({"x": "array", "creator_type": text()}), ""),
+        (json!({"used": said("How many addresses")}), json!({"remaining": said("How many addresses")}), ""),
         (json!({"min_size": "integer"}), json!({"max_size": "integer"}), ""),
         (json!({"enabled!": "boolean"}), json!({"disabled!": "boolean"}), ""),
         (json!({"created_at!": text()}), json!({"updated_at!": text()}), ""),
@@ -86,7 +90,10 @@ fn listed(comparison: &Comparison) -> Vec<String> {
 #[test]
 fn against_data() {
     let cases = [
-        (json!({"foo!": "string"}), json!({"bar": "x"}), "foo>bar"),
+        (json!({"body!": "string"}), json!({"content": "x"}), "body>content"),
+        (json!({"db_name!": "string"}), json!({"databaseName": "x"}), "db_name>databaseName"),
+        (json!({"author!": "string"}), json!({"createdBy": "x"}), "author>createdBy"),
+        (json!({"foo!": "string"}), json!({"zone": true, "bar": "x", "armed": true}), ""),
         (json!({"due_on": "string"}), json!({"dueOn": "x"}), "due_on>dueOn"),
         (json!({"foo!": {"enum": ["a", "b"]}}), json!({"baz": "z", "bar": "b"}), "foo>bar"),
         (json!({"foo": "string"}), json!({"bar": "x"}), ""),

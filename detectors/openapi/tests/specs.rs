@@ -168,7 +168,7 @@ fn what_is_no_spec_is_refused_with_the_cause() {
     let bomb: String =
         (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     let cases = [
-        (String::new(), "not an OpenAPI document"),
+        (String::new(), "it is empty"),
         ("<html>Sign in</html>".into(), "not an OpenAPI document"),
         ("swaggerVersion: '1.2'".into(), "its version is 1.2"),
         ("openapi: 3.0.0\npaths: {}".into(), "no operations and no schemas"),

@@ -69,7 +69,7 @@ impl<'s, 'a> Context<'s, 'a> {
                     words::stems(name).into_iter().filter(|word| !own.contains(word)).collect();
                 if !fresh.is_empty() && fresh.iter().all(|word| said.contains(word) && self.usage[word] == 1)
                 {
-                    odds.favour(1.0, "the old field's description has the new name's words");
+                    odds.favour(1.0, "the spec's description has the other name's words");
                 }
             }
         }
@@ -170,7 +170,7 @@ impl<'s, 'a> Context<'s, 'a> {
         if !values.contains(&example) {
             odds.score += otherwise;
         } else if telling && twins == 1 {
-            odds.favour(2.5, "the new field has the old one's example");
+            odds.favour(2.5, "both have the same example");
         }
     }
 
@@ -191,13 +191,13 @@ impl<'s, 'a> Context<'s, 'a> {
         let found: HashSet<_> = found.map(|(key, _)| key.clone()).collect();
         if !declared.is_empty() && !found.is_empty() {
             let known = found.intersection(&declared).count() as f64 / found.len() as f64;
-            weigh_overlap(known, "the new field's objects have the old one's fields", odds);
+            weigh_overlap(known, "the objects have the fields that the spec lists", odds);
         }
         if !schema.choices.is_empty() {
             let known = values.iter().filter(|value| schema.choices.contains(value)).count();
             weigh_overlap(
                 known as f64 / values.len() as f64,
-                "the new field has the values that the old one allows",
+                "the values are among those that the spec allows",
                 odds,
             );
         }
@@ -205,7 +205,7 @@ impl<'s, 'a> Context<'s, 'a> {
         match Form::expected(old, schema).filter(|_| !forms.is_empty() && schema.kinds == Kinds::STRING) {
             Some(form) if !forms.contains(&form) => odds.score -= 3.0,
             Some(Form::Plain) | None => {}
-            Some(_) => odds.favour(0.8, "the new field's values have the old one's format"),
+            Some(_) => odds.favour(0.8, "the values have the spec's format"),
         }
     }
 }

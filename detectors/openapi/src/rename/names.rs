@@ -5,6 +5,10 @@ use crate::{thesaurus, words};
 
 /// Words that a rename adds or drops without changing the meaning.
 const PADDING: [&str; 9] = ["list", "array", "flag", "valu", "str", "data", "info", "new", "v2"];
+/// Last words that many fields share: `deploy_id` and `branch_id` are told apart by the rest.
+const COMMON_ENDS: [&str; 8] = ["id", "url", "name", "type", "count", "code", "date", "time"];
+/// Last words that make a name say something about a thing, as `creator_type` does about `creator`.
+const ASPECTS: [&str; 4] = ["type", "kind", "status", "state"];
 const NEGATIONS: [&str; 5] = ["no", "not", "non", "without", "never"];
 
 /// Adds the names' weight, and returns it. `owner` holds the stems of the schema's name.
@@ -32,9 +36,13 @@ fn judge(old: &str, new: &str, owner: &[String]) -> (f64, &'static str) {
     if contradict(old, new) {
         return (-7.0, "");
     }
-    let (mut olds, mut news) = (words::stems(old), words::stems(new));
-    let mut shared =
-        take_pairs(&mut olds, &mut news, |a, b| a == b || abbreviates(a, b) || abbreviates(b, a));
+    let (mut olds, mut news) = (stems(old), stems(new));
+    let mut shared = take_pairs(&mut olds, &mut news, |a, b| a == b);
+    // Two letters abbreviate too many words to count alone.
+    let shortest = if shared.is_empty() { 3 } else { 2 };
+    shared.extend(take_pairs(&mut olds, &mut news, |a, b| {
+        a.len().min(b.len()) >= shortest && (abbreviates(a, b) || abbreviates(b, a))
+    }));
     if olds.is_empty() && news.is_empty() && !shared.is_empty() {
         return (5.0, "the names have the same words");
     }
@@ -53,7 +61,10 @@ fn judge(old: &str, new: &str, owner: &[String]) -> (f64, &'static str) {
         return (4.0, "the names differ by one letter");
     }
     if (olds.is_empty() || news.is_empty()) && !(shared.is_empty() && alike.is_empty()) {
-        return if alike.is_empty() {
+        let aspect = |word: &String| ASPECTS.iter().any(|it| words::stem(it) == *word);
+        return if olds.iter().chain(&news).all(aspect) {
+            (1.2, "one name holds the other")
+        } else if alike.is_empty() {
             (2.8 + unit, "one name holds the other")
         } else {
             (1.5 + unit, "the names mean much the same")
@@ -64,20 +75,34 @@ fn judge(old: &str, new: &str, owner: &[String]) -> (f64, &'static str) {
     }
     // Most of an object's fields may repeat its name, so sharing that says nothing.
     shared.retain(|word| !owner.contains(word));
+    let common = |word: &String| COMMON_ENDS.iter().any(|it| words::stem(it) == *word);
+    if alike.is_empty() && matches!(&shared[..], [only] if common(only)) {
+        return (unit - 0.5, "");
+    }
     let matched = (shared.len() + alike.len()) as f64;
-    // The last word says what a field is, but for `created_by`, which is a person.
-    let heads = olds
-        .last()
-        .zip(news.last())
-        .filter(|_| ![old_letters, new_letters].iter().any(|it| it.ends_with("by")));
+    // The last word says what a field is.
+    let heads = olds.last().zip(news.last());
     let apart = olds.iter().all(|old| news.iter().all(|new| thesaurus::unrelated(old, new)));
     if heads.is_some_and(|(old, new)| thesaurus::unrelated(old, new)) && (apart || matched == 0.0) {
         (-2.6, "")
     } else if matched > 0.0 {
         (2.0 * matched / (matched + olds.len().max(news.len()) as f64) + unit, "the names share words")
+    } else if heads.is_some_and(|(old, new)| thesaurus::knows(old) && thesaurus::knows(new)) {
+        // Two things of a kind, such as `city` and `country`.
+        (unit - 1.0, "")
     } else {
         (unit, "")
     }
+}
+
+/// `created_by` is a person, not a time.
+fn stems(name: &str) -> Vec<String> {
+    let mut stems = words::stems(name);
+    if let (Some(last), true) = (stems.last_mut(), words::split(name).last().is_some_and(|word| word == "by"))
+    {
+        *last = if last == "creat" { "creator".to_owned() } else { format!("{last}er") };
+    }
+    stems
 }
 
 /// Whether the names say opposite things, as `min_size` and `max_size` do, or give different units.
@@ -111,8 +136,7 @@ fn abbreviates(short: &str, long: &str) -> bool {
     let skeleton = !short.chars().skip(1).any(|c| "aeiouy".contains(c))
         && short.chars().next() == long.chars().next()
         && short.chars().all(|c| rest.any(|other| other == c));
-    short.len() >= 3
-        && long.len() >= short.len() + 2
+    long.len() >= short.len() + 2
         && (long.starts_with(short) || skeleton)
         && !thesaurus::unrelated(short, long)
 }

@@ -65,7 +65,7 @@ impl<'s, 'a> Places<'s, 'a> {
             (true, true) => 2.0,
             _ => 1.0,
         };
-        odds.favour(weight, "the new field is in the old one's place");
+        odds.favour(weight, "they have the same place among the other fields");
     }
 
     fn gap<'l>(&self, names: &'l [&'a str], name: &str) -> Option<Gap<'l, 'a>> {
