@@ -113,9 +113,62 @@ fn the_example_s_rename_is_fixed_and_its_look_alikes_are_left() {
 }
 
 #[test]
+fn each_detector_that_reads_specs_flags_its_canary() {
+    for detector in ["api-drift", "fixture-drift", "stale-description"] {
+        Project::new().run(&["detector", "inspect", detector]).ok().says("canary  passes");
+    }
+}
+
+#[test]
 fn an_unchanged_spec_is_clean_however_it_is_saved() {
     let saved = format!("\u{feff}{}", SPEC.replace('\n', "\r\n"));
     assert_eq!(run(&against(&saved, ""), 0)["examined"], json!(["apps/bills", "apps/tax", "openapi.yaml"]));
+}
+
+#[test]
+fn every_dialect_is_clean_against_the_others_and_shows_a_rename() {
+    let part = "Invoice:
+  allOf: [$ref: 'base.yaml#/Base']
+  properties: {id: {type: string}, due_on: {type: string}, on: {enum: [on, no, 2024-01-01]}, memo: MEMO}
+";
+    let base = "Base: {properties: {replaces: {$ref: 'part.yaml#/Invoice'}}}";
+    let schema = "schema: {$ref: 'part.yaml#/Invoice'}";
+    let content = format!("content: {{application/json: {{{schema}}}}}");
+    let dialects = [
+        ("swagger: 2.0", schema, "{type: string, x-nullable: true}"),
+        ("openapi: 3.0.3", &content, "{type: string, nullable: true}"),
+        ("openapi: 3.1.0", &content, "{type: [string, 'null']}"),
+        ("openapi: 3.1.0", &content, "{oneOf: [type: string, type: 'null']}"),
+        ("openapi: 3.1.0", &content, "{type: string, nullable: true}"),
+    ];
+    let project = project("", "current = 'new/spec.yaml'");
+    project.replace("thymus.toml", "openapi.yaml", "old/spec.yaml");
+    let write = |folder: &str, (version, reply, memo): (&str, &str, &str)| {
+        let spec = format!("{version}\npaths: {{/invoice: {{get: {{responses: {{200: {{{reply}}}}}}}}}}}");
+        project.write(&format!("{folder}/spec.yaml"), spec).write(&format!("{folder}/base.yaml"), base);
+        project.write(&format!("{folder}/part.yaml"), part.replace("MEMO", memo));
+    };
+    write("old", dialects[0]);
+    for (index, dialect) in dialects.into_iter().enumerate() {
+        write("new", dialect);
+        assert_eq!(run(&project, 0)["notes"].to_string().contains("`nullable`"), index == 4);
+        project.replace("new/part.yaml", "due_on", "dueOn");
+        assert_eq!(finding(&run(&project, 1), "apps/bills")["repair"]["edits"][0]["new"], "dueOn");
+    }
+    scan(project.write("new/spec.yaml", "swaggerVersion: '1.2'"), 2).says("its version is 1.2");
+}
+
+#[test]
+fn a_spec_alone_is_no_pass_until_the_host_has_an_earlier_copy() {
+    let project = project("", "");
+    scan(&project, 2).says("nothing to compare the spec with");
+    project.commit("Add the apps");
+    let host = project.serve();
+    host.wait_for_state("api", "needs-operator");
+    host.run(&["run", "api"]).ok();
+    project.replace("openapi.yaml", "due_on", "dueOn").commit("Refresh the spec");
+    host.run(&["run", "api"]).exits(1);
+    host.wait_for_state("apps/bills", "awaiting-approval");
 }
 
 #[test]
@@ -185,6 +238,16 @@ fn a_live_api_is_only_read_and_its_values_stay_out_of_the_findings() {
         sent,
         [r#"GET /v1/invoices Some("Bearer k")"#, r#"GET /v1/invoices/inv%2Fsecret-7 Some("Bearer k")"#]
     );
+}
+
+#[test]
+fn an_unrelated_removal_and_addition_in_a_reply_is_no_rename() {
+    let (project, api) = live("", "exclude = ['/invoices/*']");
+    api.reply("/v1/invoices", Reply::json(200, &json!([{"id": "1", "channel": "web", "total": 1}])));
+    let run = run(&project, 1);
+    let found = finding(&run, "apps/bills");
+    assert!(found["title"].as_str().unwrap().contains("was removed (`channel` is new"), "{found}");
+    assert_eq!(found["repair"]["edits"], json!([]));
 }
 
 #[test]

@@ -23,11 +23,17 @@ fn the_config_works_at_once_and_calls_no_api() {
     let (project, api) = example_with_no_config();
     project.replace("openapi.yaml", "https://api.invoicing.example", &api.url());
     let config = init(&project);
-    assert_eq!(config.checks["api"].settings, json!({ "spec": "openapi.yaml", "apps": "apps/*" }));
+    assert_eq!(
+        config.checks["api"].settings,
+        json!({ "spec": "openapi.baseline.yaml", "current": "openapi.yaml", "apps": "apps/*" })
+    );
     assert!(project.read("thymus.toml").contains("fixtures = \"fixtures/**/*.json\""));
     project.run(&["scan", "api"]).ok();
     assert_ne!(project.run(&["scan"]).code, Some(2));
     assert_eq!(api.requests().len(), 0);
+
+    project.replace("openapi.yaml", "total_cents", "totalCents");
+    project.run(&["scan", "api"]).exits(1).says("replace with `totalCents`");
 
     project.replace("thymus.toml", "# live", "live").replace("thymus.toml", "# allow.http", "allow.http");
     project.run(&["scan", "api"]).exits(1).says("replace with `is_primary`");
@@ -74,8 +80,20 @@ fn specs_are_known_by_their_content_and_one_that_fails_is_turned_off() {
     project.write("node_modules/x/openapi.json", SPEC).write("tests/openapi.json", SPEC);
     let config = init(&project);
     let specs = config.checks.values().filter(|check| check.name.starts_with("api"));
-    assert_eq!(specs.map(|check| &check.settings["spec"]).collect::<Vec<_>>(), ["docs/Billing \"v2\".json"]);
+    assert_eq!(
+        specs.map(|check| &check.settings["current"]).collect::<Vec<_>>(),
+        ["docs/Billing \"v2\".json"]
+    );
     assert!(project.read("thymus.toml").contains("\n# [checks.api-broken]\n"));
+    assert!(!project.path("broken.baseline.yml").exists());
+}
+
+#[test]
+fn a_spec_that_one_copy_cannot_hold_waits_for_the_apis_address() {
+    let project = Project::new();
+    project.write("openapi.json", SPEC.replace(r#""type":"string""#, r#""$ref":"id.json""#));
+    assert!(!init(project.write("id.json", "{}")).checks.contains_key("api"));
+    assert!(project.read("thymus.toml").contains("\n# live = "));
 }
 
 #[test]
@@ -97,7 +115,7 @@ fn the_apps_glob_leaves_out_no_code() {
         assert_eq!(init(project.write("openapi.json", SPEC)).checks["api"].settings["apps"], glob);
         let mut scan = project.run(&["scan", "api", "--format", "json"]).ok().json();
         let examined = scan["runs"][0]["examined"].as_array_mut().unwrap();
-        examined.retain(|subject| subject != "openapi.json");
+        examined.retain(|subject| subject != "openapi.baseline.json");
         assert_eq!(json!(examined), apps);
     }
 }

@@ -30,14 +30,28 @@ detector!(
     })
 );
 
+const NOTHING_TO_COMPARE: &str = "there is nothing to compare the spec with: set `live` or `current`, \
+    or let `thymus serve` compare it with this copy from its next run on";
+
 pub fn detect(run: &mut Run, settings: Settings) -> Result {
     let spec = load_spec(run, &settings.spec)?;
     let apps = Apps::list(run, &settings.apps)?;
     let mut look = look_at_api(run, &settings, &spec)?;
 
     let mut memory: Memory = run.checkpoint()?.unwrap_or_default();
+    let blind = settings.live.is_none()
+        && settings.current.is_none()
+        && settings.renames.is_empty()
+        && memory.is_blank();
     let stated = stated::apply(run, &settings.renames, &spec, &mut look.comparison)?;
     let drifts = memory.recall(&spec, &look.comparison, stated)?;
+    if blind {
+        // Partial and not failed, because a failed run's checkpoint is dropped.
+        for subject in apps.files.keys().chain([&settings.spec]) {
+            run.examined(subject).skip(subject, NOTHING_TO_COMPARE);
+        }
+        return run.save_checkpoint(&memory);
+    }
     let outcome = trace::apps(run, &spec, &apps, &drifts, &look, &mut memory)?;
     memory.keep(drifts, &outcome);
 
@@ -80,12 +94,6 @@ fn look_at_api(run: &mut Run, settings: &Settings, spec: &Spec) -> Result<Look> 
         let (seen, failures) = probe::api(run, settings, live, spec)?;
         look.comparison = std::mem::take(&mut look.comparison).and(seen);
         look.failures = failures;
-    }
-    if settings.current.is_none() && settings.live.is_none() {
-        run.note(format!(
-            "with no `live` or `current`, only edits to {} are seen, and only by `thymus serve`, which remembers it",
-            settings.spec
-        ));
     }
     Ok(look)
 }

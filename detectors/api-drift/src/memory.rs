@@ -44,6 +44,10 @@ pub enum Origin {
 struct Drifts(IndexMap<(String, String, bool), Drift>);
 
 impl Memory {
+    pub fn is_blank(&self) -> bool {
+        self.spec.is_empty()
+    }
+
     /// All that apps may be behind on: what is remembered, brought up to date with what this run saw.
     pub fn recall(&mut self, spec: &Spec, api: &Comparison, stated: Vec<Difference>) -> Result<Vec<Drift>> {
         let in_api = |schema: &str, field: &str| api.present.contains(&(schema.to_owned(), field.to_owned()));

@@ -172,7 +172,7 @@ impl Prober<'_> {
         call: &Call,
         reply: Result<Response, HostError>,
     ) -> Result<(), String> {
-        let reply = reply.map_err(|error| error.message.replace(&call.path, &operation.path))?;
+        let reply = reply.map_err(|error| error.message.replace(&call.target, &operation.path))?;
         match reply.status {
             204 => {}
             200..300 => {
@@ -196,6 +196,9 @@ impl Prober<'_> {
             }
             429 => {
                 return Err("it answered 429 for too long: lower `concurrency`, or raise `max-wait`".into());
+            }
+            status @ 400..500 => {
+                return Err(format!("it answered {status}: check `live` and `parameters`, or `exclude` it"));
             }
             status => return Err(format!("it answered {status}")),
         }

@@ -13,7 +13,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 pub struct Call {
     pub path: String,
     /// The path and its query.
-    target: String,
+    pub target: String,
     headers: Vec<(String, String)>,
     /// Some value is a guess, so the API may well not know it.
     pub guessed: bool,

@@ -72,7 +72,8 @@ fn neither_an_empty_list_nor_a_run_for_another_app_forgets() {
 fn an_edit_of_the_spec_is_seen_with_or_without_the_api() {
     for live in [false, true] {
         let host = start(live);
-        assert_eq!(run(&host), NOTHING);
+        assert_eq!(host.run(detect).unwrap().skipped.is_empty(), live, "the first copy is only remembered");
+        assert_eq!(host.run(detect).unwrap().skipped, []);
         api(&host, "dueOn");
         spec(&host, "dueOn", "string");
         assert_eq!(run(&host), [BEHIND]);

@@ -17,6 +17,8 @@ pub struct Draft {
     pub purpose: String,
     /// Why it is written commented out.
     pub off: Option<String>,
+    /// A file that it needs a copy of, and the copy's path.
+    pub copy: Option<(String, String)>,
     /// The lines of `[checks.NAME]`.
     lines: Vec<String>,
     /// The lines of `[checks.NAME.settings]`.
@@ -30,6 +32,7 @@ impl Draft {
             detector,
             purpose,
             off: None,
+            copy: None,
             settings: Vec::new(),
             lines: vec![format!("detector = {}", quoted(detector))],
         }
@@ -98,7 +101,7 @@ pub fn checks(survey: &Survey, live: Option<&Url>) -> Vec<Draft> {
     }
     let spec = survey.specs.first().map(|spec| spec.place.as_str());
     if spec.is_none() {
-        let example = Spec { place: "openapi.yaml".to_owned(), server: None };
+        let example = Spec { place: "openapi.yaml".to_owned(), server: None, whole: false };
         let draft = api("api", &example, survey, Url::parse(ANY_API).ok().as_ref());
         drafts.push(draft.off("No OpenAPI spec was found. Give its path or URL, and the API's address."));
     }
@@ -123,16 +126,26 @@ fn api(name: &str, spec: &Spec, survey: &Survey, live: Option<&Url>) -> Draft {
         "api-drift",
         format!("Finds code that a change to the API of {} breaks.", spec.place),
     );
-    let draft = draft.setting("spec", &spec.place).setting("apps", &survey.apps);
-    if let Some(live) = live.map(|live| live.as_str().trim_end_matches('/')) {
-        return draft.setting("live", live).granting([&spec.place, live]);
-    }
+    let draft = draft.setting("apps", &survey.apps);
     let server = spec.server.as_deref().unwrap_or(ANY_API);
-    let purpose = format!("{} Set `live` and `allow.http` to probe the API itself.", draft.purpose);
-    let draft = Draft { purpose, ..draft.setting("# live", server) };
-    match spec.place.contains("://") {
-        true => draft.granting([spec.place.as_str()]),
-        false => draft.line(format!("# allow.http = [{}]", quoted(server))),
+    let probing = |draft: Draft, live: &str| {
+        draft.setting("spec", &spec.place).setting("live", live).granting([&spec.place, live])
+    };
+    match (live, spec.baseline()) {
+        (Some(live), _) => probing(draft, live.as_str().trim_end_matches('/')),
+        (None, None) => {
+            probing(draft, server).off("It needs something to compare the spec with. Check `live` first.")
+        }
+        (None, Some(baseline)) => {
+            let purpose = format!(
+                "{} It compares the spec with a copy, {baseline}: commit that. \
+                 Set `live` and `allow.http` to probe the API itself.",
+                draft.purpose
+            );
+            let draft = draft.setting("spec", &baseline).setting("current", &spec.place);
+            let draft = draft.setting("# live", server).line(format!("# allow.http = [{}]", quoted(server)));
+            Draft { purpose, copy: Some((spec.place.clone(), baseline)), ..draft }
+        }
     }
 }
 

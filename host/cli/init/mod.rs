@@ -4,7 +4,7 @@ mod draft;
 mod survey;
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -49,7 +49,11 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     );
 
     let mut drafts = draft::checks(&survey, args.live.as_ref());
+    let copied = copy_specs(&drafts, &args.dir)?;
     try_out(&mut drafts, &survey, &path).await?;
+    for (draft, copy) in drafts.iter().zip(copied) {
+        copy.filter(|_| draft.off.is_some()).map(fs::remove_file).transpose()?;
+    }
     let write = |mut file: File| file.write_all(draft::file(&drafts, &survey).as_bytes());
     File::create_new(&path).and_then(write).with_context(|| format!("could not write {shown}"))?;
 
@@ -64,6 +68,19 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         false => outln!("\nNo check can run yet. Complete one in {shown}, then run `thymus scan`."),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// For each draft, the copy that was made for it. One that is already there is kept as it is.
+fn copy_specs(drafts: &[Draft], dir: &Path) -> Result<Vec<Option<PathBuf>>> {
+    let copy = |(from, to): &(String, String)| {
+        let path = dir.join(to);
+        if path.symlink_metadata().is_ok() {
+            return Ok(None);
+        }
+        fs::copy(dir.join(from), &path).with_context(|| format!("could not write {to}"))?;
+        Ok(Some(path))
+    };
+    drafts.iter().map(|draft| draft.copy.as_ref().map_or(Ok(None), copy)).collect()
 }
 
 async fn try_out(drafts: &mut [Draft], survey: &Survey, path: &Path) -> Result<()> {

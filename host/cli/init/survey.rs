@@ -12,6 +12,7 @@ const MAX_SPECS: usize = 10;
 const BUILT: &str = "**/{node_modules,vendor,third_party,dist,build,out,target,coverage,.next,.venv}/**";
 const TESTS: &str =
     "**/{test,tests,__tests__,e2e,cypress,example,examples,testdata,fixtures,__fixtures__}/**";
+const BASELINE: &str = ".baseline.";
 const FIXTURE_FOLDERS: [&str; 5] = ["fixtures", "fixture", "__fixtures__", "mocks", "__mocks__"];
 
 pub struct Spec {
@@ -19,6 +20,21 @@ pub struct Spec {
     pub place: String,
     /// The first server that it names.
     pub server: Option<String>,
+    /// Whether it is one file in the repo that refers to no other.
+    pub whole: bool,
+}
+
+impl Spec {
+    fn in_repo(path: &str, text: &[u8]) -> Spec {
+        let other_file = pattern(r#"(?-u)\$ref["']?\s*:\s*["']?[\w./]"#);
+        Spec { place: path.to_owned(), server: server(text), whole: !other_file.is_match(text) }
+    }
+
+    /// Where a copy of it goes, if one file can hold it.
+    pub fn baseline(&self) -> Option<String> {
+        let (stem, extension) = self.place.rsplit_once('.').filter(|_| self.whole)?;
+        Some(format!("{stem}{BASELINE}{extension}"))
+    }
 }
 
 pub struct Survey {
@@ -42,11 +58,11 @@ impl Survey {
         };
         let data: Vec<&str> = own("**/*.{json,yaml,yml}")?;
         let specs = match spec {
-            Some(url) if url.contains("://") => vec![Spec { place: url, server: None }],
+            Some(url) if url.contains("://") => vec![Spec { place: url, server: None, whole: false }],
             Some(path) => {
                 let text =
                     tree.read(&path).context("`--spec` takes a URL, or a path from the repo's root")?;
-                vec![Spec { place: path.trim_start_matches("./").to_owned(), server: server(&text) }]
+                vec![Spec::in_repo(path.trim_start_matches("./"), &text)]
             }
             None => specs(tree, &data)?,
         };
@@ -76,9 +92,9 @@ fn specs(tree: &Tree, data: &[&str]) -> Result<Vec<Spec>> {
     let marks = marks.map(|mark| pattern(&format!("(?-u){mark}")));
     let spec = |path: &&str| {
         let text = tree.read(path).ok().filter(|text| marks.iter().all(|mark| mark.is_match(text)))?;
-        Some(Spec { place: path.to_string(), server: server(&text) })
+        Some(Spec::in_repo(path, &text))
     };
-    let mut specs: Vec<_> = data.iter().filter_map(spec).collect();
+    let mut specs: Vec<_> = data.iter().filter(|path| !path.contains(BASELINE)).filter_map(spec).collect();
     let tests = globs([TESTS]).map_err(anyhow::Error::msg)?;
     if !specs.iter().all(|spec| tests.is_match(&spec.place)) {
         specs.retain(|spec| !tests.is_match(&spec.place));
