@@ -41,6 +41,7 @@ fn a_rename_changes_only_the_key_in_every_format() {
         ("page.json", format!(r#"{{"invoices":[{invoice},{}]}}"#, invoice.replace("KEY", "dueOn"))),
         ("recorded.json", format!(r#"{{"status": 200, "reply": {{"first": {invoice}}}}}"#)),
         ("lines.jsonl", format!("{invoice}\r\n\r\n{invoice}")),
+        ("mac.jsonl", format!("\u{feff}{invoice}\r{invoice}\r")),
         (
             "list.yaml",
             "# due_on\n- &a\n  id: é\n  KEY: 2026-01-31\n  total: 1\n- *a\n- {id: b, 'KEY': x, total: 2}\n"
@@ -69,8 +70,11 @@ fn look_alikes_are_clean() {
     let project = project("exclude = ['data/theme.json']");
     project.write("data/a.json", r#"{"to": "x", "due_on": "y"}"#).write("data/none.json", "[]");
     project.write("data/b.json", r#"{"$schema": "s", "id": "1", "dueOn": "x", "total": 1, "memo": null}"#);
+    project.write("data/c.json", r#"[{"id": "1", "dueOn": "x", "total": 1}, {"to": "x", "due_on": "y"}]"#);
     project.write("data/theme.json", r#"{"id": "dark"}"#).write("data/logo.png", [0xff, 0]);
-    assert_eq!(run(&project, 0)["examined"], json!(["data/a.json", "data/b.json", "data/none.json"]));
+    let run = run(&project, 0);
+    assert_eq!(run["examined"], json!(["data/a.json", "data/b.json", "data/c.json", "data/none.json"]));
+    assert!(run["notes"].to_string().contains("not checked, such as data/logo.png"));
 }
 
 #[test]
@@ -107,6 +111,8 @@ fn a_file_that_cannot_be_read_or_placed_is_no_pass_until_it_is_mapped() {
         .says("line 2")
         .says("name its schema in `schemas`");
 
+    project.write("data/none.jsonl", "\n").run(&["scan"]).says("it is empty");
+    std::fs::remove_file(project.path("data/none.jsonl")).unwrap();
     project.write("data/cut.json", r#"{"invoices": []}"#);
     project.write(
         "thymus.toml",

@@ -5,7 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser};
 use thymus_openapi::{parse, pointer_step};
-use thymus_sdk::{Context, Result, anyhow::anyhow};
+use thymus_sdk::{Context, Result, anyhow::anyhow, ensure};
 
 pub struct Fixture<'a> {
     pub path: &'a str,
@@ -22,7 +22,8 @@ impl<'a> Fixture<'a> {
     }
 
     pub fn parse(path: &'a str, text: &'a str) -> Result<Self> {
-        let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
+        let start = text.len() - text.trim_start_matches('\u{feff}').len();
+        ensure!(!text[start..].trim().is_empty(), "it is empty");
         if !["jsonl", "ndjson"].contains(&extension(path).as_str()) {
             let value = match extension(path).as_str() {
                 "json" => serde_json::from_str(&text[start..]).context("it is not valid JSON")?,
@@ -31,15 +32,13 @@ impl<'a> Fixture<'a> {
             return Ok(Self { path, text, value, documents: vec![(String::new(), start..text.len())] });
         }
         let (mut values, mut documents) = (Vec::new(), Vec::new());
-        for (index, line) in text[start..].split_inclusive('\n').enumerate() {
-            if !line.trim().is_empty() {
-                documents.push((format!("/{}", values.len()), start..start + line.len()));
-                values.push(
-                    serde_json::from_str(line)
-                        .with_context(|| format!("line {} is not valid JSON", index + 1))?,
-                );
-            }
-            start += line.len();
+        let mut stream = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+        let mut end = start;
+        while let Some(value) = stream.next() {
+            let bytes = end..start + stream.byte_offset();
+            end = bytes.end;
+            documents.push((format!("/{}", values.len()), bytes));
+            values.push(value.context("it is not valid JSON Lines")?);
         }
         Ok(Self { path, text, value: Value::Array(values), documents })
     }

@@ -54,7 +54,13 @@ impl<'a> Inference<'a> {
         parts: &mut Vec<Part<'v>>,
     ) {
         if let Some(schema) = self.best(names, value) {
-            return parts.push(Part { pointer, schema, value });
+            let Some(items) = value.as_array() else { return parts.push(Part { pointer, schema, value }) };
+            // A list may hold several kinds of thing. Only an item that is unlike the first is placed anew.
+            let part = |(index, value)| {
+                let own = self.is_unlike(schema, value).then(|| self.best(names, value)).flatten();
+                Part { pointer: format!("{pointer}/{index}"), schema: own.unwrap_or(schema), value }
+            };
+            return parts.extend(items.iter().enumerate().map(part));
         }
         if pointer.matches('/').count() >= MAX_DEPTH {
             return;
@@ -65,6 +71,11 @@ impl<'a> Inference<'a> {
         for (index, item) in value.as_array().into_iter().flatten().enumerate() {
             self.find(names, format!("{pointer}/{index}"), item, parts);
         }
+    }
+
+    fn is_unlike(&self, id: SchemaId, value: &Value) -> bool {
+        let known = |key: &&String| self.spec.schemas[id].field(key).is_some();
+        value.as_object().is_some_and(|object| 2 * object.keys().filter(known).count() <= object.len())
     }
 
     /// The schema that explains most of the value and leaves least to complain of.

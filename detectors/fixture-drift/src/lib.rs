@@ -75,8 +75,15 @@ fn paths(run: &mut Run, settings: &Settings, spec: &Spec) -> Result<BTreeSet<Str
         if files.is_empty() {
             files = run.repo.files(&format!("{glob}/**"))?;
         }
-        files.retain(|path| Fixture::can_parse(path) && !spec.files.contains(path));
+        files.retain(|path| !spec.files.contains(path));
+        let (files, unread): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| Fixture::can_parse(path));
         ensure!(!files.is_empty(), "`fixtures` = \"{glob}\" matches no JSON, JSON Lines or YAML file");
+        if let Some(first) = unread.first() {
+            run.note(format!(
+                "{} of the files in \"{glob}\" are not JSON or YAML and are not checked, such as {first}",
+                unread.len()
+            ));
+        }
         paths.extend(files);
     }
     for glob in &settings.exclude {
