@@ -44,6 +44,14 @@ fn each_kind_of_stale_text_is_found() {
         ),
         ("package.json", r#"{"description": "Lists refunds"}"#, "c.js", LIST, "speaks of `refunds`"),
         ("readme", "Calls `GET /invoices` and `POST /payouts`.", "d.js", LIST, "names `POST /payouts`"),
+        ("README.md", "Shows the late parcels.", "g.js", LIST, "`parcels`, which the code never names"),
+        (
+            "README.md",
+            "Read-only.",
+            "h.py",
+            "self.request('DELETE', f'invoices/{n}')",
+            "`DELETE /invoices/{…}`",
+        ),
         ("README.md", "Deletes invoices.", "e.js", LIST, "the code only reads"),
         (
             "pyproject.toml",
@@ -71,6 +79,8 @@ fn look_alikes_are_clean() {
         ("Lists invoices. It does not handle refunds.", LIST),
         ("Lists invoices.\n\n## Roadmap\n\n- Refunds, by `POST /refunds`", LIST),
         ("Shows who gets the bill among a customer's contacts.", "api.get('/customers');"),
+        ("Shows late bills.", "const bills = api.get('/invoices');"),
+        ("Manages invoices.", "api.put(`/invoices/reopen/${id}`);\nrouter.put('/reopen/:id', reopen);"),
         ("Sums what is owed.", "api.get('/customers');\napi.get('/invoices');"),
         (
             "A read-only list of invoices.",
@@ -85,6 +95,17 @@ fn look_alikes_are_clean() {
         project.write(&format!("apps/{n}/main.test.js"), "api.post('/payouts');");
     }
     assert_eq!(findings(&project, 0), [Value::Null; 0]);
+}
+
+#[test]
+fn an_app_with_no_description_is_not_examined() {
+    let project = project("", "");
+    project.write("apps/a/main.js", LIST).run(&["scan"]).exits(2).says("has no README");
+    project.write("apps/b/main.js", LIST).write("apps/b/README.md", "Lists invoices.");
+    assert_eq!(
+        project.run(&["scan", "--format", "json"]).ok().json()["runs"][0]["examined"],
+        json!(["apps/b"])
+    );
 }
 
 #[test]

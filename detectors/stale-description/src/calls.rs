@@ -8,8 +8,8 @@ use thymus_uses::{is_source, is_source_path};
 
 use crate::routes::{Route, Routes};
 
-/// The start of a string that is a path or a URL, or that is the first argument of an HTTP verb.
-const ADDRESS: &str = r#"["'`](?:https?://|(?:\$?\{[^{}\n]*\}|%s|\$\w+)?/[A-Za-z])|(?i:get|post|put|patch|del|delete)(?:<[^()\n]*>)?\(\s*(?P<quote>["'`])[A-Za-z]"#;
+/// The start of a string that is a path or a URL, or that follows an HTTP verb in a call.
+const ADDRESS: &str = r#"["'`](?:https?://|(?:\$?\{[^{}\n]*\}|%s|\$\w+)?/[A-Za-z])|(?:(?i:get|post|put|patch|del|delete)(?:<[^()\n]*>)?\(|\(["'](?:GET|POST|PUT|PATCH|DELETE)["'],)\s*f?(?P<quote>["'`])[A-Za-z]"#;
 const VERBS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
 const CLIENTS: &str =
     "fetch request requests api http ajax axios client agent superagent httpx ky got swr urlopen endpoint";

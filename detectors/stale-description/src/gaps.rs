@@ -22,6 +22,9 @@ const ACTIONS: [(&[&str], &str); 3] = [
 ];
 /// Verbs that cover every method.
 const SWEEPING: &str = "manage crud administer sync maintain";
+/// Verbs after which a summary names what the app works on.
+const HANDLES: &str =
+    "list show display view browse fetch read track manage create send print export report sync";
 const READ_ONLY: [&str; 6] =
     ["read-only", "read only", "readonly", "never writes", "only reads", "makes no changes"];
 
@@ -74,6 +77,9 @@ pub fn between(text: &Description, code: &Code, routes: &Routes, earlier: &BTree
         {
             gaps.push(Gap { provable: false, ..gap });
         }
+    }
+    if gaps.is_empty() {
+        gaps.extend(sides.other_topic());
     }
     gaps
 }
@@ -136,6 +142,30 @@ impl Sides<'_> {
             Gap::new(claim, Some(passage), None, if says_nothing_true { 0.8 } else { 0.65 })
         };
         unused.into_iter().filter(|(resource, _)| absent(resource)).map(gap).collect()
+    }
+
+    /// The summary says "lists invoices", no code has that word, and the text names nothing that is called.
+    fn other_topic(&self) -> Option<Gap> {
+        let call = self.calls.values().find(|call| call.route.resources().next().is_some())?;
+        if self.calls.keys().any(|route| self.mentions(route)) {
+            return None;
+        }
+        let verbs = words::stems(HANDLES);
+        let objects = |passage: &Passage| -> Vec<String> {
+            let said = words::split(&passage.text);
+            let plural =
+                |word: &&String| word.len() > 3 && word.ends_with('s') && !words::stem(word).ends_with('s');
+            let after = (0..said.len()).filter(|&at| verbs.contains(&words::stem(&said[at])));
+            after.flat_map(|at| said[at + 1..].iter().take(4).filter(plural)).cloned().collect()
+        };
+        let summary = self.text.passages.iter().filter(|passage| passage.is_summary && passage.affirms);
+        let claimed: Vec<_> =
+            summary.flat_map(|it| objects(it).into_iter().map(move |word| (word, it))).collect();
+        let (word, passage) = claimed.first()?;
+        let claim =
+            format!("it speaks of `{word}`, which the code never names, and the code calls {}", call.route);
+        let in_code = claimed.iter().any(|(word, _)| self.code.has(&words::stem(word)));
+        (!in_code).then(|| Gap::new(claim, Some(passage), Some(call), 0.6))
     }
 
     /// The text says "deletes invoices", and every call about them is known to be a GET.
@@ -225,8 +255,12 @@ impl Sides<'_> {
         self.text.mentions(resource).find(|passage| passage.is_summary && passage.affirms)
     }
 
+    /// A router's `/unlike/{id}` is a client's `/posts/unlike/{id}`, and is about posts too.
     fn mentions(&self, route: &Route) -> bool {
-        route.resources().any(|resource| self.text.mentions(resource).next().is_some())
+        let spellings = self.calls.keys().filter(|other| other.is(route));
+        spellings
+            .flat_map(|route| route.resources())
+            .any(|resource| self.text.mentions(resource).next().is_some())
     }
 
     fn uses(&self, resource: &str) -> bool {

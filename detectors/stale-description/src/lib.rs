@@ -57,12 +57,14 @@ pub fn detect(run: &mut Run, settings: Settings) -> Result {
     memories.retain(|app, _| apps.files.contains_key(app) || !run.wants(app));
 
     for (app, paths) in &apps.files {
-        let mut examine = || -> Result {
-            let description = Description::read(run, app, paths)?;
-            if description.passages.is_empty() {
-                run.note(format!("{app} has no README and no description in a manifest"));
-                return Ok(());
-            }
+        let description = Description::read(run, app, paths);
+        // It is not examined, or deleting a README would prove a repair.
+        if description.as_ref().is_ok_and(|description| description.passages.is_empty()) {
+            run.note(format!("{app} has no README and no description in a manifest"));
+            continue;
+        }
+        let examine = || -> Result {
+            let description = description?;
             let code = candidates.code(run, paths, &routes)?;
             if code.calls.is_empty() {
                 run.note(format!("no call to an API was recognised in {app}"));
