@@ -34,6 +34,15 @@ fn run(project: &Project, code: i32) -> Value {
 }
 
 #[test]
+fn the_example_s_old_key_is_fixed() {
+    let (project, _api) = Project::example();
+    let expected = project.read("fixtures/invoice.json").replace("due_date", "due_on");
+    project.run(&["scan", "fixtures", "--fix"]).ok();
+    assert_eq!(project.git(&["diff", "--name-only"]), "fixtures/invoice.json");
+    assert_eq!(project.read("fixtures/invoice.json"), expected);
+}
+
+#[test]
 fn a_rename_changes_only_the_key_in_every_format() {
     let invoice = r#"{"id": "é\ud83d\ude00 due_on", "KEY": "x", "total": 1.50, "labels": {"due_on": "y"}}"#;
     let files = [

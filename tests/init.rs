@@ -60,7 +60,7 @@ fn a_fixture_that_is_not_the_apis_data_is_excluded() {
     let (project, _api) = example_with_no_config();
     project.write("fixtures/[page].json", r#"{"width": 800, "height": 600}"#);
     assert_eq!(init(&project).checks["fixtures"].settings["exclude"], json!(["fixtures/[[]page[]].json"]));
-    project.run(&["scan", "fixtures"]).ok();
+    project.run(&["scan", "fixtures"]).exits(1).says("fixtures/invoice.json");
 }
 
 #[test]

@@ -26,6 +26,12 @@ fn findings(project: &Project, code: i32) -> Vec<Value> {
 }
 
 #[test]
+fn the_example_has_one_stale_readme() {
+    let (project, _api) = Project::example();
+    project.run(&["scan", "descriptions"]).exits(1).says("names `GET /customers`").says("1 finding,");
+}
+
+#[test]
 fn each_kind_of_stale_text_is_found() {
     let apps = [
         (
