@@ -107,40 +107,35 @@ impl Base {
     }
 
     pub(crate) async fn must_apply(&self, patch: &Patch) -> Result<()> {
-        match self.fits(&[patch]).await?[..] {
-            [Fit::Before] => Ok(()),
+        match self.fit(patch).await? {
+            Fit::Before => Ok(()),
             _ => Err(Error::Conflict),
         }
     }
 
-    /// How each patch fits, from one read of the files.
-    pub(crate) async fn fits(&self, patches: &[&Patch]) -> Result<Vec<Fit>> {
-        let changes = || patches.iter().flat_map(|patch| &patch.changes);
-        changes().try_for_each(|change| check_path(&change.path)).map_err(Error::BadPatch)?;
+    pub(crate) async fn fit(&self, patch: &Patch) -> Result<Fit> {
+        patch.paths().try_for_each(check_path).map_err(Error::BadPatch)?;
         // A file of another size equals neither side, and may be huge.
         let worth_reading = |change: &thymus_model::Change| {
             let entry = self.tree.get(&change.path)?;
             (entry.size == 0 || change.sides().any(|side| side.bytes.len() as u64 == entry.size))
                 .then_some(entry)
         };
-        let entries: Vec<_> = changes().filter_map(worth_reading).collect();
+        let entries: Vec<_> = patch.changes.iter().filter_map(worth_reading).collect();
         let mut contents = self.objects.contents(&entries).await?.into_iter();
-        let fit = |patch: &&Patch| {
-            let (mut before, mut after) = (self.has_room_for(patch), true);
-            for change in &patch.changes {
-                let found = worth_reading(change).and_then(|_| contents.next());
-                let exists = self.tree.get(&change.path).is_some();
-                let equals = |side: &Option<Content>| side.is_some() == exists && *side == found;
-                before &= equals(&change.before);
-                after &= equals(&change.after);
-            }
-            match (before, after) {
-                (true, _) => Fit::Before,
-                (_, true) => Fit::After,
-                _ => Fit::Neither,
-            }
-        };
-        Ok(patches.iter().map(fit).collect())
+        let (mut before, mut after) = (self.has_room_for(patch), true);
+        for change in &patch.changes {
+            let found = worth_reading(change).and_then(|_| contents.next());
+            let exists = self.tree.get(&change.path).is_some();
+            let equals = |side: &Option<Content>| side.is_some() == exists && *side == found;
+            before &= equals(&change.before);
+            after &= equals(&change.after);
+        }
+        Ok(match (before, after) {
+            (true, _) => Fit::Before,
+            (_, true) => Fit::After,
+            _ => Fit::Neither,
+        })
     }
 
     /// Whether no added file would replace a folder, or need a folder where a file is.

@@ -1,19 +1,12 @@
 //! What became of delivered branches.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use thymus_model::Patch;
 
 use crate::{Commit, Fit, Mirror, Result, mirror::View};
 
 const MAX_REMEMBERED_SQUASHES: usize = 10_000;
-
-#[derive(Clone, Copy)]
-pub struct Delivery<'a> {
-    pub branch: &'a str,
-    pub commit: &'a Commit,
-    pub patch: &'a Patch,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -25,53 +18,33 @@ pub enum Fate {
 }
 
 impl Mirror {
-    /// The fate of one delivery. Ask [`Mirror::fates`] about many.
+    /// The fate of a patch that was delivered as `commit` on `branch`.
     pub async fn fate(&self, branch: &str, commit: &Commit, patch: &Patch) -> Result<Fate> {
-        Ok(self.fates(&[Delivery { branch, commit, patch }]).await?[0])
-    }
-
-    /// The fate of each delivery. Those whose files nobody has touched cost no command of their own.
-    pub async fn fates(&self, deliveries: &[Delivery<'_>]) -> Result<Vec<Fate>> {
-        let fates = self.fates_in(&*self.view().await?, deliveries).await?;
-        // A listing is not atomic: it can show a branch as deleted but not yet the merge that came first.
-        match fates.contains(&Fate::Vanished) {
-            true => self.fates_in(&*self.view().await?, deliveries).await,
-            false => Ok(fates),
+        match self.fate_in(&*self.view().await?, branch, commit, patch).await? {
+            // A listing is not atomic: it can show a branch as deleted but not yet the merge that came first.
+            Fate::Vanished => self.fate_in(&*self.view().await?, branch, commit, patch).await,
+            fate => Ok(fate),
         }
     }
 
-    async fn fates_in(&self, view: &View, deliveries: &[Delivery<'_>]) -> Result<Vec<Fate>> {
-        let patches: Vec<_> = deliveries.iter().map(|delivery| delivery.patch).collect();
-        let fits = self.base(&view.head).await?.fits(&patches).await?;
-        let ids: String = deliveries.iter().map(|delivery| format!("{}\n", delivery.commit)).collect();
-        let list =
-            |args: &[&str]| self.objects.git().args(["rev-list", "--ignore-missing", "--stdin"]).args(args);
-        let (known, unmerged) = tokio::try_join!(
-            list(&["--no-walk"]).input(ids.clone()).text(),
-            list(&[&format!("^{}", view.head)]).input(ids).text(),
-        )?;
-        let [known, unmerged] = [&known, &unmerged].map(|ids| ids.lines().collect::<HashSet<_>>());
-
-        let mut fates = Vec::new();
-        for (&Delivery { branch, commit, .. }, fit) in deliveries.iter().zip(fits) {
-            let tip = view.tips.get(branch);
-            let is_known = known.contains(commit.as_str());
-            let mut merged = fit == Fit::After || (is_known && !unmerged.contains(commit.as_str()));
-            if !merged && (fit == Fit::Neither || tip.is_none()) {
-                // A mirror that was made afresh lacks the commit.
-                if let Some(tip) = tip.filter(|_| !is_known) {
-                    self.fetch_tip(branch, tip).await?;
-                }
-                merged =
-                    (is_known || self.has(commit).await?) && self.was_squashed(commit, &view.head).await?;
+    async fn fate_in(&self, view: &View, branch: &str, commit: &Commit, patch: &Patch) -> Result<Fate> {
+        let (fit, tip) = (self.applies(&view.head, patch).await?, view.tips.get(branch));
+        let is_known = self.has(commit).await?;
+        let unmerged =
+            self.objects.git().args(["rev-list", "-1", commit.as_str(), &format!("^{}", view.head)]);
+        let mut merged = fit == Fit::After || (is_known && unmerged.text().await?.is_empty());
+        if !merged && (fit == Fit::Neither || tip.is_none()) {
+            // A mirror that was made afresh lacks the commit.
+            if let Some(tip) = tip.filter(|_| !is_known) {
+                self.fetch_tip(branch, tip).await?;
             }
-            fates.push(match (merged, tip) {
-                (true, _) => Fate::Merged,
-                (false, Some(_)) => Fate::Open,
-                (false, None) => Fate::Vanished,
-            });
+            merged = (is_known || self.has(commit).await?) && self.was_squashed(commit, &view.head).await?;
         }
-        Ok(fates)
+        Ok(match (merged, tip) {
+            (true, _) => Fate::Merged,
+            (false, Some(_)) => Fate::Open,
+            (false, None) => Fate::Vanished,
+        })
     }
 
     /// Whether a commit that `head` has gained since `commit` branched off makes all of its edits.

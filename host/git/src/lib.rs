@@ -19,7 +19,7 @@ mod snapshot;
 use std::{fmt, io, str::FromStr};
 
 pub use base::{Base, Fit};
-pub use fate::{Delivery, Fate};
+pub use fate::Fate;
 pub use mirror::Mirror;
 pub use remote::redact;
 use serde::{Deserialize, Serialize};

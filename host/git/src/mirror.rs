@@ -114,7 +114,7 @@ impl Mirror {
     }
 
     pub async fn applies(&self, commit: &Commit, patch: &Patch) -> Result<Fit> {
-        Ok(self.base(commit).await?.fits(&[patch]).await?[0])
+        self.base(commit).await?.fit(patch).await
     }
 
     /// Looks at the remote. Callers that wait behind one look share the next.

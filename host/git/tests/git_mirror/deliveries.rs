@@ -1,4 +1,4 @@
-use thymus_git::{Commit, Delivery, Error, Fate, Result};
+use thymus_git::{Commit, Error, Fate, Result};
 use thymus_model::Patch;
 
 use crate::{Fixture, edit, open};
@@ -115,7 +115,7 @@ async fn every_way_of_merging_is_seen() {
 }
 
 #[tokio::test]
-async fn a_new_mirror_tells_the_fates_of_many_deliveries_at_once() {
+async fn a_new_mirror_tells_the_fates_of_earlier_deliveries() {
     let fixture = Fixture::new().await;
     let mut made = Vec::new();
     for line in ["1", "5", "9"] {
@@ -127,8 +127,8 @@ async fn a_new_mirror_tells_the_fates_of_many_deliveries_at_once() {
         ));
     }
     fixture.sh("rm -r ../data*; git cherry-pick -x thymus/1; git branch -qD thymus/9; echo 10 >>a.txt; git commit -qam More");
-    let deliveries: Vec<_> =
-        made.iter().map(|(commit, branch, patch)| Delivery { branch, commit, patch }).collect();
-    let fates = open(&fixture.repo, "").await.fates(&deliveries).await;
-    assert_eq!(fates, Ok(vec![Fate::Merged, Fate::Open, Fate::Vanished]));
+    let mirror = open(&fixture.repo, "").await;
+    for ((commit, branch, patch), fate) in made.iter().zip([Fate::Merged, Fate::Open, Fate::Vanished]) {
+        assert_eq!(mirror.fate(branch, commit, patch).await, Ok(fate), "{branch}");
+    }
 }
