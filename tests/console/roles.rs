@@ -150,7 +150,13 @@ fn lists_hold_only_the_repos_that_a_token_reaches() {
     let outsider =
         Browser::signed_in(&host, &host.token("outsider", &["--role", "operator", "--repo", "other"]));
     for path in ["/", "/cases", "/cases?state=all", "/review?group=spelling", "/cases/2"] {
-        outsider.get(path).is(200).says("a says colour").lacks("private").lacks("shop").lacks("findings from");
+        outsider
+            .get(path)
+            .is(200)
+            .says("a says colour")
+            .lacks("private")
+            .lacks("shop")
+            .lacks("findings from");
         Browser::operator(&host).get(path).says("private");
     }
     outsider.get("/").says("(1) Inbox");

@@ -3,11 +3,11 @@
 use axum::{extract::Path, response::Response};
 use maud::{Markup, html};
 use thymus_model::{
-    Attempt, Case, CaseId, Digest, Event, EventKind, Lane, Reason, Rung, State, Verification,
+    Attempt, Case, CaseId, Digest, Event, EventKind, Lane, Reason, Rung, State, Verdict, Verification,
 };
 
 use super::{
-    diff,
+    diff::{self, Shown},
     layout::Page,
     parts::{badge, case_path, commit, output, prose, spaced, when},
     visit::{Screen, Visit, parse},
@@ -34,12 +34,8 @@ pub fn ladder(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
             _ if rung == Rung::Operator && case.rung == rung => ("spent", "went to a person".to_owned()),
             _ => ("ahead", "not reached".to_owned()),
         };
-        let lane = last.and_then(|attempt| attempt.lane).or(screen
-            .config
-            .policy
-            .lanes
-            .get(&rung)
-            .map(|lane| lane.lane));
+        let staffed = screen.config.policy.lanes.get(&rung).map(|policy| policy.lane);
+        let lane = last.and_then(|attempt| attempt.lane).or(staffed);
         html! {
             li class=(class) aria-current=[current.then_some("step")] {
                 b { (rung) } @if let Some(lane) = lane { " " span.quiet { (lane) } }
@@ -61,9 +57,10 @@ fn summary(attempt: &Attempt) -> String {
     Vec::from_iter(words.into_iter().flatten()).join(", ")
 }
 
-/// Newest first. Only the newest patch is spread out.
+/// Newest first. One patch is spread out: the newest, unless it could be taken for a proposal that has none.
 pub fn all(screen: &Screen, case: &Case) -> Result<Markup> {
-    let newest_patch = case.attempts.iter().rposition(|attempt| attempt.patch.is_some());
+    let spread =
+        case.attempts.iter().rposition(|attempt| attempt.patch.is_some() || case.proposal().is_some());
     Ok(html! {
         @for (index, attempt) in case.attempts.iter().enumerate().rev() {
             @let proposed = index + 1 == case.attempts.len() && case.proposal().is_some();
@@ -72,7 +69,7 @@ pub fn all(screen: &Screen, case: &Case) -> Result<Markup> {
                     h2 { @if proposed { "Proposal" } @else { "Attempt " (index + 1) ": " (summary(attempt)) } }
                     p.quiet { (by(attempt)) }
                 }
-                (told(screen, case, index, if newest_patch == Some(index) { DIFF_BYTES } else { 0 })?)
+                (told(screen, case, index, if spread == Some(index) { DIFF_BYTES } else { 0 })?.markup)
             }
         }
     })
@@ -87,7 +84,7 @@ fn by(attempt: &Attempt) -> Markup {
 }
 
 /// All of one attempt, with no more than `diff_bytes` of its diff.
-pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Result<Markup> {
+pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Result<Shown> {
     let attempt = &case.attempts[index];
     let whole = format!("{}/patches/{}", case_path(case.id), index + 1);
     let patch = if diff_bytes > 0 { screen.patch(attempt)? } else { None };
@@ -96,7 +93,8 @@ pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Re
         Some(_) => Some("The agent says"),
         None => Some("Its author says"),
     };
-    Ok(html! {
+    let diff = patch.as_ref().map(|patch| diff::show(patch, diff_bytes, &whole)).unwrap_or_default();
+    let markup = html! {
         @if let Some(grant) = attempt.grant.as_ref().filter(|grant| !grant.guidance.is_empty()) {
             (quote(html! { "Guidance from " (grant.by) }, &grant.guidance))
         }
@@ -105,7 +103,7 @@ pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Re
             None => @if !attempt.explanation.is_empty() { p.prose.sentence { (prose(&attempt.explanation)) } },
         }
         @if let Some(verification) = &attempt.verification { (verified(case.id, verification)) }
-        @if let Some(patch) = &patch { (diff::show(patch, diff_bytes, &whole)) }
+        (diff.markup)
         @if let Some(review) = attempt.review() {
             @let verb = if review.approved { "Approved by " } else { "Sent back by " };
             (quote(html! { (verb) (review.reviewer()) ", " (when(review.at)) }, &review.note))
@@ -116,7 +114,8 @@ pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Re
                 @if let Some(log) = attempt.log { span { a href=(log_path(case.id, log)) { "The agent's output" } } }
             }
         }
-    })
+    };
+    Ok(Shown { markup, cut: diff.cut })
 }
 
 fn quote(from: Markup, text: &str) -> Markup {
@@ -124,6 +123,8 @@ fn quote(from: Markup, text: &str) -> Markup {
 }
 
 fn verified(case: CaseId, verification: &Verification) -> Markup {
+    let passed = matches!(verification.verdict, Verdict::Proved | Verdict::Unproved);
+    let untested = passed && verification.trials.iter().all(|trial| trial.name != "test");
     html! {
         div.verified {
             p { (badge(verification.verdict)) " by the host at " (commit(&verification.commit)) ", " (when(verification.at)) }
@@ -139,6 +140,7 @@ fn verified(case: CaseId, verification: &Verification) -> Markup {
                         }
                     }
                 }
+                @if untested { li { span { "–" } b { "test" } span { "no tests were run" } } }
             }
         }
     }
@@ -160,7 +162,7 @@ pub async fn patch_page(Path((id, number)): Path<(String, String)>, visit: Visit
             let patch = attempt.map(|attempt| screen.patch(attempt)).transpose()?.flatten();
             let patch = patch.ok_or_else(|| Reason::NotFound.because(format!("attempt {number} has no patch")))?;
             let title = format!("The patch of attempt {number}");
-            let body = html! { header.lead { p.meta { (back_to(case.id)) } h1 { (title) } } (diff::show(&patch, usize::MAX, "")) };
+            let body = html! { header.lead { p.meta { (back_to(case.id)) } h1 { (title) } } (diff::show(&patch, usize::MAX, "").markup) };
             Ok(Page::still(title, body))
         })
         .await

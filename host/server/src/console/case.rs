@@ -24,6 +24,7 @@ pub async fn page(Path(id): Path<String>, visit: Visit) -> Response {
 
 fn draw(screen: &Screen, id: CaseId) -> Result<Page> {
     let (case, finding, history) = screen.story(id)?;
+    let alarm = case.origin == Origin::Host;
     let body = html! {
         header.lead {
             div.split {
@@ -34,8 +35,8 @@ fn draw(screen: &Screen, id: CaseId) -> Result<Page> {
         }
         div.columns {
             div {
-                @if case.origin != Origin::Host { (attempts::ladder(screen, &case, &history)) }
-                (what_broke(screen, &case, &finding))
+                @if !alarm { (attempts::ladder(screen, &case, &history)) }
+                (evidence(screen, if alarm { "What happened" } else { "What broke" }, &case, &finding))
                 (flood(screen, &case)?)
                 (attempts::all(screen, &case)?)
             }
@@ -61,19 +62,17 @@ fn next_proposal(screen: &Screen, id: CaseId) -> Result<Option<CaseId>> {
     Ok(None)
 }
 
-pub fn what_broke(screen: &Screen, case: &Case, finding: &Finding) -> Markup {
+pub fn evidence(screen: &Screen, heading: &str, case: &Case, finding: &Finding) -> Markup {
     let last_status = |check: &String| screen.board.checks.get(check)?.last_status;
     let red = case
         .checks
         .keys()
         .find(|check| case.state.is_open() && last_status(check).is_some_and(|status| status.is_red()));
     let instructions = finding.repair.as_ref().map_or("", |repair| &repair.instructions);
-    // Once there is a patch, it shows the places and the repair better than a list can.
-    let patched = case.proposal().is_some() && case.attempts.last().is_some_and(|last| last.patch.is_some());
     html! {
         section #finding {
             header.split {
-                h2 { "What broke" }
+                h2 { (heading) }
                 p.quiet { "last seen " (when(case.seen)) @if let Some(id) = &case.commit { " at " (commit(id)) } }
             }
             @if let Some(check) = red {
@@ -81,10 +80,10 @@ pub fn what_broke(screen: &Screen, case: &Case, finding: &Finding) -> Markup {
             }
             @if !finding.detail.is_empty() { p.prose { (prose(&finding.detail)) } }
             @else if finding.evidence.is_empty() { p.quiet { "The finding gives no detail." } }
-            (folded("evidence", &finding.evidence, |fact| html! { span { (prose(&fact.claim)) } " " cite { (fact.source) } }))
+            (folded("evidence", &finding.evidence, |fact| html! { cite { (fact.source) } " " (prose(&fact.claim)) }))
             @if !finding.locations.is_empty() || !instructions.is_empty() {
-                details open[!patched] {
-                    summary { "Places and repair" }
+                details open[case.state == State::NeedsOperator] {
+                    summary { @if instructions.is_empty() { "Places" } @else { "Places and repair" } }
                     @if !instructions.is_empty() { p.prose { (prose(instructions)) } }
                     (folded("places", &finding.locations, |at| html! { (at.path) ":" (at.line) ":" (at.column) }))
                 }

@@ -7,7 +7,7 @@ use thymus_model::{Case, Role, State};
 use super::{
     choices::dismissal,
     layout::Page,
-    parts::{badge, link, row, spaced},
+    parts::{badge, bar, link, row, spaced},
     visit::{Screen, Visit, parse},
 };
 use crate::view::{Filter, OPEN_STATES, Result};
@@ -71,7 +71,7 @@ fn draw(screen: &Screen) -> Result<Page> {
         } @else if filter.states == [State::Held] {
             (held(screen, &page.items))
         } @else {
-            ul.rows #cases { @for case in &page.items { (row(case, None, badge(case.state))) } }
+            ul.rows #cases { @for case in &page.items { (row(screen, case, None, badge(case.state))) } }
         }
         @if let Some(next) = page.next {
             p.more { a.button href=(with(&[("state", chosen), ("after", &next.to_string())])) data-key="n" { "Older" } }
@@ -85,13 +85,12 @@ pub fn held(screen: &Screen, cases: &[Case]) -> Markup {
     let decides = screen.actor.has(Role::Approver);
     let checkbox = |case: &Case| html! { input type="checkbox" name="case" value=(case.id) aria-label={ "Select case " (case.id) }; };
     let list = html! {
-        ul.rows { @for case in cases { (row(case, decides.then(|| checkbox(case)), html! {})) } }
+        ul.rows { @for case in cases { (row(screen, case, decides.then(|| checkbox(case)), html! {})) } }
         @if decides {
-            div.bar {
-                label.inline { input type="checkbox" data-all; "All on this page" }
-                button { "Release selected" }
+            (bar(html! {
+                button data-key="a" { "Release selected" }
                 span.joined { button formaction="/dismiss" { "Dismiss selected" } (dismissal(cases.first())) }
-            }
+            }))
         }
     };
     screen.form("held", "/release", list)

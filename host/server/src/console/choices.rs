@@ -1,6 +1,7 @@
 //! Where a case stands, and the forms for what this person may do about it. The rules have the last word.
 
 use maud::{Markup, html};
+use thymus_config::Deliver;
 use thymus_model::{Case, Event, EventKind, Origin, Proposal, ProposalKind, Role, Rung, State, Tag};
 
 use super::{
@@ -25,21 +26,33 @@ pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
     };
     html! {
         section.card #decision {
-            p.standing.sentence { @if case.origin == Origin::Host && open { "Thymus needs a person." } @else { (prose(&case.reason)) } }
+            @if case.origin == Origin::Host && open {
+                p.standing { "Thymus needs a person" }
+                p.quiet { "This resolves by itself once its cause has passed." }
+            } @else {
+                p.standing.sentence { (prose(&case.reason)) }
+            }
             @if let Some(blocker) = screen.blocker(case) { p.problem { "It waits because " (prose(&blocker)) } }
             @if let Some(stall) = history.last().filter(|event| event.kind == EventKind::Stalled) {
                 p.problem.sentence { (prose(&stall.text)) ", " (when(stall.at)) }
             }
-            @if let Some(out) = &case.delivery { p { "Its fix is " (delivery(out)) "." } }
+            @if let Some(out) = &case.delivery {
+                p.quiet {
+                    "Its fix is " (delivery(out)) "."
+                    @if let (State::Delivered, Some(check)) = (case.state, case.check()) {
+                        " The case resolves when check " (check) " sees it fixed."
+                    }
+                }
+            }
             @if !approver && open { p.quiet { "Your token can look, but not decide." } }
             @if approver {
                 @if let Some(proposal) = case.waiting_proposal() { (review(screen, case, proposal)) }
                 @if case.state == State::Held { (form("release", html! { button.primary data-key="a" { "Release" } })) }
-                @if let Some(held) = held { (form("release", html! { button.primary data-key="a" { "Release all " (held) } })) }
+                @if let Some(held) = held { (form("release", html! { button.primary { "Release all " (held) } })) }
             }
             @if operator && case.state == State::NeedsOperator && screen.config.policy.repos.contains_key(&case.repo) {
                 (form("retry", retry(screen)))
-                p.quiet { "Or give your own patch: " code { "thymus submit " (case.id) " fix.diff" } }
+                p.quiet { "Or give your own patch:" br; code { "thymus submit " (case.id) " fix.diff" } }
             }
             @if approver && open && case.origin == Origin::Filed { (folded("resolve", "Mark as fixed", html! {})) }
             @if operator && open && case.state != State::NeedsOperator {
@@ -55,7 +68,13 @@ pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
 
 fn review(screen: &Screen, case: &Case, proposal: &Proposal) -> Markup {
     let meaning = match proposal.kind {
-        ProposalKind::Patch | ProposalKind::Override => "Approving delivers this patch.",
+        ProposalKind::Patch | ProposalKind::Override => {
+            match screen.config.repos.get(&case.repo).map(|repo| repo.deliver) {
+                Some(Deliver::Push) => "Approving pushes to the tracked branch.",
+                Some(Deliver::PullRequest) => "Approving opens a pull request.",
+                Some(Deliver::Branch) | None => "Approving delivers it as a branch.",
+            }
+        }
         ProposalKind::NoChange => "Approving dismisses the case until its files change.",
         ProposalKind::AlreadyFixed => "Approving resolves the case.",
     };
@@ -68,7 +87,7 @@ fn review(screen: &Screen, case: &Case, proposal: &Proposal) -> Markup {
         }
         p.quiet {
             (meaning)
-            @if let Some(group) = &case.group { " " a href=(link("/review", &[("group", group)])) { "Review its group" } }
+            @if let Some(group) = &case.group { br; a href=(link("/review", &[("group", group)])) { "Review its whole group" } }
         }
     };
     screen.form("review", "/send-back", form)
@@ -83,8 +102,8 @@ fn retry(screen: &Screen) -> Markup {
         div.buttons {
             button.primary { "Retry" }
             select name="rung" aria-label="Rung" {
-                option value="" { "on the best rung" }
-                @for rung in staffed { option value=(rung) { "on " (rung) } }
+                option value="" { "either rung" }
+                @for rung in staffed { option value=(rung) { (rung) } }
             }
         }
     }

@@ -4,21 +4,35 @@ use std::time::{Duration, Instant};
 
 use maud::{Markup, html};
 use similar::{Algorithm, ChangeTag, DiffTag, TextDiff, capture_diff_slices_deadline};
-use thymus_model::{Change, Mode, Patch, text::escape};
+use thymus_model::{
+    Change, Mode, Patch,
+    text::{count, escape},
+};
 
 const CONTEXT: usize = 3;
 /// Past this, lines are marked whole.
 const WORD_TIME: Duration = Duration::from_millis(200);
 
+/// Markup, and whether some of its patch is left out.
+#[derive(Default)]
+pub struct Shown {
+    pub markup: Markup,
+    pub cut: bool,
+}
+
 /// Stops once it has written `bytes`, and then says so, with a link to the `whole`.
-pub fn show(patch: &Patch, bytes: usize, whole: &str) -> Markup {
+pub fn show(patch: &Patch, bytes: usize, whole: &str) -> Shown {
     let mut pen = Pen { left: bytes, cut: false, deadline: Instant::now() + WORD_TIME };
-    html! {
+    let markup = html! {
         @for change in &patch.changes { @if !pen.cut { (pen.file(change)) } }
         @if pen.cut {
-            p.problem data-cut { "This is only the start of the patch. " a href=(whole) { "Read all of it" } " before you decide." }
+            p.problem {
+                "This is only the start of the patch, which changes " (count(patch.changes.len(), "file")) ". "
+                a href=(whole) { "Read all of it" } " before you decide."
+            }
         }
-    }
+    };
+    Shown { markup, cut: pen.cut }
 }
 
 struct Pen {

@@ -97,7 +97,7 @@ fn report(screen: &Screen, stopped: &[Stopped], out: &[CaseId]) -> Result<Page> 
         section {
             h2 { "Stopped " span.count { (stopped.len()) } }
             @if stopped.is_empty() { p.quiet { "Nothing was under way." } } @else {
-                ul.rows { @for work in stopped { (row(&screen.case(work.case)?, None, html! { span.badge.plain { (work.step) } })) } }
+                ul.rows { @for work in stopped { (row(screen, &screen.case(work.case)?, None, html! { span.badge.plain { (work.step) } })) } }
             }
         }
         section {
@@ -106,7 +106,7 @@ fn report(screen: &Screen, stopped: &[Stopped], out: &[CaseId]) -> Result<Page> 
                 ul.rows {
                     @for id in out.iter().take(LISTED) {
                         @let case = screen.case(*id)?;
-                        (row(&case, None, html! { @if let Some(out) = &case.delivery { p.why { (delivery(out)) } } }))
+                        (row(screen, &case, None, html! { @if let Some(out) = &case.delivery { p.why { (delivery(out)) } } }))
                     }
                 }
             }

@@ -50,27 +50,27 @@ fn draw(screen: &Screen) -> Result<Page> {
                 @if !alarms.is_empty() {
                     section #alarms {
                         h2 { "Alarms" }
-                        ul.rows.alarming { @for case in &alarms { (row(case, None, html! {})) } }
+                        ul.rows.alarming { @for case in &alarms { (row(screen, case, None, html! {})) } }
                     }
                 }
                 @if !floods.is_empty() || held > 0 {
                     section #floods {
                         h2 { "Held floods" }
                         @if held > 0 { p { a href=(in_state(State::Held)) { "Decide on " (count(held, "held case")) } } }
-                        @else { ul.rows { @for case in &floods { (row(case, None, badge(State::Held))) } } }
+                        @else { ul.rows { @for case in &floods { (row(screen, case, None, badge(State::Held))) } } }
                     }
                 }
                 @if to_review > 0 {
                     section #proposals {
                         h2 { "To review " span.count { (to_review) } }
-                        (grouped(&proposals))
+                        (grouped(screen, &proposals))
                         (rest(State::AwaitingApproval, to_review, proposals.len()))
                     }
                 }
                 @if to_look_at > 0 {
                     section #operator {
                         h2 { "Needs the operator " span.count { (to_look_at) } }
-                        ul.rows { @for case in &others { (row(case, None, html! { p.why.sentence { (prose(&case.reason)) } })) } }
+                        ul.rows { @for case in &others { (row(screen, case, None, html! { p.why.sentence { (prose(&case.reason)) } })) } }
                         (rest(State::NeedsOperator, to_look_at, others.len()))
                     }
                 }
@@ -106,7 +106,7 @@ fn rest(state: State, all: usize, shown: usize) -> Markup {
 }
 
 /// Each group that has several proposals, and then the rest.
-fn grouped(proposals: &[Case]) -> Markup {
+fn grouped(screen: &Screen, proposals: &[Case]) -> Markup {
     let mut by_group = Vec::from_iter(proposals);
     by_group.sort_by_key(|case| &case.group);
     let chunks = by_group.chunk_by(|a, b| a.group.is_some() && a.group == b.group);
@@ -121,16 +121,16 @@ fn grouped(proposals: &[Case]) -> Markup {
                     div { b { (prose(group)) } p.meta { (cases.len()) " proposals with one cause" } }
                     a.button href=(link("/review", &[("group", group)])) { "Review together" }
                 }
-                @for case in cases.iter().take(IN_A_GROUP) { (row(case, None, verdict(case))) }
+                @for case in cases.iter().take(IN_A_GROUP) { (row(screen, case, None, verdict(case))) }
                 @if cases.len() > IN_A_GROUP { li.row.quiet { "And " (cases.len() - IN_A_GROUP) " more" } }
             }
         }
-        @if !alone.is_empty() { ul.rows #alone { @for case in alone { (row(case, None, verdict(case))) } } }
+        @if !alone.is_empty() { ul.rows #alone { @for case in alone { (row(screen, case, None, verdict(case))) } } }
     }
 }
 
 /// How far a waiting proposal can be trusted.
-pub fn verdict(case: &Case) -> Markup {
+fn verdict(case: &Case) -> Markup {
     match (
         case.proposal().map(|proposal| proposal.kind),
         case.attempts.last().and_then(|last| last.verdict()),

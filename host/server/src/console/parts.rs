@@ -9,6 +9,8 @@ use thymus_model::{
 };
 use thymus_store::now;
 
+use super::visit::Screen;
+
 /// How many items a list shows before it folds, and the most that it shows at all.
 const UNFOLDED: usize = 6;
 const LISTED: usize = 500;
@@ -41,7 +43,7 @@ pub fn prose(text: &str) -> Markup {
 
 pub fn when(time: Time) -> Markup {
     let seconds = time.timestamp().duration_since(now().timestamp()).as_secs();
-    html! { time datetime=(time) title=(time) { (relative(seconds)) } }
+    html! { time datetime=(time) title=(time) { @if seconds == 0 { "just now" } @else { (relative(seconds)) } } }
 }
 
 pub fn commit(id: &str) -> Markup {
@@ -93,21 +95,39 @@ pub fn spaced(word: impl Display) -> String {
 }
 
 /// A case in a list, between a checkbox, if it has one, and whatever the list says of it.
-pub fn row(case: &Case, checkbox: Option<Markup>, end: Markup) -> Markup {
+pub fn row(screen: &Screen, case: &Case, checkbox: Option<Markup>, end: Markup) -> Markup {
     html! {
         li.row id={ "case-" (case.id) } data-row {
             @if let Some(checkbox) = checkbox { (checkbox) }
-            div {
-                a href=(case_path(case.id)) { (prose(&case.title)) }
-                p.meta {
-                    span { "#" (case.id) }
-                    span { (case.subject) }
-                    @if !case.repo.is_empty() { span { (case.repo) } }
-                    @if case.severity == Severity::Critical { span.bad { "critical" } }
-                    span { (when(case.since)) }
-                }
-            }
+            (headline(screen, case))
             (end)
+        }
+    }
+}
+
+pub fn headline(screen: &Screen, case: &Case) -> Markup {
+    html! {
+        div {
+            a href=(case_path(case.id)) { (prose(&case.title)) }
+            p.meta {
+                span { "#" (case.id) }
+                span { (case.subject) }
+                @if !case.repo.is_empty() && screen.config.repos.len() > 1 { span { (case.repo) } }
+                @if case.severity == Severity::Critical { span.bad { "critical" } }
+                span { (when(case.since)) }
+            }
+        }
+    }
+}
+
+/// What can be done with a list's selected rows.
+pub fn bar(actions: Markup) -> Markup {
+    html! {
+        div.bar {
+            label.inline { input type="checkbox" data-all; "All" }
+            // Enter in a checkbox or a note would press the first button, so that one is disabled.
+            button hidden disabled {}
+            (actions)
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{
     attempts, case,
     choices::note,
     layout::Page,
-    parts::{badge, case_path, link, prose, row},
+    parts::{badge, bar, headline, link, prose, row},
     visit::{Screen, Visit},
 };
 use crate::view::{Filter, OPEN_STATES, Result};
@@ -25,16 +25,12 @@ fn draw(screen: &Screen) -> Result<Page> {
     if group.is_empty() {
         return Err(Reason::Invalid.because("the link names no group").into());
     }
-    let in_states = |states: &[State], after| {
-        screen.cases(
-            &Filter { states: states.into(), group: group.to_owned(), ..Filter::default() },
-            after,
-            A_PAGE,
-        )
-    };
-    let page = in_states(&[State::AwaitingApproval], screen.fields().parsed("after")?)?;
+    let filter =
+        |states: &[State]| Filter { states: states.into(), group: group.to_owned(), ..Filter::default() };
+    let page = screen.cases(&filter(&[State::AwaitingApproval]), screen.fields().parsed("after")?, A_PAGE)?;
     let waiting = Vec::from_iter(page.items.iter().filter_map(|case| Some((case, case.waiting_proposal()?))));
-    let mut others = in_states(&OPEN_STATES, None)?.items;
+    let mut others =
+        screen.cases(&Filter { newest_first: true, ..filter(&OPEN_STATES) }, None, A_PAGE)?.items;
     others.retain(|case| case.waiting_proposal().is_none());
     let decides = screen.actor.has(Role::Approver);
 
@@ -44,35 +40,27 @@ fn draw(screen: &Screen) -> Result<Page> {
             section.card.attempt id={ "proposal-" (proposal.id) } data-row {
                 header.pick {
                     @if decides {
-                        input type="checkbox" name="proposal" value=(proposal.id) checked[is_routine(case)]
+                        input type="checkbox" name="proposal" value=(proposal.id) checked[is_routine(case) && !told.cut]
                             aria-label={ "Select case " (case.id) };
                     }
-                    div {
-                        a href=(case_path(case.id)) { (prose(&case.title)) }
-                        p.meta { span { "#" (case.id) } span { (case.subject) } span { (case.repo) } }
-                    }
+                    (headline(screen, case))
                 }
                 @if !is_routine(case) { p.problem.sentence { (prose(&case.reason)) } }
-                (told)
+                (told.markup)
             }
         }
-        @if decides {
-            div.bar {
-                label.inline { input type="checkbox" data-all; "All" }
-                // Enter in the note must not approve, and a disabled first button sees to that.
-                button hidden disabled {}
-                (note("Note"))
-                button.primary data-key="a" { "Approve selected" }
-            }
-        }
+        @if decides { (bar(html! { (note("Note")) button.primary data-key="a" { "Approve selected" } })) }
     };
     let body = html! {
         header.lead {
-            p.meta { span { "Group" } span { (count(waiting.len(), "proposal")) " to review" } }
+            p.meta {
+                span { (count(waiting.len(), "proposal")) " to review" }
+                span { a href=(link("/cases", &[("group", group), ("state", "all")])) { "All cases in this group" } }
+            }
             h1 { (prose(group)) }
         }
         @if let Some((first, _)) = waiting.first() {
-            (case::what_broke(screen, first, &screen.story(first.id)?.1))
+            (case::evidence(screen, &format!("What broke in {}", first.subject), first, &screen.story(first.id)?.1))
             (screen.form("group", "/approve", proposals))
         }
         @if let Some(next) = page.next {
@@ -81,14 +69,14 @@ fn draw(screen: &Screen) -> Result<Page> {
         @if !others.is_empty() {
             section #others {
                 h2 { @if waiting.is_empty() { "Its open cases" } @else { "Also in this group" } }
-                ul.rows { @for case in &others { (row(case, None, standing(case))) } }
+                ul.rows { @for case in &others { (row(screen, case, None, standing(case))) } }
             }
         }
     };
     Ok(Page::live(format!("Group {group}"), body))
 }
 
-/// A proved patch starts selected. For anything else, a person has to choose.
+/// A proved patch starts selected, if all of it is shown. For anything else, a person has to choose.
 fn is_routine(case: &Case) -> bool {
     case.proposal().is_some_and(|proposal| proposal.kind == ProposalKind::Patch)
         && case.attempts.last().is_some_and(|last| last.verdict() == Some(Verdict::Proved))

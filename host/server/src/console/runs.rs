@@ -28,7 +28,9 @@ fn draw(run: &Run) -> Page {
             }
             h1 { (title) }
         }
-        @for problem in &run.problems { p.problem.prose.sentence { (prose(problem)) } }
+        @if !run.problems.is_empty() {
+            section.problem.red { @for problem in &run.problems { p.prose.sentence { (prose(problem)) } } }
+        }
         @for part in &run.repos {
             section.card {
                 h2 { (part.repo) " " (badge(part.status)) }

@@ -25,7 +25,7 @@ addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (target.matches(FIELD)) {
     if (key === "Escape") target.blur();
-    if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form.requestSubmit();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.name === "note") target.form.requestSubmit();
   } else if (/^[a-z?]$/.test(key) && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
     press(key);
@@ -130,3 +130,7 @@ async function stayLive() {
 }
 
 if (document.body.dataset.version) stayLive();
+
+// Reloading the answer to a form must not send the form again.
+const here = document.querySelector("input[name=here]")?.value;
+if (here && here !== location.pathname + location.search) history.replaceState(null, "", here);
