@@ -1,6 +1,10 @@
 //! Running a loaded detector, and checking what it reports.
 
-use std::{collections::HashSet, sync::Arc, time::Instant};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+    time::Instant,
+};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -81,7 +85,11 @@ impl Detector {
 
     /// Runs with a sample's settings on a changed [`Sample::request`], such as one with a patched tree.
     pub async fn run_sample_as(&self, sample: &Sample, request: Request) -> Report {
-        let check = Check { settings: sample.settings.clone().into(), ..for_samples(&self.check) };
+        let mut check = Check { settings: sample.settings.clone().into(), ..for_samples(&self.check) };
+        if !sample.errors.is_empty() {
+            let services = BTreeSet::from_iter(sample.errors.iter().map(|error| error.service.clone()));
+            check.allow.events = services.into_iter().collect();
+        }
         match self.check_settings(&check) {
             Ok(()) => self.run_as(Arc::new(check), request).await,
             Err(why) => self.failed(why),

@@ -103,7 +103,8 @@ impl Program {
     /// Dropping the future stops the guest, its searches and its requests.
     pub async fn run(&self, world: World, Input { subjects, checkpoint }: Input) -> Outcome<Output> {
         let check = world.check.clone();
-        let (settings, extensions) = (check.settings.to_string(), "{}".to_owned());
+        let settings = check.settings.to_string();
+        let extensions = serde_json::json!({ "services": check.allow.events }).to_string();
         let input = types::Input { settings, subjects, checkpoint, unix_millis: world.now.0, extensions };
         let run = async move |store: &mut Store<State>, detector: wit::Detector| {
             detector.thymus_detector_guest().call_run(store, &input).await

@@ -37,8 +37,13 @@ pub fn run<S: DeserializeOwned>(
     detector: impl FnOnce(&mut Run, S) -> Result,
     input: types::Input,
 ) -> Result<types::Report, String> {
-    let types::Input { settings, subjects, checkpoint, unix_millis, .. } = input;
-    let input = Input { settings, subjects, checkpoint, unix_millis };
+    let types::Input { settings, subjects, checkpoint, unix_millis, extensions } = input;
+    #[derive(serde::Deserialize)]
+    struct Extensions {
+        services: Vec<String>,
+    }
+    let services = serde_json::from_str(&extensions).map_or(Vec::new(), |given: Extensions| given.services);
+    let input = Input { settings, subjects, services, checkpoint, unix_millis };
     let report = execute(detector, Rc::new(Imports), input).map_err(|error| format!("{error:#}"))?;
     Ok(types::Report {
         findings: report.findings.into_iter().map(Into::into).collect(),

@@ -35,6 +35,7 @@ pub struct FakeHost(Rc<RefCell<World>>);
 struct World {
     settings: Option<Value>,
     subjects: Vec<String>,
+    services: Vec<String>,
     checkpoint: Option<Vec<u8>>,
     unix_millis: u64,
     files: BTreeMap<String, Vec<u8>>,
@@ -152,9 +153,18 @@ impl FakeHost {
         self
     }
 
-    /// Adds an error event. It gets the next cursor and, if it has no time, the host's.
+    /// Sets the services that the check grants.
+    pub fn services(&self, services: &[&str]) -> &Self {
+        self.world().services = services.iter().map(|&service| service.into()).collect();
+        self
+    }
+
+    /// Adds an error event, and grants its service. It gets the next cursor and, if it has no time, the host's.
     pub fn error(&self, mut event: ErrorEvent) -> &Self {
         let mut world = self.world();
+        if !world.services.contains(&event.service) {
+            world.services.push(event.service.clone());
+        }
         event.cursor = world.errors.len() as u64 + 1;
         if event.unix_millis == 0 {
             event.unix_millis = world.unix_millis;
@@ -170,6 +180,7 @@ impl FakeHost {
             Input {
                 settings: world.settings.as_ref().map_or("{}".into(), Value::to_string),
                 subjects: world.subjects.clone(),
+                services: world.services.clone(),
                 checkpoint: world.checkpoint.clone(),
                 unix_millis: world.unix_millis,
             }

@@ -26,6 +26,7 @@ pub struct Report {
 pub(crate) struct Input {
     pub settings: String,
     pub subjects: Vec<String>,
+    pub services: Vec<String>,
     pub checkpoint: Option<Vec<u8>>,
     pub unix_millis: u64,
 }
@@ -36,6 +37,7 @@ pub struct Run {
     pub http: Http,
     pub events: Events,
     subjects: Vec<String>,
+    services: Vec<String>,
     unix_millis: u64,
     report: Report,
 }
@@ -49,6 +51,11 @@ impl Run {
     /// Whether the host needs this subject looked at. Looking at more is allowed, only slower.
     pub fn wants(&self, subject: &str) -> bool {
         self.subjects.is_empty() || self.subjects.iter().any(|wanted| wanted == subject)
+    }
+
+    /// The services whose errors the check grants.
+    pub fn services(&self) -> &[String] {
+        &self.services
     }
 
     /// The run's time. Use it in place of the clock: the host fixes it when it verifies a repair.
@@ -101,6 +108,7 @@ pub(crate) fn execute<S: DeserializeOwned>(
         http: Http(host.clone()),
         events: Events(host),
         subjects: input.subjects,
+        services: input.services,
         unix_millis: input.unix_millis,
         report: Report { checkpoint: input.checkpoint, ..Report::default() },
     };
