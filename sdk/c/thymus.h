@@ -36,6 +36,7 @@ typedef struct {
     thymus_strings subjects; // Those that the host needs looked at. None means all.
     thymus_bytes checkpoint; // `data` is NULL if none was saved.
     uint64_t unix_millis;    // Use it in place of the clock: the host fixes it when it verifies a repair.
+    const char *extensions;  // A JSON object. `services` lists those whose errors the check grants.
 } thymus_run;
 
 extern const thymus_manifest thymus_detector;

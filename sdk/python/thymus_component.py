@@ -133,7 +133,8 @@ class Guest:
 
     def run(self, given: Any) -> Any:
         try:
-            run = Run(_Imports(), given.subjects, given.checkpoint, given.unix_millis)
+            services = json.loads(given.extensions)["services"]
+            run = Run(_Imports(), given.subjects, services, given.checkpoint, given.unix_millis)
             report = DETECTOR.execute(run, json.loads(given.settings))
             findings = [_finding(finding) for finding in report.findings]
             skipped = [types.Skipped(skip.subject, skip.reason) for skip in report.skipped]

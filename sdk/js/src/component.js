@@ -91,7 +91,8 @@ export const guest = {
   async run(input) {
     try {
       const given = { ...input, settings: JSON.parse(input.settings), unixMillis: Number(input.unixMillis) };
-      const { notes, findings, ...report } = await detector.execute(host, given);
+      const { services } = JSON.parse(input.extensions);
+      const { notes, findings, ...report } = await detector.execute(host, { ...given, services });
       return { ...report, findings: findings.map(finding), extensions: JSON.stringify({ notes }) };
     } catch (error) {
       // A thrown Error would trap and lose its message; a thrown string is the WIT's error.

@@ -15,6 +15,7 @@ export interface Report {
 export interface Input {
   settings: Record<string, unknown>;
   subjects: string[];
+  services: string[];
   checkpoint?: Uint8Array;
   unixMillis: number;
 }
@@ -26,6 +27,8 @@ export class Run {
   readonly events: Events;
   /** The subjects that the host needs looked at. Empty means all. */
   readonly subjects: readonly string[];
+  /** The services whose errors the check grants. */
+  readonly services: readonly string[];
   /** The run's time. Use it in place of the clock: the host fixes it when it verifies a repair. */
   readonly unixMillis: number;
   readonly #report: Report;
@@ -35,6 +38,7 @@ export class Run {
     this.http = new Http(host);
     this.events = new Events(host);
     this.subjects = input.subjects;
+    this.services = input.services;
     this.unixMillis = input.unixMillis;
     this.#report = report;
   }

@@ -30,6 +30,8 @@ export class FakeHost {
   /** By "URL" or "METHOD URL": an HttpResponse, a HostError, text or JSON. Any other request gets no reply. */
   replies: Record<string, unknown> = {};
   errors: Partial<ErrorEvent>[] = [];
+  /** Granted besides those of `errors`. */
+  services: string[] = [];
   /** By rule. The fake host has no parsers; `thymus detector test` has. */
   syntaxHits: Record<string, Hit[]> = {};
   unixMillis = 0;
@@ -52,7 +54,9 @@ export class FakeHost {
   /** Runs a detector and keeps its checkpoint for the next run. */
   async run(detector: Detector, subjects: string[] = []): Promise<Report> {
     const { settings, checkpoint, unixMillis } = this;
-    const report = await detector.execute(calls(this), { settings, subjects, checkpoint, unixMillis });
+    const services = [...new Set([...this.services, ...this.errors.map((error) => error.service ?? "")])];
+    const input = { settings, subjects, services, checkpoint, unixMillis };
+    const report = await detector.execute(calls(this), input);
     this.checkpoint = report.checkpoint;
     return report;
   }

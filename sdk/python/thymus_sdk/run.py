@@ -32,13 +32,20 @@ class Run:
     """A detector's view of one run."""
 
     def __init__(
-        self, host: Host, subjects: Sequence[str], checkpoint: bytes | None, unix_millis: int
+        self,
+        host: Host,
+        subjects: Sequence[str],
+        services: Sequence[str],
+        checkpoint: bytes | None,
+        unix_millis: int,
     ) -> None:
         self.repo = Repo(host)
         self.http = Http(host)
         self.events = Events(host)
         self.subjects = subjects
         """The subjects that the host needs looked at. Empty means all."""
+        self.services = services
+        """The services whose errors the check grants."""
         self.unix_millis = unix_millis
         """The run's time. Use it in place of the clock: the host fixes it when it verifies a repair."""
         self._report = Report(checkpoint=checkpoint)

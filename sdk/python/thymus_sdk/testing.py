@@ -27,6 +27,8 @@ class FakeHost:
     replies: dict[str, Any] = field(default_factory=dict)
     """By "URL" or "METHOD URL": a Response, a HostError, text or JSON. Any other request gets no reply."""
     errors: list[ErrorEvent] = field(default_factory=list)
+    services: list[str] = field(default_factory=list)
+    """Granted besides those of `errors`."""
     syntax_hits: dict[str, list[Hit]] = field(default_factory=dict)
     """By rule. The fake host has no parsers; `thymus detector test` has."""
     unix_millis: int = 0
@@ -45,8 +47,9 @@ class FakeHost:
 
     def run(self, detector: Detector, subjects: Sequence[str] = ()) -> Report:
         """Runs a detector and keeps its checkpoint for the next run."""
+        services = sorted({*self.services, *(error.service for error in self.errors)})
         report = detector.execute(
-            Run(_Calls(self), subjects, self.checkpoint, self.unix_millis), self.settings
+            Run(_Calls(self), subjects, services, self.checkpoint, self.unix_millis), self.settings
         )
         self.checkpoint = report.checkpoint
         return report
