@@ -64,6 +64,8 @@ pub enum Command {
     Halt(With<halt::Halt>),
     /// Lift a halt, or start a paused lane again
     Resume(With<halt::Resume>),
+    /// Print the URL that a heartbeat's job calls
+    PingUrl(With<status::PingUrl>),
     /// Have the host read its config again
     Reload(With<status::Reload>),
     /// Print the URL at which an app can read what to tell its customers
@@ -114,6 +116,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Submit(args) => act(args).await,
         Command::Halt(args) => act(args).await,
         Command::Resume(args) => act(args).await,
+        Command::PingUrl(args) => act(args).await,
         Command::Reload(args) => act(args).await,
         Command::StatusUrl(args) => act(args).await,
         Command::Token(args) => act(args).await,

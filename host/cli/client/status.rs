@@ -1,8 +1,8 @@
-//! `status` and `reload`.
+//! `status`, `ping-url` and `reload`.
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use thymus_proto::{GetStatusRequest, GetStatusResponse, ReloadRequest, State};
 
 use super::{
@@ -17,6 +17,12 @@ use crate::output::{DIM, GREEN, RED, count, paint, safe_line};
 pub struct Args {}
 
 #[derive(clap::Args)]
+pub struct PingUrl {
+    /// Its name under [heartbeats]
+    heartbeat: String,
+}
+
+#[derive(clap::Args)]
 pub struct Reload {}
 
 impl Action for Args {
@@ -28,6 +34,20 @@ impl Action for Args {
             queues(status);
             schedules(status);
         })
+    }
+}
+
+impl Action for PingUrl {
+    async fn run(self, host: &Session) -> Result<ExitCode> {
+        let all = rpc!(host.host().get_status(GetStatusRequest {}))?.heartbeats;
+        let heartbeat = all.iter().find(|beat| beat.name == self.heartbeat).with_context(|| {
+            let names = Vec::from_iter(all.iter().map(|beat| beat.name.as_str())).join(", ");
+            let names = if names.is_empty() { "none" } else { &names };
+            format!("there is no heartbeat named {:?} (there are: {names})", self.heartbeat)
+        })?;
+        let url =
+            heartbeat.ping_url.as_ref().context("a ping URL is a secret, and needs the operator role")?;
+        host.print(heartbeat, |_| outln!("{}", safe_line(url)))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use thymus_model::{Actor, Call, CaseId, Command, Digest, ErrorEvent, Filed, Finding, Reason, Reply, Role};
+use thymus_model::{
+    Actor, Call, CaseId, Command, Digest, ErrorEvent, Filed, Finding, Ping, Reason, Reply, Role,
+};
 use thymus_runner::{Tree, TreeError};
 use thymus_store::{RequestId, Store, now};
 
@@ -91,13 +93,19 @@ impl Engine {
         self.call(actor, Call::Submit { case, commit: commit.to_string(), patch, note }, request).await
     }
 
+    /// For a caller that has shown the ping key.
+    pub async fn ping(&self, heartbeat: String, ping: Ping, run: Option<String>) -> Result<()> {
+        Ok(self.store.apply(Command::Ping { heartbeat, ping, run }, None).await.map(drop)?)
+    }
+
     /// Keeps errors, and wakes the checks that read them. Overlong text is cut, as its sender cannot mend it.
+    /// Returns a warning for the sender if no check reads one of the services.
     pub async fn report_errors(
         &self,
         actor: &Actor,
         mut errors: Vec<ErrorEvent>,
         request: Option<RequestId>,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         actor.require_role(Role::Reporter)?;
         if errors.len() > MAX_ERRORS_A_CALL {
             let why = format!("the call holds {} errors; the limit is {MAX_ERRORS_A_CALL}", errors.len());
@@ -119,12 +127,15 @@ impl Engine {
             .filter(|check| check.allow.events.iter().any(|name| services.contains(name)));
         let readers = Vec::from_iter(readers);
         readers.iter().flat_map(|check| &check.repos).try_for_each(|repo| actor.require_repo(repo))?;
+        let unread =
+            services.iter().find(|name| readers.iter().all(|check| !check.allow.events.contains(name)));
+        let warning = unread.map(|service| self.checks.unread(service));
         match request {
             Some(request) => self.store.put_errors_once(actor, request, errors).await?,
             None => self.store.put_errors(errors).await?,
         }
         readers.iter().for_each(|check| self.wake(&check.name));
-        Ok(())
+        Ok(warning)
     }
 
     /// The answer that a request has already had. By now the repo may no longer bear it out.

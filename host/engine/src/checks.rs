@@ -1,23 +1,37 @@
 //! Runs of checks: whole ones, which open and resolve cases, and looks at one subject, which store nothing.
 
-use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    panic::AssertUnwindSafe,
+    sync::Arc,
+    time::Duration,
+};
 
 use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
-use thymus_model::{Actor, Command, ErrorEvent, Reply, RepoResult, Report, Role, Run, RunResult, Time};
+use thymus_model::{
+    Actor, Command, Digest, ErrorEvent, Reply, RepoResult, Report, Role, Run, RunResult, Time,
+};
 use thymus_runner::{ErrorLog, Request, Tree};
 use thymus_store::{Store, now};
 use tokio::sync::{RwLock, Semaphore, oneshot};
 
-use crate::{Engine, Error, Result, setup::Setup};
+use crate::{Engine, Error, Result, calls::blocking, setup::Setup};
 
 /// Repos that one run works on at a time.
 const REPOS_AT_ONCE: usize = 4;
 /// The rest between runs that errors set off, so that a storm of them cannot keep a core busy.
 const REST_AFTER_WAKING: Duration = Duration::from_millis(500);
+/// How old a remote branch's head may be for such a run, so that a storm of errors is no storm of fetches.
+const HEAD_AGE_ON_WAKING: Duration = Duration::from_secs(60);
+const MAX_UNREAD_LOGGED: usize = 100;
 
 #[derive(Default)]
-pub(crate) struct Checks(Mutex<HashMap<String, Arc<Turns>>>);
+pub(crate) struct Checks {
+    turns: Mutex<HashMap<String, Arc<Turns>>>,
+    /// The services whose errors no check reads, of which the log has told.
+    unread: Mutex<HashSet<String>>,
+}
 
 /// These outlive a reload.
 pub(crate) struct Turns {
@@ -30,7 +44,17 @@ pub(crate) struct Turns {
 impl Checks {
     pub fn turns(&self, check: &str) -> Arc<Turns> {
         let new = || Arc::new(Turns { runs: RwLock::new(()), waking: Arc::new(Semaphore::new(1)) });
-        self.0.lock().entry(check.to_owned()).or_insert_with(new).clone()
+        self.turns.lock().entry(check.to_owned()).or_insert_with(new).clone()
+    }
+
+    /// A misspelt service would otherwise look like a healthy one.
+    pub fn unread(&self, service: &str) -> String {
+        let warning = format!("no check reads the errors of {service:?}: add it to a check's `allow.events`");
+        let mut logged = self.unread.lock();
+        if logged.len() < MAX_UNREAD_LOGGED && logged.insert(service.to_owned()) {
+            tracing::warn!("{warning}");
+        }
+        warning
     }
 }
 
@@ -43,7 +67,7 @@ impl Engine {
         self.in_background(async move {
             let turns = engine.checks.turns(&name);
             let _alone = turns.runs.write().await;
-            let _ = answer.send(engine.run(&name, Time::default()).await);
+            let _ = answer.send(engine.run(&name, Time::default(), Duration::ZERO).await);
         });
         let stopping = || Error::Unavailable("the host is stopping".to_owned());
         let id = answered.await.map_err(|_| stopping())??;
@@ -56,7 +80,7 @@ impl Engine {
         self.in_background(async move {
             let turns = engine.checks.turns(&name);
             let _alone = turns.runs.write().await;
-            let _ = engine.run(&name, slot).await;
+            let _ = engine.run(&name, slot, Duration::ZERO).await;
         });
     }
 
@@ -70,34 +94,50 @@ impl Engine {
             tokio::time::sleep(REST_AFTER_WAKING.saturating_sub(now().since(last.unwrap_or_default()))).await;
             let _alone = turns.runs.write().await;
             drop(waiting);
-            let _ = engine.run(&name, Time::default()).await;
+            let _ = engine.run(&name, Time::default(), HEAD_AGE_ON_WAKING).await;
         });
     }
 
     /// The run counts as starting no earlier than `slot`, even if the clock has gone back.
-    async fn run(&self, check: &str, slot: Time) -> Result<u64> {
+    async fn run(&self, check: &str, slot: Time, head_age: Duration) -> Result<u64> {
         let (started, repos) = loop {
             let (setup, started) = (self.setup(), now().max(slot));
             let names = setup.config.policy.check(check)?.repos.clone();
-            let runs =
-                Vec::from_iter(names.into_iter().map(|repo| self.run_in_repo(&setup, check, repo).boxed()));
+            let runs = Vec::from_iter(
+                names.into_iter().map(|repo| self.run_in_repo(&setup, check, repo, head_age).boxed()),
+            );
             let repos: Vec<_> = stream::iter(runs).buffered(REPOS_AT_ONCE).collect().await;
             // What an old detector said must not be taken for the new one's first run.
             if Arc::ptr_eq(&setup, &self.setup()) {
                 break (started, repos.into_iter().collect::<Result<_>>()?);
             }
         };
-        let result = RunResult { check: check.to_owned(), started, repos };
-        match self.store.apply(Command::RunEnded(result), None).await? {
+        let mut result = RunResult { check: check.to_owned(), started, repos };
+        if self.config().checks.get(check).is_some_and(|check| !check.allow.events.is_empty()) {
+            result.once_across_repos();
+        }
+        let checkpoints = self.store.board().checks.get(check).map(|status| status.checkpoints.clone());
+        let reply = self.store.apply(Command::RunEnded(result), None).await?;
+        // Errors can set off two runs a second, each with a new checkpoint: too many to keep for a day.
+        let store = self.store.clone();
+        blocking(move || checkpoints.into_iter().flatten().for_each(|(_, old)| store.drop_checkpoint(old)))
+            .await;
+        match reply {
             Reply::Run(id) => Ok(id),
             other => unreachable!("the end of a run was answered with {other:?}"),
         }
     }
 
-    async fn run_in_repo(&self, setup: &Setup, check: &str, repo: String) -> Result<RepoResult> {
+    async fn run_in_repo(
+        &self,
+        setup: &Setup,
+        check: &str,
+        repo: String,
+        head_age: Duration,
+    ) -> Result<RepoResult> {
         let run = async {
             let (detector, files) =
-                tokio::join!(setup.detector(&self.runner, check), setup.repos[&repo].head());
+                tokio::join!(setup.detector(&self.runner, check), setup.repos[&repo].head_within(head_age));
             let files = files.map_err(|error| format!("cannot read repo {repo}: {error}"))?;
             let request = self.request(check, &repo, files.tree.clone())?;
             Ok((Some(files.commit().to_string()), detector?.run(request).await))
@@ -108,7 +148,11 @@ impl Engine {
         let (commit, mut report) = ended.unwrap_or_else(|why| (None, Report::failed(why)));
         tracing::info!(check, repo, status = %report.status(), findings = report.sightings.len(), "ran");
         let checkpoint = match report.checkpoint.take() {
-            Some(bytes) => Some(self.keep(move |store| store.put_blob(&bytes)).await?),
+            Some(bytes) => {
+                // No other check can then have the same blob, so this one may drop it.
+                let owned = [&Digest::of([check, &repo]).0[..], &bytes].concat();
+                Some(self.keep(move |store| store.put_blob(&owned)).await?)
+            }
             None => None,
         };
         let log = self.keep_log(std::mem::take(&mut report.log)).await?;
@@ -124,7 +168,9 @@ impl Engine {
         let last = self.store.last_error().map_err(|error| error.to_string())?;
         let errors = ErrorsSoFar { store: self.store.clone(), last };
         Ok(Request {
-            checkpoint: checkpoint.flatten(),
+            checkpoint: checkpoint
+                .flatten()
+                .and_then(|owned| Some(owned.get(size_of::<Digest>()..)?.to_vec())),
             events: Some(Arc::new(errors)),
             ..Request::new(tree, now())
         })

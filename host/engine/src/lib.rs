@@ -6,6 +6,7 @@ mod checks;
 mod commands;
 mod github;
 mod leases;
+mod monitor;
 mod notify;
 mod repos;
 mod sessions;

@@ -3,6 +3,7 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use thymus_config::{Repo, RepoUrl};
@@ -22,6 +23,8 @@ pub(crate) struct Source {
     hidden: Vec<String>,
     mirror: OnceCell<Mirror>,
     newest: Mutex<Option<Files>>,
+    is_remote: bool,
+    last_head: parking_lot::Mutex<Option<(Instant, Commit)>>,
     deliveries: Semaphore,
     pub following: Semaphore,
 }
@@ -55,6 +58,8 @@ impl Source {
             hidden,
             mirror: OnceCell::new(),
             newest: Mutex::default(),
+            is_remote: !matches!(repo.url, RepoUrl::Path(_)),
+            last_head: Default::default(),
             deliveries: Semaphore::new(DELIVERIES_AT_ONCE as usize),
             following: Semaphore::new(2),
         }
@@ -74,7 +79,18 @@ impl Source {
 
     /// The tracked branch as it is now.
     pub async fn head(&self) -> Result<Files, Error> {
-        self.at(&self.mirror().await?.head().await?).await
+        let head = self.mirror().await?.head().await?;
+        *self.last_head.lock() = Some((Instant::now(), head.clone()));
+        self.at(&head).await
+    }
+
+    /// Spares a remote the question if it was asked within `age`.
+    pub async fn head_within(&self, age: Duration) -> Result<Files, Error> {
+        let last = self.last_head.lock().clone();
+        match last.filter(|(asked, _)| self.is_remote && asked.elapsed() < age) {
+            Some((_, head)) => self.at(&head).await,
+            None => self.head().await,
+        }
     }
 
     /// The commit that an attempt names or, if it names none, the branch's head.

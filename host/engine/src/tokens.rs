@@ -99,6 +99,11 @@ impl Engine {
     pub fn ping_key(&self) -> &str {
         &self.keys.ping
     }
+
+    /// It compares digests, so the time that it takes tells nothing of the key.
+    pub fn is_ping_key(&self, key: &str) -> bool {
+        digest(key) == digest(&self.keys.ping)
+    }
 }
 
 fn unknown_token() -> Error {

@@ -17,6 +17,14 @@ impl Engine {
         self.in_background(self.clone().tick());
         self.in_background(self.clone().try_canaries());
         self.in_background(self.clone().retain());
+        self.in_background(self.clone().ping_monitor());
+        // Errors may have been acknowledged just before the host last stopped.
+        let board = self.store.board();
+        for (name, check) in &self.config().checks {
+            if !check.allow.events.is_empty() && board.checks.get(name).is_some_and(|it| it.due > now()) {
+                self.wake(name);
+            }
+        }
     }
 
     /// Whether the scheduler has lately put a command through the store.
@@ -36,8 +44,10 @@ impl Engine {
         loop {
             sleep(DAY).await;
             for (check, detector) in self.setup().loaded_detectors() {
+                let passed = detector.canary().await.is_ok();
+                tracing::info!(check, passed, "tried the canary");
                 // Its next run is red, which tells the operator.
-                if detector.canary().await.is_err() {
+                if !passed {
                     self.wake(check);
                 }
             }

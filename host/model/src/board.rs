@@ -77,8 +77,8 @@ pub struct HeartbeatStatus {
     /// The last success or, before any, when the host first knew of it. The schedule counts from here.
     pub from: Time,
     pub last_ping: Option<Time>,
-    /// A job has said that it started, and not yet that it ended.
-    pub started: Option<Time>,
+    /// The job's runs that have started and not ended, by their ids. A run with no id has the empty one.
+    pub started: BTreeMap<String, Time>,
     pub down: bool,
 }
 

@@ -1,12 +1,12 @@
 //! What goes into the rules, and what comes out.
 
-use std::{collections::BTreeMap, fmt, str::FromStr, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, fmt, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, CaseId, Delivery, Digest, Dismissal, Report, Rung, Scope, Sighting, State, Step, Time, Token,
-    Verification, Work, word,
+    Actor, CaseId, Delivery, Digest, Dismissal, Finding, Report, Rung, Scope, Sighting, State, Step, Time,
+    Token, Verification, Work, word,
 };
 
 /// The most that a note, a reason, guidance or an explanation may weigh.
@@ -37,6 +37,8 @@ pub enum Command {
     Ping {
         heartbeat: String,
         ping: Ping,
+        /// Pairs a start with its end, for a job whose runs overlap.
+        run: Option<String>,
     },
     /// Notifications to an endpoint are failing or, with no trouble, no longer are.
     Notifier {
@@ -154,6 +156,24 @@ pub struct RunResult {
     pub check: String,
     pub started: Time,
     pub repos: Vec<RepoResult>,
+}
+
+impl RunResult {
+    /// An error is a service's, so the run in every repo reports it. One problem gets one case: in the repo in
+    /// which most of its stack was found, or else in the first.
+    pub fn once_across_repos(&mut self) {
+        let name = |finding: &Finding| (finding.subject.clone(), finding.key.clone());
+        let mut homes = BTreeMap::new();
+        for (index, part) in self.repos.iter().enumerate() {
+            for Sighting { finding, .. } in &part.report.sightings {
+                let here = (finding.locations.len(), Reverse(index));
+                homes.entry(name(finding)).and_modify(|home| *home = here.max(*home)).or_insert(here);
+            }
+        }
+        for (index, part) in self.repos.iter_mut().enumerate() {
+            part.report.sightings.retain(|seen| homes[&name(&seen.finding)].1 == Reverse(index));
+        }
+    }
 }
 
 /// The report's checkpoint and log are already in the store, as the blobs named here.

@@ -4,6 +4,8 @@ mod console;
 mod grpc;
 mod listen;
 mod metrics;
+mod otlp;
+mod ping;
 mod status_urls;
 mod view;
 
@@ -56,6 +58,8 @@ pub fn http() -> Router<Host> {
         .route("/metrics", get(metrics::scrape))
         .merge(console::routes())
         .merge(status_urls::routes())
+        .merge(otlp::routes())
+        .merge(ping::routes())
 }
 
 async fn health(State(host): State<Host>) -> (StatusCode, &'static str) {

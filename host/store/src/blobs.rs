@@ -24,7 +24,7 @@ impl Blobs {
         Ok(Blobs { dir, deleting: RwLock::default() })
     }
 
-    fn path(&self, digest: Digest) -> PathBuf {
+    pub fn path(&self, digest: Digest) -> PathBuf {
         self.dir.join(digest.to_string())
     }
 

@@ -45,6 +45,17 @@ impl Store {
         sweep.await.map_err(|error| Error::Failed(format!("retention stopped: {error}")))?
     }
 
+    /// Deletes a checkpoint now, unless the board or a backup under way needs it. Nobody may be about to name it.
+    pub fn drop_checkpoint(&self, checkpoint: Digest) {
+        let board = self.board();
+        let named =
+            board.checks.values().flat_map(|check| check.checkpoints.values()).any(|it| *it == checkpoint);
+        if !named && !self.shared.snapshots.any() {
+            // If this fails, `retain` tries again and says why.
+            let _ = std::fs::remove_file(self.shared.blobs.path(checkpoint));
+        }
+    }
+
     /// Returns the logs of the runs that stay.
     fn drop_runs(&self, keep: u64) -> Result<HashSet<Digest>> {
         let (mut counts, mut logs, mut doomed) = (HashMap::new(), HashSet::new(), Doomed::new(self));

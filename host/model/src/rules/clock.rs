@@ -110,8 +110,12 @@ impl Rules<'_> {
             let half_a_slot = check.schedule.next_after(due).since(due) / 2;
             if self.now.since(due) > if starting { half_a_slot.min(MINUTE) } else { MINUTE } {
                 let cause = if starting { "the host was down" } else { "the host was busy or asleep" };
-                let problem =
-                    format!("it was due at {} ({}), and {cause}", check.schedule.local(due), check.schedule);
+                let schedule = &check.schedule;
+                let last = status.last_run.map_or("never".to_owned(), |time| schedule.local(time));
+                let problem = format!(
+                    "it was due at {} ({schedule}), and {cause}; last run: {last}",
+                    schedule.local(due)
+                );
                 let (check, status, problems) = (name.clone(), RunStatus::Missed, vec![problem]);
                 let (started, ended) = (due, self.now);
                 self.record_run(Run {

@@ -2,6 +2,9 @@
 
 use super::{alarms::Alarm, *};
 
+/// Past this many, a run that starts is not awaited; the earlier ones are due first.
+const MAX_RUNS_AWAITED: usize = 100;
+
 impl Rules<'_> {
     /// One that has never pinged is late too, so its schedule counts from now.
     pub(super) fn configure_heartbeats(&mut self) {
@@ -19,21 +22,34 @@ impl Rules<'_> {
         }
     }
 
-    pub(super) fn ping(&mut self, name: &str, ping: Ping) -> Answer {
-        let now = self.now;
-        let status = self.board.heartbeats.get_mut(name);
-        let status = status.ok_or_else(|| not_named("heartbeat", name, self.policy.heartbeats.keys()))?;
+    pub(super) fn ping(&mut self, name: &str, ping: Ping, run: Option<String>) -> Answer {
+        let (now, heartbeats) = (self.now, &self.policy.heartbeats);
+        let found = heartbeats.get(name).zip(self.board.heartbeats.get_mut(name));
+        let (heartbeat, status) = found.ok_or_else(|| not_named("heartbeat", name, heartbeats.keys()))?;
+        if matches!(ping, Ping::Success | Ping::Fail(_)) {
+            // Other runs are still awaited, but not those that are overdue: they have raised the alarm already.
+            let awaited = |id: &String, started: Time| {
+                !id.is_empty()
+                    && run.as_ref().is_some_and(|run| run != id)
+                    && now <= started + heartbeat.grace
+            };
+            status.started.retain(|id, started| awaited(id, *started));
+            status.last_ping = Some(now);
+        }
         match ping {
-            Ping::Log => {}
             // A job that keeps starting and never ends must not put off its deadline.
-            Ping::Start => status.started = status.started.or(Some(now)),
+            Ping::Start if status.started.len() < MAX_RUNS_AWAITED => {
+                status.started.entry(run.unwrap_or_default()).or_insert(now);
+            }
+            Ping::Start | Ping::Log => {}
             Ping::Success => {
-                *status = HeartbeatStatus { from: now, last_ping: Some(now), started: None, down: false };
+                (status.from, status.down) = (now, false);
                 self.clear(Alarm::Heartbeat(name), "the job has reported success");
             }
             Ping::Fail(said) => {
-                *status = HeartbeatStatus { last_ping: Some(now), started: None, down: true, ..*status };
-                let detail = noted(format!("It reported a failure at {now}"), &said);
+                status.down = true;
+                let detail =
+                    noted(format!("It reported a failure at {}", heartbeat.schedule.local(now)), &said);
                 self.raise(Alarm::Heartbeat(name), format!("Job {name} has failed"), detail);
             }
         }
@@ -52,7 +68,7 @@ impl Rules<'_> {
             }
             status.down = true;
             let schedule = &heartbeat.schedule;
-            let what = if status.started == Some(expected) {
+            let what = if status.started.values().any(|started| *started == expected) {
                 "It started, and never ended,"
             } else {
                 "A ping was expected"
@@ -72,6 +88,6 @@ impl HeartbeatStatus {
     /// The time from which the grace runs: the next slot, or the start of a job that has not ended.
     pub fn expected(&self, heartbeat: &HeartbeatPolicy) -> Time {
         let slot = heartbeat.schedule.next_after(self.from);
-        self.started.map_or(slot, |started| started.min(slot))
+        self.started.values().copied().fold(slot, Time::min)
     }
 }

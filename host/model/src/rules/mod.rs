@@ -67,8 +67,8 @@ impl Rules<'_> {
             Command::Tick => self.tick(),
             Command::RunEnded(result) => return self.run_ended(result),
             Command::Done { ticket, result } => return self.done(ticket, result),
-            Command::Ping { heartbeat, ping } => return self.ping(&heartbeat, ping),
             Command::Notifier { name, trouble } => self.notifier(&name, trouble),
+            Command::Ping { heartbeat, ping, run } => return self.ping(&heartbeat, ping, run),
             Command::Call(actor, call) => return self.call(&actor, call),
         }
         Ok(Reply::Done)
@@ -83,7 +83,7 @@ impl Rules<'_> {
                 self.withdraw(actor, &source, &repo, findings, &note)
             }
             Call::Ping { heartbeat, ping } => {
-                actor.require_repo("").and_then(|()| self.ping(&heartbeat, ping))
+                actor.require_repo("").and_then(|()| self.ping(&heartbeat, ping, None))
             }
             Call::Approve { proposals, note } => self.approve(actor, proposals, &note),
             Call::SendBack { proposal, note } => self.send_back(actor, &proposal, &note),

@@ -35,7 +35,7 @@ fn watching(schedule: Schedule, start: &str) -> Host {
 }
 
 fn ping(host: &mut Host, ping: Ping) {
-    host.apply(Command::Ping { heartbeat: "job".into(), ping }).unwrap();
+    host.apply(Command::Ping { heartbeat: "job".into(), ping, run: None }).unwrap();
 }
 
 #[test]
@@ -160,6 +160,27 @@ fn only_a_success_puts_off_a_heartbeats_deadline() {
         host.wait(minutes_later * MINUTE);
         assert_eq!(host.alarm_titles().first().copied(), alarm, "{sent:?} {minutes_later}");
     }
+}
+
+#[test]
+fn the_end_of_one_run_does_not_answer_for_another() {
+    let mut host = watching(Schedule::Every(HOUR), "2026-02-01T00:00Z");
+    let ping_as = |host: &mut Host, run: &str, ping| {
+        host.apply(Command::Ping { heartbeat: "job".into(), ping, run: Some(run.into()) }).unwrap();
+    };
+    ping_as(&mut host, "a", Ping::Start);
+    host.wait(5 * MINUTE);
+    ping_as(&mut host, "b", Ping::Start);
+    ping_as(&mut host, "a", Ping::Success);
+    host.wait(10 * MINUTE);
+    assert!(host.alarms().is_empty());
+    host.wait(MOMENT);
+    assert!(
+        host.records.findings[&ONE].detail.starts_with("It started, and never ended, at 2026-02-01 00:05")
+    );
+    ping_as(&mut host, "c", Ping::Success);
+    host.wait(MINUTE);
+    assert!(host.alarms().is_empty(), "a lost run raises the alarm once");
 }
 
 #[test]

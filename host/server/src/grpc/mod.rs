@@ -29,7 +29,7 @@ use tonic::{
     service::{Routes, interceptor::InterceptedService},
 };
 
-pub use self::auth::authenticate;
+pub use self::{auth::authenticate, errors::status};
 use crate::Host;
 
 /// Adds each service behind the check of its token, which comes before any of a request's body is read.

@@ -1,0 +1,54 @@
+//! The ping to an outside monitor, which raises the alarm that a dead host cannot.
+
+use std::time::Duration;
+
+use thymus_config::Endpoint;
+use thymus_http::Clients;
+use thymus_store::now;
+use tokio::time::{Instant, sleep};
+
+use crate::Engine;
+
+/// How soon a reload's new monitor is pinged.
+const POLL: Duration = Duration::from_millis(200);
+/// One lost ping must not look like a dead host, however long the period is.
+const RETRY: Duration = Duration::from_secs(10);
+const DEADLINE: Duration = Duration::from_secs(10);
+const MEMO: &str = "monitor";
+
+impl Engine {
+    pub(crate) async fn ping_monitor(self) {
+        let (clients, mut fault) = (Clients::default(), None);
+        loop {
+            let (monitor, began) = (self.config().monitor.clone(), Instant::now());
+            let mut wait = Duration::MAX;
+            if let Some(monitor) = &monitor {
+                let latest = self.ping_if_healthy(&clients, &monitor.url).await.err();
+                match &latest {
+                    _ if latest == fault => {}
+                    Some(why) => tracing::warn!("could not ping the monitor: {why}"),
+                    None => tracing::info!("the monitor is pinged again"),
+                }
+                wait = if latest.is_some() { monitor.every.min(RETRY) } else { monitor.every };
+                fault = latest;
+            }
+            while began.elapsed() < wait && self.config().monitor == monitor {
+                sleep(POLL.min(wait.saturating_sub(began.elapsed()))).await;
+            }
+        }
+    }
+
+    async fn ping_if_healthy(&self, clients: &Clients, endpoint: &Endpoint) -> Result<(), String> {
+        let url = endpoint.read()?;
+        // An idle tick writes nothing, so only a write shows that the disk still works.
+        self.store.put_memo(MEMO, now().to_string()).await.map_err(|error| error.to_string())?;
+        if !self.is_healthy() {
+            return Err("the scheduler is stuck".to_owned());
+        }
+        let request = clients.of(&url).await?.get(url).timeout(DEADLINE);
+        match request.send().await.map_err(thymus_http::cause)?.status() {
+            status if status.is_success() => Ok(()),
+            status => Err(format!("it answered {status}")),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! OTLP over HTTP: protobuf or JSON, plain or gzipped.
+
+use std::io::Read;
+
+use axum::{
+    Extension,
+    body::{Body, Bytes, to_bytes},
+    extract::State,
+    http::{
+        HeaderMap, HeaderName, StatusCode,
+        header::{CONTENT_ENCODING, CONTENT_TYPE, WWW_AUTHENTICATE},
+    },
+    response::{IntoResponse, Response},
+};
+use flate2::read::MultiGzDecoder;
+use prost::Message;
+use serde::Serialize;
+use thymus_engine::Error;
+use thymus_proto::MAX_UPLOAD_BYTES;
+use tonic::Code;
+
+use super::{
+    Recent, reporter,
+    signals::Signal,
+    take_in,
+    wire::{Exported, Refused},
+};
+use crate::{Host, grpc::status};
+
+const JSON: &str = "application/json";
+const PROTOBUF: &str = "application/x-protobuf";
+
+struct Failure(StatusCode, Refused);
+
+pub async fn export<S: Signal>(
+    State(host): State<Host>,
+    Extension(recent): Extension<Recent>,
+    headers: HeaderMap,
+    body: Body,
+) -> Response {
+    let kind = header(&headers, CONTENT_TYPE);
+    let exported = async {
+        let actor = reporter(&host, &headers)?;
+        let unsupported = |why| Failure::invalid(StatusCode::UNSUPPORTED_MEDIA_TYPE, why);
+        let json = match kind.as_str() {
+            JSON => true,
+            PROTOBUF => false,
+            _ => return Err(unsupported(format!("`content-type` must be {PROTOBUF} or {JSON}"))),
+        };
+        let gzip = match header(&headers, CONTENT_ENCODING).as_str() {
+            "gzip" => true,
+            "" | "identity" => false,
+            _ => return Err(unsupported("`content-encoding` must be gzip, or absent".to_owned())),
+        };
+        // If the sender has gone instead, nobody reads the answer.
+        let bytes = to_bytes(body, MAX_UPLOAD_BYTES).await.map_err(|_| Failure::too_large())?;
+        let decoding = tokio::task::spawn_blocking(move || decode::<S>(bytes, json, gzip));
+        let request = decoding.await.map_err(|error| Error::Unavailable(error.to_string()))??;
+        Ok::<Exported, _>(take_in(&host, &recent, &actor, request).await?)
+    };
+    match exported.await {
+        Ok(exported) => encode(&kind, &exported),
+        Err(Failure(code, refused)) => {
+            let challenge = (code == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+            (code, challenge, encode(&kind, &refused)).into_response()
+        }
+    }
+}
+
+/// In lower case, without parameters.
+fn header(headers: &HeaderMap, name: HeaderName) -> String {
+    let value = headers.get(name).and_then(|value| value.to_str().ok()?.split(';').next());
+    value.unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+fn decode<S: Signal>(mut bytes: Bytes, json: bool, gzip: bool) -> Result<S, Failure> {
+    let malformed = |form: &str, error: &dyn std::error::Error| {
+        Failure::invalid(
+            StatusCode::BAD_REQUEST,
+            format!("the body is not {form}: {:.500}", error.to_string()),
+        )
+    };
+    if gzip {
+        let (mut reader, mut plain) =
+            (MultiGzDecoder::new(&bytes[..]).take(MAX_UPLOAD_BYTES as u64 + 1), Vec::new());
+        if reader.read_to_end(&mut plain).map_err(|error| malformed("gzip", &error))? > MAX_UPLOAD_BYTES {
+            return Err(Failure::too_large());
+        }
+        bytes = plain.into();
+    }
+    match json {
+        true => serde_json::from_slice(&bytes).map_err(|error| malformed("OTLP JSON", &error)),
+        false => S::decode(bytes).map_err(|error| malformed("OTLP protobuf", &error)),
+    }
+}
+
+/// An answer has the form of its request.
+fn encode(kind: &str, answer: &(impl Message + Serialize)) -> Response {
+    match kind {
+        PROTOBUF => ([(CONTENT_TYPE, PROTOBUF)], answer.encode_to_vec()).into_response(),
+        _ => axum::Json(answer).into_response(),
+    }
+}
+
+impl Failure {
+    fn invalid(code: StatusCode, message: String) -> Failure {
+        Failure(code, Refused { code: Code::InvalidArgument.into(), message })
+    }
+
+    fn too_large() -> Failure {
+        let why = format!("the body is over {} MiB; send smaller batches", MAX_UPLOAD_BYTES >> 20);
+        Failure::invalid(StatusCode::PAYLOAD_TOO_LARGE, why)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        let status = status(error);
+        // Senders retry a 503, and none of the others.
+        let code = match status.code() {
+            Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Code::PermissionDenied => StatusCode::FORBIDDEN,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::BAD_REQUEST,
+        };
+        Failure(code, Refused { code: status.code().into(), message: status.message().to_owned() })
+    }
+}
