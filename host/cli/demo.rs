@@ -15,9 +15,10 @@ use axum::{
 use include_dir::{Dir, include_dir};
 use thymus_config::{Config, FILE_NAME};
 use thymus_engine::{Engine, OPERATOR_TOKEN_FILE};
-use thymus_model::{Board, Case, State, Tag};
+use thymus_model::{Board, Case, Role, State, Tag, Token};
 use thymus_server::Listener;
 use tokio::net::TcpListener;
+use url::Url;
 
 use crate::{
     client::{
@@ -25,7 +26,7 @@ use crate::{
         text::{cell, heading, table},
     },
     output::{self, DIM, paint},
-    serve::{self, DATA_DIR, DEFAULT_ADDRESS},
+    serve::{self, DATA_DIR, DEFAULT_ADDRESS, Started},
 };
 
 static REPO: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/example/repo");
@@ -34,6 +35,8 @@ static API: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/example/api");
 const API_URL: &str = "https://api.invoicing.example";
 /// The check that finds the rename. Other checks have proposals too.
 const RENAME_CHECK: &str = "api";
+/// In the data directory: what `node --env-file` needs to run an app that reports its errors.
+const APP_ENVIRONMENT: &str = "statements.env";
 const ANY_PORT: &str = "127.0.0.1:0";
 
 #[derive(clap::Args)]
@@ -72,6 +75,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let sign_in =
         thymus_server::sign_in_link(&started.engine, &started.engine.authenticate(&token, None)?).await?;
     let console = format!("{}{sign_in}", started.url);
+    write_app_environment(&started, &dir, &api).await?;
     let places =
         [("the apps", dir.display().to_string()), ("the API", api), ("the host", started.url.clone())];
     table("  ", None, places.map(|(what, place)| [cell(what), cell(place)]));
@@ -123,6 +127,19 @@ fn copy_example(dir: &Path, api: &str) -> Result<PathBuf> {
     Ok(dir.canonicalize()?)
 }
 
+async fn write_app_environment(host: &Started, dir: &Path, api: &str) -> Result<()> {
+    let token = Token { name: "statements".to_owned(), roles: [Role::Reporter].into(), ..Token::default() };
+    let token = host.engine.create_token(&Engine::itself(), token, None).await?;
+    let reporter =
+        Url::from_file_path(dir.join("tools/report-errors.mjs")).ok().context("no path for a URL")?;
+    let environment = format!(
+        "INVOICING_API={api}\nNODE_OPTIONS=--import={reporter}\nOTEL_SERVICE_NAME=statements\n\
+         OTEL_EXPORTER_OTLP_LOGS_ENDPOINT={}/v1/logs\nTHYMUS_TOKEN={token}\n",
+        host.url
+    );
+    Ok(fs::write(dir.join(DATA_DIR).join(APP_ENVIRONMENT), environment)?)
+}
+
 /// Waits until the host has done all that it may do alone, and says what a person can do next.
 async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
     let store = engine.store();
@@ -158,6 +175,8 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
     heading("Review it in the console");
     outln!("  {console}");
     heading("Or in another terminal");
+    let (environment, app) =
+        (format!("--env-file={data}/{APP_ENVIRONMENT}"), format!("{repo}/apps/statements/statement.js"));
     for (purpose, command) in [
         ("see what waits for you", thymus(&["status"])),
         ("read the evidence, the patch and what was verified", thymus(&["show", &id])),
@@ -165,6 +184,7 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
         ("merge the branch", command_line(&["git", "-C", &repo, "merge", "--no-edit", &case.branch()])),
         ("run the check again; only that resolves the case", thymus(&["run", &check])),
         ("see it resolved", thymus(&["cases", "--all"])),
+        ("crash an app, and it is a case at once", command_line(&["node", &environment, &app, "cus_999"])),
     ] {
         outln!("  {}\n  {command}", paint(DIM, format_args!("# {purpose}")));
     }
