@@ -1,6 +1,7 @@
 //! The groups of errors, which are the checkpoint.
 
 use std::{
+    cmp::Reverse,
     collections::{BTreeMap, HashMap},
     hash::{BuildHasher, RandomState},
     time::Duration,
@@ -104,18 +105,21 @@ impl Groups {
     }
 
     fn place(&mut self, error: &ErrorEvent, frames: &[Frame<&str>]) -> Option<usize> {
-        let texts = signature::is_told_by_message(error, frames).then(|| {
-            let unread = if frames.is_empty() { error.stack.as_str() } else { "" };
-            [signature::template(&error.message), signature::template(unread)]
-        });
-        let all = self.hasher.hash_one((&error.service, &error.kind, frames, texts));
+        let wording = signature::wording(error, frames);
+        let all = self.hasher.hash_one((&error.service, &error.kind, frames, &wording));
         if let Some(&at) = self.seen.get(&all) {
             return at;
         }
-        let signature = Signature::of(error, frames);
-        let same = self.groups.iter().position(|group| group.signature == signature);
-        let joined = || self.groups.iter().position(|group| group.signature.joins(&signature));
-        let at = same.or_else(joined).or_else(|| self.open(error, signature));
+        let signature = Signature::of(error, frames, &wording);
+        let fits = self.groups.iter().enumerate();
+        let best = fits.filter_map(|(at, group)| Some((group.signature.fit(&signature)?, Reverse(at)))).max();
+        let at = match best {
+            Some((_, Reverse(at))) => {
+                self.groups[at].signature.follow(&signature);
+                Some(at)
+            }
+            None => self.open(error, signature),
+        };
         if self.seen.len() < MAX_SEEN {
             self.seen.insert(all, at);
         }

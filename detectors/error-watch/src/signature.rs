@@ -1,5 +1,6 @@
 //! What makes two errors one: their type and the way that led to them, without lines, ids or numbers.
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use thymus_sdk::ErrorEvent;
 
@@ -10,25 +11,33 @@ const MAX_CALLERS: usize = 16;
 /// The type that the host gives a logged error that is no exception.
 const LOG_KIND: &str = "log";
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Signature {
-    /// The service, the type and where it was thrown.
-    pub origin: u64,
+    /// The service, the type and the function that threw.
+    origin: u64,
     /// The service's own functions that led there, from the innermost out.
     callers: Vec<u64>,
+    site: Site,
+}
+
+/// Tells apart the errors of one function. Lines move and messages vary, so either may match.
+#[derive(Serialize, Deserialize)]
+struct Site {
+    line: u32,
+    wording: u64,
+    /// Its one line has had several wordings, so a new one says nothing.
+    varies: bool,
 }
 
 impl Signature {
-    pub fn of(error: &ErrorEvent, frames: &[Frame<&str>]) -> Signature {
+    pub fn of(error: &ErrorEvent, frames: &[Frame<&str>], wording: &str) -> Signature {
         let own = own(frames);
         let mut origin = vec![error.service.clone(), short_kind(&error.kind).to_owned()];
         origin.extend(frames.first().into_iter().chain(own.first().copied()).map(name));
-        origin.extend(own.first().map(|frame| frame.source.to_owned()));
-        if is_told_by_message(error, frames) {
-            origin.push(template(&error.message));
-        }
-        if frames.is_empty() {
-            origin.push(template(&error.stack));
+        let innermost = own.first().map_or(Frame::default(), |frame| **frame);
+        // A line's text is exact. Without that, a line of a library or a logger serves all kinds of error.
+        if !innermost.source.is_empty() || error.kind == LOG_KIND || own.iter().all(|it| it.is_library()) {
+            origin.push(wording.to_owned());
         }
         let mut callers = Vec::new();
         // Each counts once, so that the depth of a recursion does not matter.
@@ -37,17 +46,41 @@ impl Signature {
                 callers.push(caller);
             }
         }
-        Signature { origin: digest(&origin), callers }
+        let site = Site { line: innermost.line, wording: digest(&[wording.to_owned()]), varies: false };
+        Signature { origin: digest(&origin), callers, site }
     }
 
-    /// Python's stack ends where the error is caught, so each span that it passes through records a longer one.
-    pub fn joins(&self, other: &Signature) -> bool {
-        self.origin == other.origin && self.callers.iter().zip(&other.callers).all(|(a, b)| a == b)
+    /// How well an error fits the group that has this signature, if at all.
+    pub fn fit(&self, error: &Signature) -> Option<impl Ord + use<>> {
+        // Python's stack ends where the error is caught, so each span that it passes through records a longer one.
+        let same_way =
+            self.origin == error.origin && self.callers.iter().zip(&error.callers).all(|(a, b)| a == b);
+        let site =
+            [self.site.wording == error.site.wording, self.site.line == error.site.line, self.site.varies];
+        (same_way && site.contains(&true)).then_some((
+            site[0],
+            site[1],
+            self.callers.len() == error.callers.len(),
+        ))
+    }
+
+    pub fn follow(&mut self, error: &Signature) {
+        self.site.line = error.site.line;
+        self.site.varies |= self.site.wording != error.site.wording;
     }
 
     pub fn key(&self) -> String {
-        let parts = Vec::from_iter([&self.origin].into_iter().chain(&self.callers).map(u64::to_string));
-        format!("{:016x}", digest(&parts))
+        let parts = [&self.origin, &self.site.wording].into_iter().chain(&self.callers);
+        format!("{:016x}", digest(&Vec::from_iter(parts.map(u64::to_string))))
+    }
+}
+
+/// What tells this error from others of its function: the text of the line that threw, or else its message.
+pub fn wording(error: &ErrorEvent, frames: &[Frame<&str>]) -> String {
+    match frames.iter().find(|frame| !frame.is_library()).or(frames.first()) {
+        Some(frame) if !frame.source.is_empty() => frame.source.to_owned(),
+        Some(_) => template(&error.message),
+        None => template(&error.message) + &template(&error.stack),
     }
 }
 
@@ -55,11 +88,6 @@ impl Signature {
 pub fn own<'a, 'b>(frames: &'a [Frame<&'b str>]) -> Vec<&'a Frame<&'b str>> {
     let own = Vec::from_iter(frames.iter().filter(|frame| !frame.is_library()));
     if own.is_empty() { frames.iter().collect() } else { own }
-}
-
-/// Whether the stack says too little to tell this error from others.
-pub fn is_told_by_message(error: &ErrorEvent, frames: &[Frame<&str>]) -> bool {
-    error.kind == LOG_KIND || frames.iter().all(|frame| frame.source.is_empty() && frame.is_library())
 }
 
 /// One SDK sends `shop.errors.Declined` with a span, and `Declined` with a log.
@@ -88,7 +116,7 @@ fn is_hash(word: &str) -> bool {
 }
 
 /// A message with `#` for each number, id, time and e-mail address.
-pub fn template(message: &str) -> String {
+fn template(message: &str) -> String {
     let in_word = |c: char| c.is_alphanumeric() || "-_.@+".contains(c);
     let mut template = String::with_capacity(message.len());
     for piece in message.split_inclusive(|c| !in_word(c)) {

@@ -95,8 +95,9 @@ fn each_runtimes_stack_is_placed_and_outlasts_moved_lines_and_deploys() {
     for (file, stack) in STACKS {
         assert_eq!(places(start().file(*file, "\n".repeat(20)), stack), [format!("{file}:12")], "{stack}");
         let first = error("Error", "alice", stack);
-        let later = error("Error", "bob", &stack.replace("41", "77").replace("12", "19"));
+        let later = error("Error", "alice", &stack.replace("41", "77").replace("12", "19"));
         assert_eq!(groups(&[first.clone(), later]), 1, "{stack}");
+        assert_eq!(groups(&[first.clone(), error("Error", "bob", stack)]), 1, "{stack}");
         let elsewhere = error("Error", "alice", &stack.replace("total", "refund"));
         assert_eq!(groups(&[first, elsewhere, error("Other", "alice", stack)]), 3, "{stack}");
     }
@@ -116,6 +117,15 @@ fn without_a_stack_ids_and_numbers_do_not_tell_messages_apart_and_words_do() {
         groups(&[refused("ECONNREFUSED 10.0.0.1"), refused("ECONNREFUSED 10.0.0.2"), refused("EPIPE")]),
         2
     );
+}
+
+#[test]
+fn one_function_has_two_errors_only_if_both_line_and_message_differ() {
+    let at = |line: u32, message: &str| error("Error", message, &format!("at pay (/a/app.js:{line}:1)"));
+    assert_eq!(groups(&[at(3, "declined"), at(7, "timed out")]), 2);
+    assert_eq!(groups(&[at(3, "declined"), at(7, "timed out"), at(7, "declined"), at(11, "timed out")]), 2);
+    assert_eq!(groups(&[at(3, "order 1"), at(5, "order 2")]), 1);
+    assert_eq!(groups(&[at(3, "no alice"), at(3, "no bob"), at(5, "no carol")]), 1);
 }
 
 fn traceback(calls: &[(&str, &str)]) -> String {
