@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from served import Host, serve, wait_for
 
 CONFIG = '[checks.errors]\ndetector = "error-watch"\nallow.events = ["shop"]\nmax-new-cases = 1000\n'
