@@ -1,4 +1,4 @@
-//! Secrets: tokens, of which only digests are stored, and the key in ping URLs.
+//! Secrets: tokens, of which only digests are stored, and the keys in ping and status URLs.
 
 use std::{
     fs::{self, File},
@@ -12,10 +12,11 @@ use thymus_store::{RequestId, Store, now};
 use crate::{Engine, Error, Result};
 
 pub const OPERATOR_TOKEN_FILE: &str = "operator.token";
-const PING_KEY_MEMO: &str = "ping-key";
+const URL_SECRET_MEMO: &str = "url-secret";
 
 pub(crate) struct Keys {
     ping: String,
+    status: Digest,
     /// Known only to this process. With it, a retry of a request makes the same secret again.
     minting: [u8; 32],
 }
@@ -41,15 +42,17 @@ impl Keys {
                 Token { name, digest: digest(&secret), roles: [Role::Operator].into(), ..Token::default() };
             store.apply(Command::Call(Engine::itself(), Call::CreateToken(token)), None).await?;
         }
-        let ping = match store.memo(PING_KEY_MEMO)? {
-            Some(key) => String::from_utf8(key)?,
+        let secret = match store.memo(URL_SECRET_MEMO)? {
+            Some(secret) => secret,
             None => {
-                let key = Digest::of([random()]).to_string();
-                store.put_memo(PING_KEY_MEMO, key.clone().into_bytes()).await?;
-                key
+                let secret = random();
+                store.put_memo(URL_SECRET_MEMO, secret).await?;
+                secret.into()
             }
         };
-        Ok(Keys { ping, minting: random() })
+        // Every job has the ping key, so no other key may follow from it.
+        let key = |purpose: &str| Digest::of([purpose.as_bytes(), &secret]);
+        Ok(Keys { ping: key("ping").to_string(), status: key("status"), minting: random() })
     }
 }
 
@@ -98,6 +101,11 @@ impl Engine {
     /// The secret part of every ping URL.
     pub fn ping_key(&self) -> &str {
         &self.keys.ping
+    }
+
+    /// What status URLs are sealed with.
+    pub fn status_key(&self) -> Digest {
+        self.keys.status
     }
 
     /// It compares digests, so the time that it takes tells nothing of the key.

@@ -63,7 +63,7 @@ fn name(repo: &str, subject: &str) -> Digest {
 }
 
 fn seal(engine: &Engine, subject: Digest) -> Digest {
-    Digest::of([b"status", engine.ping_key().as_bytes(), &subject.0])
+    Digest::of([engine.status_key().0, subject.0])
 }
 
 /// The subject of a key that this host made.
