@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
 from served import Host, serve, wait_for
 
@@ -74,7 +73,9 @@ def storm(thymus: str, count: int, kinds: int) -> None:
 
         def counted() -> bool:
             last = host.cases("shop")[-1:]
-            return any(host.json("show", it["id"])["finding"]["extensions"]["count"] == count / kinds for it in last)
+            return any(
+                host.json("show", it["id"])["finding"]["extensions"]["count"] == count / kinds for it in last
+            )
 
         cpu, start = cpu_seconds(host), time.perf_counter()
         with ThreadPoolExecutor(CONNECTIONS) as pool:

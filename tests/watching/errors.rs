@@ -1,6 +1,9 @@
 //! From an error to its case, with the real `error-watch`.
 
-use std::fs;
+use std::{
+    fs,
+    time::{Duration, SystemTime},
+};
 
 use thymus_harness::{Host, Project, json, wait_for};
 use thymus_proto::{ErrorEvent, ReportErrorsRequest};
@@ -51,6 +54,22 @@ fn a_case_resolves_once_it_is_quiet_and_reopens_when_the_error_returns() {
         again["id"] == case["id"] && again["state"] != "resolved"
     });
     assert_eq!(host.cases().len(), 1);
+}
+
+#[test]
+fn a_spike_is_heard_though_its_error_was_dismissed() {
+    let project = project(WATCH);
+    let host = project.serve();
+    let at = |time: SystemTime| ErrorEvent { time: Some(time.into()), ..error(1) };
+    let now = SystemTime::now();
+    report(&host, [at(now - Duration::from_secs(7200))]);
+    let case = host.wait_for_state("shop", "needs-operator");
+    host.run(&["dismiss", case["id"].as_str().unwrap(), "-m", "known"]).ok();
+    report(&host, vec![at(now); 49]);
+    host.run(&["run", "errors"]).exits(1);
+    assert_eq!(host.cases().len(), 1);
+    report(&host, [at(now)]);
+    host.wait_for_case("the spike", |case| case["title"] == "A spike of ZeroDivisionError: order 1 is empty");
 }
 
 #[test]

@@ -170,6 +170,8 @@ fn a_request_that_cannot_be_taken_is_told_why() {
         (as_kind(JSON).header("content-encoding", "gzip").body(bomb), 413, "64 MiB"),
         (as_kind(JSON).body("{\"resourceLogs\": 1}"), 400, "not OTLP JSON"),
         (as_kind(JSON).body(log("not hex").to_string()), 400, "spanId"),
+        (as_kind(PROTOBUF).body(b"\x0a\0".repeat(2_000_001)), 400, "smaller batches"),
+        (as_kind(JSON).body("{},".repeat(2_000_001)), 400, "smaller batches"),
         (as_kind(PROTOBUF).body("{}"), 400, "not OTLP protobuf"),
     ] {
         let (status, answer) = send(request);

@@ -20,7 +20,9 @@ use thymus_proto::MAX_UPLOAD_BYTES;
 use tonic::Code;
 
 use super::{
-    Recent, reporter,
+    Recent, blocking,
+    decode::Form,
+    reporter,
     signals::Signal,
     take_in,
     wire::{Exported, Refused},
@@ -42,9 +44,9 @@ pub async fn export<S: Signal>(
     let exported = async {
         let actor = reporter(&host, &headers)?;
         let unsupported = |why| Failure::invalid(StatusCode::UNSUPPORTED_MEDIA_TYPE, why);
-        let json = match kind.as_str() {
-            JSON => true,
-            PROTOBUF => false,
+        let form = match kind.as_str() {
+            JSON => Form::Json,
+            PROTOBUF => Form::Protobuf,
             _ => return Err(unsupported(format!("`content-type` must be {PROTOBUF} or {JSON}"))),
         };
         let gzip = match header(&headers, CONTENT_ENCODING).as_str() {
@@ -54,9 +56,8 @@ pub async fn export<S: Signal>(
         };
         // If the sender has gone instead, nobody reads the answer.
         let bytes = to_bytes(body, MAX_UPLOAD_BYTES).await.map_err(|_| Failure::too_large())?;
-        let decoding = tokio::task::spawn_blocking(move || decode::<S>(bytes, json, gzip));
-        let request = decoding.await.map_err(|error| Error::Unavailable(error.to_string()))??;
-        Ok::<Exported, _>(take_in(&host, &recent, &actor, request).await?)
+        let bytes = if gzip { blocking(move || unzip(&bytes)).await?? } else { bytes };
+        Ok::<Exported, _>(take_in::<S>(&host, &recent, &actor, form, bytes).await?)
     };
     match exported.await {
         Ok(exported) => encode(&kind, &exported),
@@ -73,24 +74,14 @@ fn header(headers: &HeaderMap, name: HeaderName) -> String {
     value.unwrap_or_default().trim().to_ascii_lowercase()
 }
 
-fn decode<S: Signal>(mut bytes: Bytes, json: bool, gzip: bool) -> Result<S, Failure> {
-    let malformed = |form: &str, error: &dyn std::error::Error| {
-        Failure::invalid(
-            StatusCode::BAD_REQUEST,
-            format!("the body is not {form}: {:.500}", error.to_string()),
-        )
-    };
-    if gzip {
-        let (mut reader, mut plain) =
-            (MultiGzDecoder::new(&bytes[..]).take(MAX_UPLOAD_BYTES as u64 + 1), Vec::new());
-        if reader.read_to_end(&mut plain).map_err(|error| malformed("gzip", &error))? > MAX_UPLOAD_BYTES {
-            return Err(Failure::too_large());
+fn unzip(bytes: &[u8]) -> Result<Bytes, Failure> {
+    let mut plain = Vec::new();
+    match MultiGzDecoder::new(bytes).take(MAX_UPLOAD_BYTES as u64 + 1).read_to_end(&mut plain) {
+        Ok(..=MAX_UPLOAD_BYTES) => Ok(plain.into()),
+        Ok(_) => Err(Failure::too_large()),
+        Err(error) => {
+            Err(Failure::invalid(StatusCode::BAD_REQUEST, format!("the body is not gzip: {error}")))
         }
-        bytes = plain.into();
-    }
-    match json {
-        true => serde_json::from_slice(&bytes).map_err(|error| malformed("OTLP JSON", &error)),
-        false => S::decode(bytes).map_err(|error| malformed("OTLP protobuf", &error)),
     }
 }
 

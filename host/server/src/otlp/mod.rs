@@ -1,5 +1,7 @@
 //! Errors by OTLP: logs and span events, over gRPC and HTTP.
 
+mod decode;
+mod grpc;
 mod http;
 mod signals;
 mod twins;
@@ -7,29 +9,19 @@ mod wire;
 
 use std::sync::Arc;
 
-use axum::{
-    Extension, Router,
-    extract::{Request, State},
-    http::HeaderMap,
-    response::{IntoResponse, Response},
-    routing::post,
-};
+use axum::{Extension, Router, body::Bytes, http::HeaderMap, routing::post};
 use parking_lot::Mutex;
+use thymus_engine::Error;
 use thymus_model::{Actor, Role};
-use thymus_proto::MAX_UPLOAD_BYTES;
-use tonic::{codec::CompressionEncoding::Gzip, metadata::MetadataMap, server::Grpc};
-use tonic_prost::ProstCodec;
+use tonic::metadata::MetadataMap;
 
 use self::{
+    decode::{Form, decode},
     signals::Signal,
     twins::Twins,
     wire::{Exported, Logs, Traces, Warning},
 };
-use crate::{
-    Host,
-    grpc::{authenticate, status},
-    view::Result,
-};
+use crate::{Host, grpc::authenticate, view::Result};
 
 type Recent = Arc<Mutex<Twins>>;
 
@@ -37,26 +29,9 @@ pub fn routes() -> Router<Host> {
     Router::new()
         .route("/v1/logs", post(http::export::<Logs>))
         .route("/v1/traces", post(http::export::<Traces>))
-        .route("/opentelemetry.proto.collector.logs.v1.LogsService/Export", post(grpc::<Logs>))
-        .route("/opentelemetry.proto.collector.trace.v1.TraceService/Export", post(grpc::<Traces>))
+        .route("/opentelemetry.proto.collector.logs.v1.LogsService/Export", post(grpc::export::<Logs>))
+        .route("/opentelemetry.proto.collector.trace.v1.TraceService/Export", post(grpc::export::<Traces>))
         .layer(Extension(Recent::default()))
-}
-
-async fn grpc<S: Signal>(
-    State(host): State<Host>,
-    Extension(recent): Extension<Recent>,
-    request: Request,
-) -> Response {
-    let actor = match reporter(&host, request.headers()) {
-        Ok(actor) => actor,
-        Err(error) => return status(error).into_http(),
-    };
-    let export = tower::service_fn(|request: tonic::Request<S>| async {
-        take_in(&host, &recent, &actor, request.into_inner()).await.map(tonic::Response::new).map_err(status)
-    });
-    let grpc = Grpc::new(ProstCodec::<Exported, S>::default());
-    let mut grpc = grpc.accept_compressed(Gzip).max_decoding_message_size(MAX_UPLOAD_BYTES);
-    grpc.unary(export, request).await.into_response()
 }
 
 /// Comes before any of the body is read.
@@ -66,11 +41,17 @@ fn reporter(host: &Host, headers: &HeaderMap) -> Result<Actor> {
     Ok(actor)
 }
 
-async fn take_in<S: Signal>(host: &Host, recent: &Recent, actor: &Actor, request: S) -> Result<Exported> {
+async fn take_in<S: Signal>(
+    host: &Host,
+    recent: &Recent,
+    actor: &Actor,
+    form: Form,
+    bytes: Bytes,
+) -> Result<Exported> {
     let warn = |warning: Option<String>| Exported {
         partial_success: warning.map(|error_message| Warning { error_message }),
     };
-    let Some(mut sent) = request.errors() else {
+    let Some(mut sent) = blocking(move || decode(form, &bytes).map(S::errors)).await?? else {
         let field = if S::IS_LOGS { "resourceLogs" } else { "resourceSpans" };
         return Ok(warn(Some(format!("the request has no `{field}`"))));
     };
@@ -80,4 +61,8 @@ async fn take_in<S: Signal>(host: &Host, recent: &Recent, actor: &Actor, request
     }
     let errors = sent.into_iter().map(|sent| sent.error).collect();
     Ok(warn(host.engine.report_errors(actor, errors, None).await?))
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Unavailable(error.to_string()))
 }
