@@ -303,7 +303,8 @@ void exports_thymus_detector_guest_describe(WIT(manifest) *manifest) {
 }
 
 bool exports_thymus_detector_guest_run(WIT(input) *input, WIT(report) *result, wit_string *error) {
-    thymus_run run = {text(input->settings), strings(input->subjects), {0}, input->unix_millis, text(input->extensions)};
+    thymus_run run = {text(input->settings), strings(input->subjects), {0}, input->unix_millis,
+                      text(input->extensions)};
     report.checkpoint = input->checkpoint;
     if (input->checkpoint.is_some) run.checkpoint = copy(input->checkpoint.val.ptr, input->checkpoint.val.len);
     notes.stream = must(open_memstream(&notes.json, &notes.size));

@@ -19,7 +19,8 @@ from served import Host, serve, wait_for
 CONFIG = '[checks.errors]\ndetector = "error-watch"\nallow.events = ["shop"]\nmax-new-cases = 1000\n'
 BATCH, CONNECTIONS = 1000, 4
 LIBRARY = "".join(
-    f'  File "/usr/lib/python3.11/site-packages/web/layer{n}.py", line {n}, in call\n    return self.next(request)\n'
+    f'  File "/usr/lib/python3.11/site-packages/web/layer{n}.py", line {n}, in call\n'
+    "    return self.next(request)\n"
     for n in range(8)
 )
 
