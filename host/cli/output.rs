@@ -51,11 +51,14 @@ pub enum Format {
 
 /// A closed pipe is no error, and the command goes on to its own exit code.
 pub fn write(text: fmt::Arguments) {
+    write_to(anstream::stdout().lock(), &text.to_string());
+}
+
+fn write_to(mut stdout: impl Write, text: &str) {
     if is_closed() {
         return;
     }
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Ok(()) => {}
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => CLOSED.store(true, Ordering::Relaxed),
         Err(error) => {
@@ -71,7 +74,8 @@ pub fn is_closed() -> bool {
 }
 
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
-    outln!("{}", safe_json(&serde_json::to_string_pretty(value)?));
+    // It has no colour to strip, and can be tens of megabytes.
+    write_to(io::stdout().lock(), &(safe_json(&serde_json::to_string_pretty(value)?) + "\n"));
     Ok(())
 }
 

@@ -71,7 +71,7 @@ pub fn apps(
             tracer.trace(&App { paths, files: &files, read: &read })
         };
 
-        let mut indexed = HashMap::new();
+        let mut indexed = BTreeMap::new();
         let mut locate = |file: usize, offset| {
             indexed.entry(file).or_insert_with(|| Lines::new(files[file].path, files[file].text)).at(offset)
         };
@@ -119,7 +119,9 @@ fn files_with<'a>(
     let mut files = HashSet::new();
     // The host bounds the size of a regex, and a whole API may have changed its case.
     for words in words.chunks(500) {
-        files.extend(apps.search(run, &words.join("|"), EXTENSIONS)?.into_iter().map(|hit| hit.at.path));
+        let mut hits = apps.search(run, &words.join("|"), EXTENSIONS)?;
+        hits.dedup_by(|a, b| a.at.path == b.at.path);
+        files.extend(hits.into_iter().map(|hit| hit.at.path));
     }
     files.retain(|path| is_source_path(path) && !look.files.contains(path));
     Ok(files)

@@ -36,14 +36,24 @@ fn is_tool_settings(name: &str) -> bool {
 
 /// Whether a path can be an app's own source: in a known language, and not vendored or built.
 pub fn is_source_path(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let is_built = |folder| matches!(folder, "build" | "out" | "target");
-    name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+    let (folders, name) = split_last(path, b'/').unwrap_or(("", path));
+    let mut in_sources = false;
+    let is_own = |folder| {
+        // Inside the sources, `build` is a word like any other.
+        in_sources |= matches!(folder, "src" | "lib" | "pages");
+        (in_sources || !matches!(folder, "build" | "out" | "target"))
+            && !is_foreign_folder(folder)
+            && !is_translation_folder(folder)
+    };
+    split_last(name, b'.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
         && !name.split(['.', '-']).skip(1).any(|part| matches!(part, "min" | "bundle" | "chunk"))
         && !is_tool_settings(name)
-        && !folders.split('/').any(|folder| is_foreign_folder(folder) || is_translation_folder(folder))
-        // Inside the sources, `build` is a word like any other.
-        && !folders.split('/').take_while(|folder| !matches!(*folder, "src" | "lib" | "pages")).any(is_built)
+        && folders.split(['/']).all(is_own)
+}
+
+/// `rsplit_once`, without a set-up that costs more than a path's length.
+pub fn split_last(path: &str, mark: u8) -> Option<(&str, &str)> {
+    path.bytes().rposition(|byte| byte == mark).map(|at| (&path[..at], &path[at + 1..]))
 }
 
 /// Whether a file is an app's own source: not vendored, generated or minified, nor a copy of a spec.
@@ -58,16 +68,18 @@ pub fn is_source(path: &str, text: &str) -> bool {
     let head = text[..text.floor_char_boundary(600)].trim_start_matches('\u{feff}');
     let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*', '#', '<', '"']);
     let head = head.lines().filter(is_comment).collect::<String>().to_ascii_lowercase();
-    let is_generated = head.contains("@generated")
-        || head.contains("generated")
-            && ["do not edit", "do not modify", "auto"].iter().any(|sign| head.contains(sign));
-    let is_client = path.ends_with(".ts")
-        && ["openapi", "swag", "orval", "kubb", "oazapfts"].iter().any(|sign| head.contains(sign));
-    (is_client || !is_generated) && !is_minified(text)
+    let has = |signs: &[&str]| signs.iter().any(|sign| head.contains(sign));
+    let is_generated = has(&["generated"]) && has(&["@generated", "do not edit", "do not modify", "auto"]);
+    let is_client = || path.ends_with(".ts") && has(&["openapi", "swag", "orval", "kubb", "oazapfts"]);
+    (!is_generated || is_client()) && !is_minified(text)
 }
 
 /// Most of it is on long lines that are dense with statements, which an inline picture is not.
 fn is_minified(text: &str) -> bool {
+    // Ordinary source has a line break in every stretch, which is quick to see.
+    if text.as_bytes().chunks_exact(LONGEST_LINE / 2).all(|stretch| stretch.contains(&b'\n')) {
+        return false;
+    }
     let is_dense =
         |line: &str| line.bytes().filter(|byte| matches!(byte, b';' | b'{' | b'(')).count() * 80 > line.len();
     let packed = text.lines().filter(|line| line.len() > LONGEST_LINE && is_dense(line));

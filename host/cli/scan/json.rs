@@ -9,8 +9,9 @@ use super::{
 };
 
 pub fn of(scan: &Scan, fixes: Option<&Fixes>) -> Value {
-    let runs: Vec<_> = scan.runs.iter().map(|each| run(each, fixes)).collect();
-    let mut json = json!({ "runs": runs });
+    // `json!` copies what it is given, so the findings are moved in instead.
+    let mut json = json!({});
+    json["runs"] = scan.runs.iter().map(|each| run(each, fixes)).collect();
     if let Some(fixes) = fixes {
         let applied = fixes.applied.iter().map(|fix| {
             json!({
@@ -32,18 +33,19 @@ fn run(run: &Run, fixes: Option<&Fixes>) -> Value {
     let repos = run.reports.iter().map(|(repo, report)| {
         json!({ "repo": repo, "status": report.status(), "examined": examined(report).collect::<Value>(), "problems": report.problems() })
     });
-    json!({
-        "check": run.check.name,
+    let mut json = json!({ "check": run.check.name,
         "detector": run.detector.as_ref().ok().map(|detector| &detector.manifest().name),
         "status": run.status(),
         "examined": reports().flat_map(examined).collect::<Value>(),
-        "findings": run.findings().map(|found| finding(&found, fixes)).collect::<Value>(),
+        "findings": [],
         "skipped": reports().flat_map(|report| &report.skipped).collect::<Vec<_>>(),
         "problems": reports().flat_map(Report::problems).collect::<Value>(),
         "notes": reports().flat_map(|report| &report.notes).collect::<Vec<_>>(),
         "log": reports().map(|report| report.log.as_str()).collect::<String>(),
         "repos": repos.collect::<Value>(),
-    })
+    });
+    json["findings"] = run.findings().map(|found| finding(&found, fixes)).collect();
+    json
 }
 
 fn finding(found: &Found, fixes: Option<&Fixes>) -> Value {

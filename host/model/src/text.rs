@@ -17,11 +17,12 @@ pub fn is_unsafe(c: char) -> bool {
 }
 
 pub fn escape(text: &str, must: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if must(c) { escaped += &spell(c) } else { escaped.push(c) }
+    let (mut escaped, mut done) = (String::with_capacity(text.len() + 1), 0);
+    for (at, c) in text.char_indices().filter(|&(_, c)| must(c)) {
+        escaped.extend([&text[done..at], &spell(c)]);
+        done = at + c.len_utf8();
     }
-    escaped
+    escaped + &text[done..]
 }
 
 /// "1 file", "2 files"

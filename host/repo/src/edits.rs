@@ -1,5 +1,7 @@
 //! A finding is checked before it is believed: its files exist, and its edits fit them.
 
+use std::collections::BTreeMap;
+
 use thymus_model::{
     Change, Content, Edit, Finding, Location, MAX_FINDING_BYTES, MAX_PATCH_BYTES, Patch, Sighting,
 };
@@ -7,6 +9,7 @@ use thymus_model::{
 use crate::{
     Error, Result, Tree,
     text::{Cursor, without_bom},
+    tree::digest_of,
 };
 
 impl Tree {
@@ -21,8 +24,13 @@ impl Tree {
         }
         let files = finding.files();
         files.iter().try_for_each(|path| self.resolve(path).map(drop))?;
-        self.patch_for(finding.edits())?;
-        Ok(Sighting { files: self.digest(files), finding })
+        // What the patch has read already is not read again.
+        let changes = self.patch_for(finding.edits())?.changes.into_iter();
+        let mut read: BTreeMap<_, _> = changes.filter_map(|it| Some((it.path, it.before?.bytes))).collect();
+        Ok(Sighting {
+            files: digest_of(files, |path| read.remove(path).or_else(|| self.read(path).ok())),
+            finding,
+        })
     }
 
     /// The patch that makes these edits and changes no other byte.

@@ -134,11 +134,7 @@ impl Tree {
 
     /// A digest of these files' names and contents. A file that cannot be read counts as absent.
     pub fn digest<P: AsRef<str>>(&self, paths: impl IntoIterator<Item = P>) -> Digest {
-        let parts: BTreeMap<_, _> = paths
-            .into_iter()
-            .map(|path| (path.as_ref().to_owned(), Digest::of(self.read(path.as_ref()).ok())))
-            .collect();
-        Digest::of_json(&parts)
+        digest_of(paths, |path| self.read(path).ok())
     }
 
     fn has(&self, path: &str) -> bool {
@@ -250,6 +246,14 @@ impl Tree {
             file.persist(&place).map_err(|failure| Error::io(place.display(), failure.error))
         })
     }
+}
+
+pub(crate) fn digest_of<P: AsRef<str>>(
+    paths: impl IntoIterator<Item = P>,
+    mut read: impl FnMut(&str) -> Option<Vec<u8>>,
+) -> Digest {
+    let part = |path: P| (path.as_ref().to_owned(), Digest::of(read(path.as_ref())));
+    Digest::of_json(&paths.into_iter().map(part).collect::<BTreeMap<_, _>>())
 }
 
 /// A path or glob without its `.` and `..` parts.

@@ -73,6 +73,8 @@ pub struct Index<'a> {
     spellings: OnceCell<FxHashMap<String, String>>,
     meanings: RefCell<FxHashMap<Box<str>, Rc<meaning::Meaning>>>,
     by_name: FxHashMap<&'a str, ShapeId>,
+    /// The old and new names, by [`sketch`].
+    sketches: [u32; 32],
 }
 
 impl<'a> Index<'a> {
@@ -87,6 +89,7 @@ impl<'a> Index<'a> {
             olds: FxHashMap::default(),
             spellings: OnceCell::new(),
             meanings: RefCell::default(),
+            sketches: [0; 32],
             by_name: api.shapes.iter().enumerate().map(|(at, shape)| (shape.name.as_str(), at)).collect(),
             routes: api.operations.iter().map(Route::new).collect(),
             operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
@@ -101,12 +104,18 @@ impl<'a> Index<'a> {
     }
 
     pub fn is_old(&self, name: &str) -> bool {
-        self.changed.contains_key(name)
+        self.may_be_changed(name) && self.changed.contains_key(name)
     }
 
     /// The old names that a key is, or was before a repair.
     pub fn olds_of(&self, name: &str) -> &[&'a str] {
-        self.olds.get(name).map_or(&[], Vec::as_slice)
+        self.may_be_changed(name).then(|| self.olds.get(name)).flatten().map_or(&[], Vec::as_slice)
+    }
+
+    /// Rules out most names without hashing them.
+    fn may_be_changed(&self, name: &str) -> bool {
+        let (at, bit) = sketch(name);
+        self.sketches[at] & bit != 0
     }
 
     /// How the API spells a field that code has in another case: `tagList` for `tag_list`.
@@ -134,11 +143,17 @@ impl<'a> Index<'a> {
 
     /// The operation that a generated client's function is named after.
     pub fn operation_named(&self, name: &str, scratch: &mut String) -> Option<usize> {
+        // Every id here has several words, so a name with one is none of them.
+        if !name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'_') {
+            return None;
+        }
         scratch.clear();
         scratch.extend(letters(name));
         let hook =
             scratch.strip_prefix("use").map(|s| s.trim_end_matches("query").trim_end_matches("mutation"));
-        self.operation_ids.get(hook.unwrap_or(scratch)).or_else(|| self.operation_ids.get(scratch)).copied()
+        hook.and_then(|hook| self.operation_ids.get(hook))
+            .or_else(|| self.operation_ids.get(scratch))
+            .copied()
     }
 
     fn outline_shapes(&mut self) {
@@ -247,6 +262,8 @@ impl<'a> Index<'a> {
         for change in self.changes {
             let old = change.old.as_str();
             for name in change.new.iter().chain([&change.old]) {
+                let (at, bit) = sketch(name);
+                self.sketches[at] |= bit;
                 let olds = self.olds.entry(name).or_default();
                 if !olds.contains(&old) {
                     olds.push(old);
@@ -265,4 +282,9 @@ impl<'a> Index<'a> {
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase().into())
+}
+
+/// A name's first letter as an index, and its length as a bit.
+fn sketch(name: &str) -> (usize, u32) {
+    (usize::from(name.bytes().next().unwrap_or(0) % 32), 1 << (name.len() % 32))
 }

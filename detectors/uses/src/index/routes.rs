@@ -61,18 +61,33 @@ pub fn find(routes: &[Route], url: &str, methods: &[&str]) -> Option<usize> {
 
 /// The HTTP method that a function's name or a string spells.
 pub fn method(name: &str) -> Option<&'static str> {
-    let name = name.trim_start_matches('$');
+    let name = name.strip_prefix('$').unwrap_or(name);
     let name = if name == "del" { "delete" } else { name };
     ["get", "post", "put", "patch", "delete"].into_iter().find(|method| method.eq_ignore_ascii_case(name))
 }
 
 /// Whether a name is that of something which sends requests: `fetch`, `apiClient`, `$http`.
 pub fn is_client(name: &str) -> bool {
-    const SIGNS: [&str; 13] = [
-        "fetch", "request", "api", "http", "ajax", "axios", "agent", "client", "swr", "send", "instance",
-        "json", "session",
-    ];
-    let holds =
-        |sign: &str| name.as_bytes().windows(sign.len()).any(|w| w.eq_ignore_ascii_case(sign.as_bytes()));
-    name == "ky" || SIGNS.into_iter().any(holds)
+    let bytes = name.as_bytes();
+    let has_sign_at = |at: usize| {
+        let signs: &[&str] = match bytes[at].to_ascii_lowercase() {
+            b'a' => &["api", "ajax", "axios", "agent"],
+            b'c' => &["client"],
+            b'f' => &["fetch"],
+            b'h' => &["http"],
+            b'i' => &["instance"],
+            b'j' => &["json"],
+            b'r' => &["request"],
+            b's' => &["swr", "send", "session"],
+            _ => return false,
+        };
+        signs.iter().any(|sign| {
+            bytes[at..].get(..sign.len()).is_some_and(|it| it.eq_ignore_ascii_case(sign.as_bytes()))
+        })
+    };
+    // Each starts a word, so that `capital` is no `api`.
+    let starts_word =
+        |at: usize| at == 0 || bytes[at].is_ascii_uppercase() || !bytes[at - 1].is_ascii_alphabetic();
+    matches!(name, "ky" | "ofetch" | "superagent")
+        || (0..bytes.len()).any(|at| starts_word(at) && has_sign_at(at))
 }

@@ -1,5 +1,9 @@
 //! What a name says by itself: its words, and how often programs use it for something else.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 /// How much a field's name sets it apart from everything else in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rarity {
@@ -11,7 +15,15 @@ pub enum Rarity {
     Compound,
 }
 
-const COMMON: &str = "action active address alt amount args attributes body category children class \
+type Words = LazyLock<FxHashSet<&'static str>>;
+
+fn words(list: &str) -> FxHashSet<&str> {
+    list.split(' ').collect()
+}
+
+static COMMON: Words = LazyLock::new(|| {
+    words(
+        "action active address alt amount args attributes body category children class \
     classname code color config content contenttype context count created createdat current data date \
     default description detail details disabled displayname duration enabled end enddate endtime error \
     errormessage errors event field fields file filename files filter format from group hash headers \
@@ -22,31 +34,37 @@ const COMMON: &str = "action active address alt amount args attributes body cate
     properties query range reason ref request required response result results role route schema scope \
     search selected size sort source src start startdate starttime state status statuscode style success \
     summary tag tags target text time timeout timestamp title to token total type updated updatedat uri \
-    url user userid value values version visible width x y";
+    url user userid value values version visible width x y",
+    )
+});
 
 /// Words that dress a name without changing what it stands for: `ArticleDto`, `newUser`.
-const DRESSING: &str = "all api array attributes attrs base by collection create created creation current \
+static DRESSING: Words = LazyLock::new(|| {
+    words(
+        "all api array attributes attrs base by collection create created creation current \
     data def detail details draft dto edit entity entry fields get i info input interface item json list \
     mock model new obj object patch payload put raw record request response result schema selected shape \
-    t the type update updated v1 v2 v3 value values";
+    t the type update updated v1 v2 v3 value values",
+    )
+});
 
 /// What programs call the objects of the browser, of HTTP and of frameworks.
-const PLATFORM: &str = "action attr btn button canvas classes config console context css ctx dataset doc \
+static PLATFORM: Words = LazyLock::new(|| {
+    words(
+        "action attr btn button canvas classes config console context css ctx dataset doc \
     document dom e el elem element env err error errors ev event evt exception file form-data global header \
     headers history iframe img init location match meta navigator node opt option opts process prop ref req \
-    request res resp response route router socket style styles target theme touched url window xhr";
+    request res resp response route router socket style styles target theme touched url window xhr",
+    )
+});
 
 /// Names that any value may have.
-const VAGUE: &str = "arg body child children content data entry item key list node obj object payload \
-    record result row state value";
-
-fn listed(list: &str, word: &str) -> bool {
-    let bytes = list.as_bytes();
-    !word.is_empty()
-        && list.match_indices(word).any(|(at, _)| {
-            (at == 0 || bytes[at - 1] == b' ') && bytes.get(at + word.len()).is_none_or(|&b| b == b' ')
-        })
-}
+static VAGUE: Words = LazyLock::new(|| {
+    words(
+        "arg body child children content data entry item key list node obj object payload \
+    record result row state value",
+    )
+});
 
 /// The lower-case words of a name in any casing. Digits that end a word are dropped: `user2`.
 pub fn split(name: &str) -> Vec<String> {
@@ -92,12 +110,12 @@ pub fn core(nouns: &[String]) -> Vec<&str> {
         .skip(1)
         .position(|n| matches!(n.as_str(), "by" | "with" | "for" | "of" | "to" | "on" | "from"));
     let head = &nouns[..end.map_or(nouns.len(), |at| at + 1)];
-    head.iter().map(String::as_str).filter(|noun| !listed(DRESSING, noun)).collect()
+    head.iter().map(String::as_str).filter(|noun| !DRESSING.contains(noun)).collect()
 }
 
 pub fn rarity(name: &str) -> Rarity {
     let words = split(name);
-    if words.is_empty() || listed(COMMON, &words.concat()) {
+    if words.is_empty() || COMMON.contains(&*words.concat()) {
         Rarity::Common
     } else if words.len() == 1 {
         Rarity::Plain
@@ -107,11 +125,11 @@ pub fn rarity(name: &str) -> Rarity {
 }
 
 pub fn is_platform(noun: &str) -> bool {
-    listed(PLATFORM, noun)
+    PLATFORM.contains(noun)
 }
 
 pub fn is_vague(noun: &str) -> bool {
-    listed(VAGUE, noun)
+    VAGUE.contains(noun)
 }
 
 /// A member of an HTTP request or reply, whatever its body holds.
@@ -127,7 +145,15 @@ pub fn is_wrapper(name: &str) -> bool {
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], 0_u8);
+        while byte < 0x80 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[byte as usize]
 }
 
 pub fn is_identifier(name: &str) -> bool {

@@ -50,7 +50,10 @@ impl Depth {
 fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
     let mut at = start + 1;
     loop {
-        at += memchr::memchr3(bytes[start], b'\\', b'\n', bytes.get(at..)?)?;
+        at += bytes
+            .get(at..)?
+            .iter()
+            .position(|&byte| byte == bytes[start] || byte == b'\\' || byte == b'\n')?;
         match bytes[at] {
             b'\\' => at += 2,
             b'\n' => return None,
@@ -70,16 +73,16 @@ pub fn check(text: &str) -> Result<(), usize> {
     let (mut at, mut ended, mut after_else, mut in_head) = (0, false, false, false);
     while let Some(&byte) = bytes.get(at) {
         if byte <= b' ' {
-            at += 1;
+            at += bytes[at..].iter().take_while(|&&byte| byte <= b' ').count();
             continue;
         }
         let next = bytes.get(at + 1).copied().unwrap_or(0);
         let was_ended = std::mem::replace(&mut ended, false);
         match byte {
             _ if is_word_byte(byte) => {
-                let length = bytes[at..].iter().position(|&b| !is_word_byte(b)).unwrap_or(bytes.len() - at);
+                let length = bytes[at..].iter().take_while(|&&byte| is_word_byte(byte)).count();
                 let word = &bytes[at..at + length];
-                if was_ended && word != b"else" && word != b"extends" {
+                if was_ended && !matches!(word, b"else" | b"extends") {
                     depth.run = 0;
                 }
                 match word {
@@ -92,7 +95,7 @@ pub fn check(text: &str) -> Result<(), usize> {
                     | b"async" | b"extends" | b"class" | b"readonly" => depth.run += 1,
                     _ => ended = true,
                 }
-                after_else = word == b"else";
+                after_else = matches!(word, b"else");
                 at += length - 1;
             }
             b'"' | b'\'' => (at, ended) = (string_end(bytes, at).unwrap_or(at), true),
@@ -101,7 +104,10 @@ pub fn check(text: &str) -> Result<(), usize> {
                 ended = was_ended;
             }
             b'/' if next == b'*' => {
-                at += memchr::memmem::find(&bytes[at..], b"*/").map_or(0, |length| length + 1);
+                at += bytes[at..]
+                    .windows(2)
+                    .position(|pair| matches!(pair, b"*/"))
+                    .map_or(0, |length| length + 1);
                 ended = was_ended;
             }
             b'\\' => at += 1,

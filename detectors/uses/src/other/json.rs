@@ -81,7 +81,7 @@ pub fn read<'a>(
 
 /// Reads a string's content if it is JSON with keys, as an inline snapshot or a mocked reply is.
 pub fn read_embedded<'a>(graph: &mut Graph<'a>, file: u32, text: &str, content: &'a str) {
-    let start = content.trim_start();
+    let start = content.trim_ascii_start();
     if (start.starts_with(['{', '[']) || start.starts_with("Object {") || start.starts_with("Array ["))
         && content.contains("\":")
     {

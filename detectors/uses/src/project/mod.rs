@@ -6,7 +6,7 @@ pub mod paths;
 use oxc_allocator::Allocator;
 use rustc_hash::FxHashMap;
 
-use crate::flow::{Graph, Id, Origin, Owner, Sort, Value};
+use crate::flow::{Graph, Id, Object, Origin, Owner, Sort, Value};
 use crate::index::Index;
 use crate::js::Reader;
 use crate::judge::{self, Setting};
@@ -116,41 +116,48 @@ impl<'a> Project<'_, 'a> {
         exports
     }
 
-    /// Whether a node holds an object with an old name, or one that holds such an object.
-    fn carries(&self, node: Id, depth: u8) -> bool {
-        self.graph.values(node).filter_map(Value::object).map(|object| self.graph.object(object)).any(
-            |object| {
-                let parts = object
-                    .properties
-                    .iter()
-                    .map(|property| property.node)
-                    .chain(object.bases.iter().copied());
-                object.sort != Sort::Own
-                    && object.properties.iter().any(|it| !self.graph.index.olds_of(it.name).is_empty())
-                    || depth > 0 && parts.take(8).any(|part| self.carries(part, depth - 1))
-            },
-        )
+    /// For each object, how many objects down it holds one with an old name: 0 if it is one.
+    fn depths(&self) -> Vec<u8> {
+        let graph = &self.graph;
+        let has_old = |object: &Object| {
+            object.sort != Sort::Own
+                && object.properties.iter().any(|it| !graph.index.olds_of(it.name).is_empty())
+        };
+        let mut depths: Vec<_> =
+            graph.objects.iter().map(|it| if has_old(it) { 0 } else { u8::MAX }).collect();
+        for depth in 1..=2 {
+            for (id, object) in graph.objects.iter().enumerate() {
+                let parts = object.properties.iter().map(|it| it.node).chain(object.bases.iter().copied());
+                let mut held = parts.take(8).flat_map(|part| graph.values(part)).filter_map(Value::object);
+                if depths[id] > depth && held.any(|it| depths[it as usize] < depth) {
+                    depths[id] = depth;
+                }
+            }
+        }
+        depths
     }
 
     /// The unread files that a site's receiver comes from, or that an object with an old name goes to.
     fn wanted(&mut self) -> Vec<u32> {
         self.graph.solve();
         let (graph, exports) = (&self.graph, self.unique_exports());
+        let depths = self.depths();
+        let carries =
+            |node, depth| graph.values(node).filter_map(Value::object).any(|it| depths[it as usize] <= depth);
         let receivers = graph.sites.iter().filter_map(|site| match site.owner {
             Owner::Receiver(receiver) => Some(receiver),
             Owner::Object(_) => None,
         });
         let calls = graph.calls.iter().filter(|call| graph.is_empty(call.callee));
-        let callees =
-            calls.filter(|call| graph.operands(call.arguments).iter().any(|&it| self.carries(it, 2)));
-        let types = graph.agreements.iter().filter(|pair| graph.is_empty(pair.1) && self.carries(pair.0, 1));
+        let callees = calls.filter(|call| graph.operands(call.arguments).iter().any(|&it| carries(it, 2)));
+        let types = graph.agreements.iter().filter(|pair| graph.is_empty(pair.1) && carries(pair.0, 1));
         let mut waiting: Vec<_> =
             receivers.chain(callees.map(|call| call.callee)).chain(types.map(|pair| pair.1)).collect();
         waiting.extend(
             graph
                 .objects
                 .iter()
-                .filter(|it| it.sort != Sort::Own && self.carries(it.node, 0))
+                .filter(|it| it.sort != Sort::Own && carries(it.node, 0))
                 .flat_map(|it| &it.bases),
         );
         let (mut seen, mut wanted, mut links) = (vec![false; graph.nodes.len()], Vec::new(), Vec::new());

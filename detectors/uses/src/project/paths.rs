@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::App;
+use crate::files::split_last;
 
 /// Files are numbered: those of [`App::files`] first, in order, and then the rest.
 pub struct Paths<'a> {
@@ -12,7 +13,9 @@ pub struct Paths<'a> {
 }
 
 fn split_extension(path: &str) -> (&str, &str) {
-    path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).unwrap_or((path, ""))
+    split_last(path, b'.')
+        .filter(|(_, extension)| extension.bytes().all(|byte| byte != b'/'))
+        .unwrap_or((path, ""))
 }
 
 pub fn extension(path: &str) -> &str {
@@ -20,17 +23,18 @@ pub fn extension(path: &str) -> &str {
 }
 
 fn last_segment(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    split_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    split_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// A path as an import spells it: with no extension and no `/index`.
 fn stem(path: &str) -> &str {
     let (bare, extension) = split_extension(path);
-    let stem = if crate::EXTENSIONS.contains(&extension) { bare.trim_end_matches(".d") } else { path };
+    let stem =
+        if crate::EXTENSIONS.contains(&extension) { bare.strip_suffix(".d").unwrap_or(bare) } else { path };
     stem.strip_suffix("/index").unwrap_or(stem)
 }
 
@@ -39,21 +43,10 @@ pub fn is_script(path: &str) -> bool {
 }
 
 pub fn is_test(path: &str) -> bool {
-    const SIGNS: [&str; 12] = [
-        "test",
-        "tests",
-        "spec",
-        "e2e",
-        "cypress",
-        "cy",
-        "mock",
-        "mocks",
-        "fixtures",
-        "stories",
-        "playwright",
-        "testing",
-    ];
-    path.split(['/', '.', '_', '-']).any(|part| SIGNS.contains(&part))
+    path.split(['/', '.', '_', '-']).any(|part| {
+        matches!(part, "test" | "tests" | "testing" | "spec" | "e2e" | "cypress" | "cy" | "playwright")
+            || matches!(part, "mock" | "mocks" | "fixture" | "fixtures" | "factories" | "mirage" | "stories")
+    })
 }
 
 impl<'a> Paths<'a> {
@@ -75,7 +68,7 @@ impl<'a> Paths<'a> {
 
     /// What a file is about: its name up to the first dot, or its folder's for an index.
     pub fn subject(&self, file: u32) -> &'a str {
-        last_segment(stem(self.path(file))).split('.').next().unwrap_or_default()
+        last_segment(stem(self.path(file))).split(['.']).next().unwrap_or_default()
     }
 
     /// Whether a file only gathers the exports of others, going by its name.
@@ -96,7 +89,7 @@ impl<'a> Paths<'a> {
         let mut joined: Vec<_> = Vec::new();
         let is_relative = specifier.starts_with('.');
         let wanted = if is_relative {
-            for segment in folder(from).split('/').chain(stem(specifier).split('/')) {
+            for segment in folder(from).split(['/']).chain(stem(specifier).split(['/'])) {
                 match segment {
                     "" | "." => {}
                     ".." => _ = joined.pop(),
@@ -117,7 +110,7 @@ impl<'a> Paths<'a> {
         let named = self.by_name.get(last_segment(wanted))?.iter().copied();
         named.filter(|&file| self.path(file) != from && is_meant(self.path(file))).max_by_key(|&file| {
             let path = self.path(file);
-            let shared = path.split('/').zip(from.split('/')).take_while(|(a, b)| a == b).count();
+            let shared = path.split(['/']).zip(from.split(['/'])).take_while(|(a, b)| a == b).count();
             (extension(path) == extension(specifier), is_script(path), shared, usize::MAX - path.len())
         })
     }
