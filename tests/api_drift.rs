@@ -288,3 +288,22 @@ fn a_rate_limit_is_waited_out_within_bounds() {
     scan(&project, 2).says("max-wait");
     assert_eq!(api.requests().len(), 4);
 }
+
+#[test]
+fn a_large_repo_is_shared_out_and_each_app_is_reported_once() {
+    let project = against(&SPEC.replace("due_on", "dueOn"), "");
+    let apps: Vec<_> = (0..40).map(|app| format!("apps/shop {{{app}}},[x]")).collect();
+    for app in &apps {
+        project.write(&format!("{app}/main.js"), BILLS);
+        (0..50).for_each(|file| _ = project.write(&format!("{app}/{file}.js"), ""));
+    }
+    let run = run(&project, 1);
+    let mut subjects: Vec<_> =
+        run["findings"].as_array().unwrap().iter().map(|it| it["subject"].as_str().unwrap()).collect();
+    let mut wanted: Vec<_> = apps.iter().map(String::as_str).chain(["apps/bills", "openapi.yaml"]).collect();
+    subjects.sort_unstable();
+    wanted.sort_unstable();
+    assert_eq!(subjects, wanted);
+    assert_eq!(run["status"], "found");
+    assert_eq!(run["examined"].as_array().unwrap().len(), wanted.len() + 1);
+}

@@ -16,6 +16,7 @@ use crate::{memory::Memory, probe::Failure, settings::Settings};
 
 detector!(
     detect,
+    shares = true,
     canary = json!({
         "settings": {"spec": "openapi.json", "live": "https://api.example"},
         "files": {

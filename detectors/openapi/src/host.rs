@@ -7,6 +7,8 @@ use thymus_sdk::{Hit, Result, Run, anyhow::anyhow, ensure, schemars::JsonSchema}
 
 use crate::{Spec, is_url};
 
+const APPS_A_SEARCH: usize = 250;
+
 /// Loads a spec from the repo or a URL. Each reference that leads nowhere makes the run partial.
 pub fn load_spec(run: &mut Run, source: &str) -> Result<Spec> {
     let spec = Spec::load(source, |file| read(run, file).map_err(|error| error.to_string()))
@@ -82,18 +84,25 @@ impl Apps {
             }
             ensure!(!files.is_empty(), "`apps` = \"{glob}\" matches nothing in the repo");
             let slashes = glob.matches('/').count();
-            let mut found = BTreeMap::<_, Vec<_>>::new();
+            let (mut found, mut wants_all) = (BTreeMap::<_, Vec<_>>::new(), true);
             for file in files {
                 let end = file.match_indices('/').nth(slashes).map_or(file.len(), |(end, _)| end);
                 let app = if glob == "." { "." } else { &file[..end] };
                 if run.wants(app) {
                     found.entry(app.to_owned()).or_default().push(file);
+                } else {
+                    wants_all = false;
                 }
             }
-            if run.subjects().is_empty() || covering == glob {
+            if wants_all || covering == glob {
                 apps.globs.push(covering);
             } else {
-                apps.globs.extend(found.keys().map(|app| within(&escape_glob(app), "**")));
+                // Each search has a cost of its own, so one covers many apps.
+                let folders: Vec<_> = found.keys().map(|app| escape_glob(app)).collect();
+                apps.globs.extend(folders.chunks(APPS_A_SEARCH).map(|folders| match folders {
+                    [only] => within(only, "**"),
+                    _ => format!("{{{}}}/**", folders.join(",")),
+                }));
             }
             apps.files.extend(found);
         }
@@ -131,5 +140,5 @@ pub fn digest(bytes: &[u8]) -> String {
 
 /// The glob that matches only this path.
 pub fn escape_glob(path: &str) -> String {
-    path.chars().map(|c| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
+    path.chars().map(|c| if "*?[]{},".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
 }

@@ -83,7 +83,7 @@ impl<'a> Scan<'a> {
             let work = async move {
                 match (detector, tree) {
                     (Ok(detector), Ok(tree)) => {
-                        detector.run(Request { replies, ..Request::new(tree, now) }).await
+                        detector.scan(Request { replies, ..Request::new(tree, now) }).await
                     }
                     (Err(why), _) | (_, Err(why)) => Report::failed(why),
                 }

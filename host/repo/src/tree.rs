@@ -106,6 +106,11 @@ impl Tree {
         }
     }
 
+    /// How many files are on disk.
+    pub fn size(&self) -> usize {
+        self.listed.len()
+    }
+
     /// The files that match, in order. It costs only what lies under the glob's literal start.
     pub fn files(&self, glob: &str) -> Result<Vec<&str>> {
         let glob = plain(glob)?;

@@ -8,7 +8,7 @@ use std::{
 
 use parking_lot::Mutex;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use thymus_config::{Allow, Check, RunLimits};
 use thymus_model::{Finding, MAX_NAME_BYTES, Report, Sighting, Time, globs};
 use thymus_repo::Tree;
@@ -42,7 +42,7 @@ impl Request {
 #[derive(Clone)]
 pub struct Detector {
     program: Program,
-    check: Arc<Check>,
+    pub(crate) check: Arc<Check>,
     manifest: Arc<Manifest>,
     blind: Arc<Mutex<bool>>,
 }
@@ -63,7 +63,17 @@ impl Detector {
     }
 
     /// Failures are in the report. Dropping the future stops the run.
-    pub async fn run(&self, mut request: Request) -> Report {
+    pub async fn run(&self, request: Request) -> Report {
+        self.run_with(self.check.clone(), request, json!({})).await
+    }
+
+    /// Runs under other limits than its check's, and with the input's `extensions`.
+    pub(crate) async fn run_with(
+        &self,
+        check: Arc<Check>,
+        mut request: Request,
+        extensions: Value,
+    ) -> Report {
         if let Some(read) = &self.check.allow.read {
             match globs(read) {
                 Ok(granted) => request.tree = request.tree.narrowed(Arc::new(granted)),
@@ -73,7 +83,7 @@ impl Detector {
         // A blind detector tries again at each run, so that one slow moment does not cost a day.
         let blind = *self.blind.lock();
         let blindness = if blind { self.canary().await.err() } else { None };
-        let mut report = self.run_as(self.check.clone(), request).await;
+        let mut report = self.run_as(check, request, extensions).await;
         report.faults.extend(blindness);
         report
     }
@@ -91,7 +101,7 @@ impl Detector {
             check.allow.events = services.into_iter().collect();
         }
         match self.check_settings(&check) {
-            Ok(()) => self.run_as(Arc::new(check), request).await,
+            Ok(()) => self.run_as(Arc::new(check), request, json!({})).await,
             Err(why) => self.failed(why),
         }
     }
@@ -133,12 +143,12 @@ impl Detector {
         Report { detector: self.manifest.name.clone(), ..Report::failed(why) }
     }
 
-    async fn run_as(&self, check: Arc<Check>, request: Request) -> Report {
+    async fn run_as(&self, check: Arc<Check>, request: Request, extensions: Value) -> Report {
         let started = Instant::now();
         let Request { tree, subjects, checkpoint, now, replies, events } = request;
         let world = World { check: check.clone(), tree: tree.clone(), now, replies, events };
         let Outcome { result, faults, fetched, log } =
-            self.program.run(world, Input { subjects, checkpoint }).await;
+            self.program.run(world, Input { subjects, checkpoint, extensions }).await;
         let mut report =
             Report { detector: self.manifest.name.clone(), faults, fetched, log, ..Report::default() };
         let output = match result {

@@ -4,6 +4,7 @@ mod detector;
 mod load;
 mod sample;
 mod settings;
+mod shares;
 
 pub use detector::{Detector, Request};
 pub use load::Runner;

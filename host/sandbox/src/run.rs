@@ -46,6 +46,8 @@ pub struct World {
 pub struct Input {
     pub subjects: Vec<String>,
     pub checkpoint: Option<Vec<u8>>,
+    /// A JSON object.
+    pub extensions: serde_json::Value,
 }
 
 /// What the guest returned, and what the host saw of it.
@@ -101,10 +103,11 @@ impl Program {
     }
 
     /// Dropping the future stops the guest, its searches and its requests.
-    pub async fn run(&self, world: World, Input { subjects, checkpoint }: Input) -> Outcome<Output> {
+    pub async fn run(&self, world: World, input: Input) -> Outcome<Output> {
+        let Input { subjects, checkpoint, mut extensions } = input;
         let check = world.check.clone();
-        let settings = check.settings.to_string();
-        let extensions = serde_json::json!({ "services": check.allow.events }).to_string();
+        extensions["services"] = check.allow.events.clone().into();
+        let (settings, extensions) = (check.settings.to_string(), extensions.to_string());
         let input = types::Input { settings, subjects, checkpoint, unix_millis: world.now.0, extensions };
         let run = async move |store: &mut Store<State>, detector: wit::Detector| {
             detector.thymus_detector_guest().call_run(store, &input).await

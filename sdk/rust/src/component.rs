@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     ErrorCode, ErrorEvent, Finding, Hit, HostError, Manifest, Request, Response, Result, Run, Severity,
     host::Host,
-    run::{Input, execute},
+    run::{Input, Share, execute},
 };
 
 #[allow(unsafe_code)]
@@ -38,12 +38,13 @@ pub fn run<S: DeserializeOwned>(
     input: types::Input,
 ) -> Result<types::Report, String> {
     let types::Input { settings, subjects, checkpoint, unix_millis, extensions } = input;
-    #[derive(serde::Deserialize)]
+    #[derive(Default, serde::Deserialize)]
     struct Extensions {
         services: Vec<String>,
+        share: Option<Share>,
     }
-    let services = serde_json::from_str(&extensions).map_or(Vec::new(), |given: Extensions| given.services);
-    let input = Input { settings, subjects, services, checkpoint, unix_millis };
+    let Extensions { services, share } = serde_json::from_str(&extensions).unwrap_or_default();
+    let input = Input { settings, subjects, services, share, checkpoint, unix_millis };
     let report = execute(detector, Rc::new(Imports), input).map_err(|error| format!("{error:#}"))?;
     Ok(types::Report {
         findings: report.findings.into_iter().map(Into::into).collect(),
@@ -121,12 +122,16 @@ impl From<Finding> for types::Finding {
 
 impl From<Manifest> for types::Manifest {
     fn from(manifest: Manifest) -> Self {
+        let mut extensions = manifest.canary.map_or(json!({}), |canary| json!({ "canary": canary }));
+        if manifest.shares {
+            extensions["shares"] = true.into();
+        }
         Self {
             name: manifest.name.into(),
             version: manifest.version.into(),
             summary: manifest.summary.into(),
             settings_schema: manifest.settings_schema.to_string(),
-            extensions: manifest.canary.map_or(json!({}), |canary| json!({ "canary": canary })).to_string(),
+            extensions: extensions.to_string(),
         }
     }
 }

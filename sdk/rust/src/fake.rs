@@ -181,6 +181,7 @@ impl FakeHost {
                 settings: world.settings.as_ref().map_or("{}".into(), Value::to_string),
                 subjects: world.subjects.clone(),
                 services: world.services.clone(),
+                share: None,
                 checkpoint: world.checkpoint.clone(),
                 unix_millis: world.unix_millis,
             }

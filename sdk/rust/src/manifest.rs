@@ -14,6 +14,8 @@ pub struct Manifest {
     pub settings_schema: Value,
     /// A small sample that the detector must flag.
     pub canary: Option<Value>,
+    /// Whether it reports only the subjects that [`Run::wants`], so that instances can share a run.
+    pub shares: bool,
 }
 
 impl Manifest {
@@ -47,9 +49,11 @@ macro_rules! settings {
 ///
 /// `detector!(detect, canary = json!({"files": {"a.txt": "…"}}))` adds a canary: a known-bad sample
 /// with any of `settings`, `files`, `replies`, `errors` and `unix-millis`.
+///
+/// `detector!(detect, shares = true)` lets `thymus scan` spread a large repo's subjects over several instances.
 #[macro_export]
 macro_rules! detector {
-    ($detector:path $(, canary = $canary:expr)? $(,)?) => {
+    ($detector:path $(, shares = $shares:literal)? $(, canary = $canary:expr)? $(,)?) => {
         /// How this detector describes itself to the host.
         pub fn manifest() -> $crate::Manifest {
             $crate::Manifest {
@@ -58,6 +62,7 @@ macro_rules! detector {
                 summary: env!("CARGO_PKG_DESCRIPTION"),
                 settings_schema: $crate::Manifest::schema_of($detector),
                 canary: None $(.or(Some($canary)))?,
+                shares: false $(|| $shares)?,
             }
         }
 

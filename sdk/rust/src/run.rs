@@ -1,9 +1,13 @@
 //! One run: what it was asked, and what it has found so far.
 
-use std::{collections::HashSet, rc::Rc};
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    rc::Rc,
+};
 
 use anyhow::Context;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Events, Finding, Http, Repo, Result, host::Host};
 
@@ -23,10 +27,18 @@ pub struct Report {
     pub checkpoint: Option<Vec<u8>>,
 }
 
+/// Which of several instances this is, when the host spreads a run over its cores.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Share {
+    index: u64,
+    of: std::num::NonZeroU64,
+}
+
 pub(crate) struct Input {
     pub settings: String,
     pub subjects: Vec<String>,
     pub services: Vec<String>,
+    pub share: Option<Share>,
     pub checkpoint: Option<Vec<u8>>,
     pub unix_millis: u64,
 }
@@ -38,6 +50,7 @@ pub struct Run {
     pub events: Events,
     subjects: Vec<String>,
     services: Vec<String>,
+    share: Option<Share>,
     unix_millis: u64,
     report: Report,
 }
@@ -48,9 +61,12 @@ impl Run {
         &self.subjects
     }
 
-    /// Whether the host needs this subject looked at. Looking at more is allowed, only slower.
+    /// Whether the host needs this subject looked at. Looking at more is allowed, only slower, unless the
+    /// detector `shares` its runs.
     pub fn wants(&self, subject: &str) -> bool {
-        self.subjects.is_empty() || self.subjects.iter().any(|wanted| wanted == subject)
+        let hash = || BuildHasherDefault::<DefaultHasher>::new().hash_one(subject);
+        (self.subjects.is_empty() || self.subjects.iter().any(|wanted| wanted == subject))
+            && self.share.is_none_or(|share| hash() % share.of == share.index)
     }
 
     /// The services whose errors the check grants.
@@ -109,6 +125,7 @@ pub(crate) fn execute<S: DeserializeOwned>(
         events: Events(host),
         subjects: input.subjects,
         services: input.services,
+        share: input.share,
         unix_millis: input.unix_millis,
         report: Report { checkpoint: input.checkpoint, ..Report::default() },
     };
