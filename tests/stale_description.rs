@@ -87,6 +87,8 @@ fn look_alikes_are_clean() {
         ("Shows who gets the bill among a customer's contacts.", "api.get('/customers');"),
         ("Shows late bills.", "const bills = api.get('/invoices');"),
         ("Manages invoices.", "api.put(`/invoices/reopen/${id}`);\nrouter.put('/reopen/:id', reopen);"),
+        ("A read-only list of invoices.", "api.get('/invoices');\napi.post('/auth/refresh');"),
+        ("Lists invoices.", "api.get('/invoices/lines/taxes/rates');\napi.post('/uploads');"),
         ("Sums what is owed.", "api.get('/customers');\napi.get('/invoices');"),
         (
             "A read-only list of invoices.",

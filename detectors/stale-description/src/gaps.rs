@@ -25,6 +25,8 @@ const SWEEPING: &str = "manage crud administer sync maintain";
 /// Verbs after which a summary names what the app works on.
 const HANDLES: &str =
     "list show display view browse fetch read track manage create send print export report sync";
+/// No summary sets out to name more resources than this.
+const FEW: usize = 4;
 const READ_ONLY: [&str; 6] =
     ["read-only", "read only", "readonly", "never writes", "only reads", "makes no changes"];
 
@@ -194,8 +196,9 @@ impl Sides<'_> {
         let is_spelled = |route: &Route| self.spelled.iter().any(|(spelled, _)| spelled.is(route));
         let spelled = self.calls.keys().filter(|route| is_spelled(route)).count();
         let lists_routes = spelled > 0 && 2 * spelled >= self.calls.len();
+        let resources: BTreeSet<_> = self.calls.keys().flat_map(|route| route.resources()).collect();
         let lists_resources =
-            self.calls.keys().flat_map(|route| route.resources()).any(|it| self.claim_of(it).is_some());
+            resources.len() <= FEW && resources.iter().any(|it| self.claim_of(it).is_some());
         self.calls.values().filter_map(move |call| {
             let route = &call.route;
             let confidence = match () {

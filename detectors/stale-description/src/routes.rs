@@ -67,6 +67,7 @@ impl Route {
         let reads = |step: &String| ["search", "query", "login", "graphql", "token"].contains(&step.as_str());
         ["POST", "PUT", "PATCH", "DELETE"].contains(&self.method.as_str())
             && !self.steps.last().is_some_and(reads)
+            && !self.steps.iter().any(|step| ["auth", "oauth"].contains(&step.as_str()))
     }
 
     /// Whether the two can be one operation. Either may lack the other's base path.
