@@ -58,6 +58,13 @@ fn each_kind_of_stale_text_is_found() {
             "self.request('DELETE', f'invoices/{n}')",
             "`DELETE /invoices/{…}`",
         ),
+        (
+            "README.md",
+            "Read-only.",
+            "i.js",
+            "const url = '/bills';\naxios.put(`${url}/${id}`);",
+            "`PUT /bills/{…}`",
+        ),
         ("README.md", "Deletes invoices.", "e.js", LIST, "the code only reads"),
         (
             "pyproject.toml",
@@ -89,6 +96,7 @@ fn look_alikes_are_clean() {
         ("Manages invoices.", "api.put(`/invoices/reopen/${id}`);\nrouter.put('/reopen/:id', reopen);"),
         ("A read-only list of invoices.", "api.get('/invoices');\napi.post('/auth/refresh');"),
         ("Lists invoices.", "api.get('/invoices/lines/taxes/rates');\napi.post('/uploads');"),
+        ("Read-only.", "let url = '/invoices';\napi.get(url);\nurl = '/search';\napi.post(url, filter);"),
         ("Sums what is owed.", "api.get('/customers');\napi.get('/invoices');"),
         (
             "A read-only list of invoices.",

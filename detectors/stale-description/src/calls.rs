@@ -17,6 +17,8 @@ const NOT_THE_APP: &str =
     "test tests spec specs e2e cypress playwright mock mocks fixture fixtures stories example examples docs";
 /// How many bytes on either side of an address can say how it is called.
 const REACH: usize = 240;
+/// How many bytes after an address gets a name that name is looked for.
+const SCOPE: usize = 8_000;
 
 pub struct Call {
     pub route: Route,
@@ -88,14 +90,14 @@ impl Candidates {
             for hit in hits {
                 let at = hit.capture("quote").map_or(&hit.at, |quote| &quote.at);
                 let Some(offset) = lines.offset(at) else { continue };
-                let before = &text[text.ceil_char_boundary(offset.saturating_sub(REACH))..offset];
-                let after = &text[offset..text.floor_char_boundary(offset + REACH)];
+                let Some((before, after)) = around(&text, offset) else { continue };
                 let route = match hit.capture("id") {
-                    _ if is_comment(before.rsplit('\n').next().unwrap_or(before)) => None,
                     Some(id) => routes.by_id.get(&id.text).cloned(),
                     None => call(before, after, routes),
                 };
                 code.calls.extend(route.map(|route| Call { route, at: at.clone() }));
+                let later = calls_by_name(&text, offset, routes).unwrap_or_default();
+                code.calls.extend(later.into_iter().map(|(at, route)| Call { route, at: lines.at(at) }));
             }
         }
         Ok(code)
@@ -113,6 +115,41 @@ fn common_folder(paths: &[String]) -> usize {
 
 fn is_comment(line: &str) -> bool {
     ["//", "/*", "*", "# ", "<!--"].iter().any(|mark| line.trim_start().starts_with(mark))
+}
+
+/// The text on either side of a place that is not in a comment.
+fn around(text: &str, offset: usize) -> Option<(&str, &str)> {
+    let before = &text[text.ceil_char_boundary(offset.saturating_sub(REACH))..offset];
+    let after = &text[offset..text.floor_char_boundary(offset + REACH)];
+    (!is_comment(before.rsplit('\n').next()?)).then_some((before, after))
+}
+
+/// For the address in `url = "/posts"`, calls such as `get(url)` up to the name's next assignment.
+fn calls_by_name(text: &str, offset: usize, routes: &Routes) -> Option<Vec<(usize, Route)>> {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let (before, after) = around(text, offset)?;
+    let name = before.trim_end().strip_suffix('=')?.trim_end().rsplit(|c| !in_name(c)).next();
+    let (name, (url, _)) = (name.filter(|name| !name.is_empty())?, address(after)?);
+    let mut calls = Vec::new();
+    let scope = &text[offset..text.floor_char_boundary(offset + SCOPE)];
+    for at in scope.match_indices(name).map(|(at, _)| offset + at) {
+        let Some((before, after)) = around(text, at) else { continue };
+        let Some(rest) = after.strip_prefix(name) else { continue };
+        if before.ends_with(in_name) || rest.starts_with(in_name) {
+            continue;
+        } else if rest.trim_start().starts_with('=') {
+            break;
+        }
+        // Where words follow, the name is only a base, and they are found by themselves.
+        let spelled = match (before.strip_suffix("`${"), rest.strip_prefix("}/$")) {
+            (Some(before), Some(rest)) => Some((before, format!("`{url}/${rest}"))),
+            (None, _) if rest.starts_with([')', ',']) => Some((before, format!("`{url}`{rest}"))),
+            _ => None,
+        };
+        let first_argument = spelled.filter(|(before, _)| before.trim_end().ends_with('('));
+        calls.extend(first_argument.and_then(|(before, after)| Some((at, call(before, &after, routes)?))));
+    }
+    Some(calls)
 }
 
 /// The route of the string at the start of `after`, if what comes `before` sends it.
