@@ -97,14 +97,17 @@ fn first_seen(run: &mut Run, file: &File) -> Result<u64> {
 fn dated_cells<'a>(settings: &Settings, file: &'a File) -> Result<Vec<Cell<'a>>> {
     let names = settings.updated.as_deref().map_or(NAMES.to_vec(), |name| vec![name]);
     let title = in_title(file.body(), &names);
-    let document = match Document::parse(file, &names) {
-        Ok(document) => document,
-        // Rows with no such header are not read at all.
-        Err(_) if file.format == Format::Delimited && !has_header(file.body(), &names) => {
-            return Ok(Vec::from_iter(title));
-        }
-        Err(error) => return Err(error),
+    // `Updated,2026-01-31` above the header is a title, though it looks like a header itself.
+    let heads_a_row = |title: &Cell| {
+        let before = file.body()[..title.bytes.start].lines().last().unwrap_or_default();
+        names.iter().any(|name| loose(name) == loose(before.trim_matches(|c: char| !c.is_alphanumeric())))
     };
+    if file.format == Format::Delimited
+        && (title.as_ref().is_some_and(heads_a_row) || !has_header(file.body(), &names))
+    {
+        return Ok(Vec::from_iter(title));
+    }
+    let document = Document::parse(file, &names)?;
     for name in names {
         let mut cells = Vec::new();
         named(&document.root, &loose(name), &mut cells);

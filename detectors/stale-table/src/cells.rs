@@ -4,7 +4,7 @@ use crate::{
     column::{Column, holds_versions},
     dates::{may_be_date, without_time},
     number::same_unit,
-    read::Cell,
+    read::{Cell, composed},
     settings::Tolerance,
 };
 
@@ -68,7 +68,9 @@ pub fn compare<'a>(
                 stale(column.write(cell, &old, &new.value)?, quoted || their_column.has_all_decimals(&new))
             };
         }
-        _ if old.split_whitespace().eq(new.split_whitespace()) => return Ok(Verdict::Same),
+        _ if composed(old).split_whitespace().eq(composed(new).split_whitespace()) => {
+            return Ok(Verdict::Same);
+        }
         (Ok(None), Ok(None)) => {}
         _ => return Err(unlike("are not both numbers")),
     }
@@ -88,9 +90,9 @@ pub fn compare<'a>(
         ([], []) if cell.typed => Err(unlike("is of another type")),
         ([], []) => stale(new.to_owned(), quoted),
         ([], _) | (_, []) => Err(unlike("are not both dates")),
-        ([(day, spelling)], [(new_day, _)]) => {
+        ([(day, spelling)], [(new_day, new_spelling)]) => {
             let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
-            if has_time(old) && shape(old) == shape(new) {
+            if has_time(old) && spelling == new_spelling && shape(old) == shape(new) {
                 stale(new.to_owned(), true)
             } else if has_time(old) {
                 Err(unlike("give the time in different ways"))

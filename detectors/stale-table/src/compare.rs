@@ -2,6 +2,7 @@
 
 use std::{cell::OnceCell, collections::HashMap};
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use indexmap::IndexMap;
 
 use crate::{
@@ -59,11 +60,14 @@ pub fn tables<'a>(pair: &Pair<'a>, tolerance: &Tolerance) -> Comparison<'a> {
                     let why = format!("the source has `{their_key:.200}`: if that is this row, spell it so");
                     found.unclear.push((format!("row `{key:.200}`"), first.bytes.start, why));
                 }
+                // A row of units under the header.
+                None if key.is_empty()
+                    && !our_cells.values().flatten().any(|cell| cell.text.contains(char::is_numeric)) => {}
                 None if key.is_empty() => {
                     found.unclear.push((
                         "a row".to_owned(),
                         first.bytes.start,
-                        "it has values and no key".to_owned(),
+                        "it has numbers and no key: give it one".to_owned(),
                     ));
                 }
                 None => found.lone_rows[0].push(format!("`{key:.200}`")),
@@ -135,5 +139,11 @@ fn values<'a>(rows: &[&Row<'a>], wanted: impl Fn(usize) -> bool) -> IndexMap<usi
 
 /// A key without what a typist or a spreadsheet changes. Such keys may still name different things.
 fn loose_key(key: &str) -> String {
-    key.trim_start_matches('0').trim_end_matches(".0").to_lowercase().split_whitespace().collect()
+    let key = ComposingNormalizerBorrowed::new_nfkc().normalize(key);
+    key.trim_start_matches('0')
+        .trim_end_matches(".0")
+        .trim_end_matches('.')
+        .to_lowercase()
+        .split_whitespace()
+        .collect()
 }

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use thymus_sdk::prelude::*;
 
 use crate::{
-    read::{Cell, Document, Node, loose},
+    read::{Cell, Document, Node, composed, loose},
     settings::Side,
 };
 
@@ -152,7 +152,11 @@ impl<'a> Table<'a> {
             Ok(key) if !key.is_empty() => {
                 for row in &mut rows {
                     let parts = key.iter().map(|&column| row.cell(column).map_or("", Cell::value));
-                    row.key = parts.collect::<Vec<_>>().join("/").trim_matches('/').to_owned();
+                    row.key = composed(&parts.collect::<Vec<_>>().join("/")).into_owned();
+                    if row.key.len() < key.len() {
+                        // Only the separators are left.
+                        row.key.clear();
+                    }
                 }
             }
             Err(error) if listed => return Err(error),
@@ -183,7 +187,7 @@ impl<'a> Table<'a> {
             _ => return Ok(table),
         };
         let row = |(key, node): &'a (Cow<'a, str>, Node<'a>)| match node {
-            Node::Cell(cell) => Some(Row { key: key.trim().to_owned(), cells: vec![(0, cell)] }),
+            Node::Cell(cell) => Some(Row { key: composed(key.trim()).into_owned(), cells: vec![(0, cell)] }),
             _ => None,
         };
         table.rows = fields.iter().filter_map(row).collect();
@@ -298,5 +302,5 @@ fn has(fields: &Fields, column: &str) -> bool {
 }
 
 fn joined(path: &[Option<&str>], with: &str) -> String {
-    Vec::from_iter(path.iter().flatten().copied()).join(with)
+    composed(&Vec::from_iter(path.iter().flatten().copied()).join(with)).into_owned()
 }

@@ -103,6 +103,7 @@ fn rows_are_found_in_every_shape() {
         ("t.yaml", "---\nid: a\nprice: \"X\"\n---\nid: b\nprice:\n"),
         ("t.yaml", "a: X\nb: 2\n"),
         ("t.csv", "sep=;\nPrices, by id\n\n;ID;Price\n;a; X \n;;\n;ID;Price\n;b;2\nEnd\n"),
+        ("t.csv", "id,price\n,USD\na,X\nb,2\n"),
         ("t.txt", "id|price\ra|X\r"),
     ];
     for (name, table) in tables {
@@ -118,6 +119,13 @@ fn names_may_differ_nest_and_combine() {
     let source = r#"{"x": {"a": {"cost": {"input": 2}}}, "y": {"a": {"cost": {"input": 3}}}}"#;
     let after = fixed(("t.csv", "vendor,model,in\nx,a,1\ny,a,1\n"), ("s.json", source), settings);
     assert_eq!(after.unwrap(), "vendor,model,in\nx,a,2\ny,a,3\n");
+}
+
+#[test]
+fn an_accent_is_the_same_however_it_is_encoded() {
+    let table = "id,cou\u{302}t,note\ne\u{301},1,e\u{301}\n";
+    let after = fixed(("t.csv", table), ("s.csv", "id,coût,note\né,2,é\n"), json!({"key": "id"}));
+    assert_eq!(after.unwrap(), table.replace('1', "2"));
 }
 
 #[test]
@@ -156,6 +164,7 @@ fn a_table_that_cannot_be_read_says_why() {
         ("t.csv", "id,cost\na,1\n", "no column `price`; it has: id, cost"),
         ("t.csv", "id,price\na,1\na,2\n", "more than once"),
         ("t.csv", "id,price\nA,1\n", "the source has `a`"),
+        ("t.csv", "id,price\nａ.,1\n", "the source has `a`"),
         ("t.csv", "id;version;price\na;1.5;1.200\n", "may be 1.2 or 1200"),
         ("t.csv", "id,price\na,1.200 €\n", "may be 1.2 or 1200"),
         ("t.csv", "id,price\n", "has no rows"),
@@ -178,6 +187,7 @@ fn age_comes_from_the_table_or_from_memory() {
         ("t.csv", "Prices as of 31 Jan 2026,\nid,price\na,1\n"),
         ("t.csv", "id;Last updated\na;01.01.2025\nb;31.01.2026\n"),
         ("t.json", r#"{"updatedAt": "2026-01-31T10:00:00Z", "a": {"price": 1}}"#),
+        ("t.csv", "Last updated,2026-01-31\nid,price\na,1\n"),
         ("t.toml", "# Updated: 2026-01-31\na = 1\n"),
     ];
     for (name, table) in tables {

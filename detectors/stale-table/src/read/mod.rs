@@ -7,6 +7,7 @@ mod yaml;
 
 use std::{borrow::Cow, collections::HashSet, ops::Range};
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use thymus_sdk::prelude::*;
 
 const MAX_BYTES: usize = 32 << 20;
@@ -135,9 +136,18 @@ pub fn has_header(text: &str, names: &[&str]) -> bool {
     csv::header(text, names).is_ok()
 }
 
+/// macOS may save `é` as two characters.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    ComposingNormalizerBorrowed::new_nfc().normalize(text)
+}
+
 /// A column's name without what people vary: `Unit Price` is `unit_price`.
 pub fn loose(name: &str) -> String {
-    name.chars().filter(|c| !c.is_whitespace() && !"_-".contains(*c)).flat_map(char::to_lowercase).collect()
+    composed(name)
+        .chars()
+        .filter(|c| !c.is_whitespace() && !"_-".contains(*c))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 pub fn line_of(text: &str, offset: usize) -> usize {
