@@ -2,12 +2,13 @@
 //!
 //! `drill write DIR BYTES` files findings of about that size until it is stopped, and prints the number of
 //! each call once it is acknowledged. `drill check DIR BYTES CALL` fails unless the store holds every call up
-//! to that one, and each of its calls whole.
+//! to that one, and each of its calls whole. `drill year DIR` fails unless a year of runs and errors leaves the
+//! records no larger than a few months do.
 
 use std::{error::Error, io, path::Path, process::ExitCode, sync::Arc};
 
 use thymus_model::*;
-use thymus_store::Store;
+use thymus_store::{Retention, Store};
 
 /// Each call opens this many cases. It also rewrites those of call 1, which leaves sled garbage to collect.
 const A_CALL: u64 = 4;
@@ -18,7 +19,8 @@ async fn main() -> ExitCode {
     let result = match &Vec::from_iter(args.iter().map(String::as_str))[..] {
         ["write", dir, bytes] => write(dir, bytes.parse().unwrap()).await,
         ["check", dir, bytes, call] => check(dir, bytes.parse().unwrap(), call.parse().unwrap()),
-        _ => Err("usage: drill write DIR BYTES | drill check DIR BYTES CALL".into()),
+        ["year", dir] => year(dir).await,
+        _ => Err("usage: drill write DIR BYTES | drill check DIR BYTES CALL | drill year DIR".into()),
     };
     result.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
@@ -82,5 +84,32 @@ fn check(dir: &str, bytes: usize, acknowledged: u64) -> Result<(), Box<dyn Error
         "sled made a file that it never syncs"
     );
     println!("whole: {calls} calls stored, {acknowledged} acknowledged");
+    Ok(())
+}
+
+/// An hourly check, and ten errors an hour.
+async fn year(dir: &str) -> Result<(), Box<dyn Error>> {
+    let (repos, schedule) = (vec!["app".to_owned()], Schedule::Every(HOUR));
+    let check = CheckPolicy { repos, schedule, max_new_cases: 10, observe: false };
+    let policy = Policy { checks: [("hourly".to_owned(), check)].into(), ..Policy::default() };
+    let (store, mut sizes) = (Store::open(Path::new(dir), Arc::new(policy), drop)?, Vec::new());
+    for hour in 1..=12 * 30 * 24 {
+        let report =
+            Report { examined: vec!["app".into()], notes: vec![noise(hour, 2000)], ..Report::default() };
+        let repos =
+            vec![RepoResult { repo: "app".into(), commit: None, report, checkpoint: None, log: None }];
+        let run = RunResult { check: "hourly".into(), started: thymus_store::now(), repos };
+        store.apply(Command::RunEnded(run), None).await?;
+        let error = |number| ErrorEvent { stack: noise(hour * 10 + number, 400), ..ErrorEvent::default() };
+        store.put_errors((0..10).map(error).collect()).await?;
+        if hour.is_multiple_of(5 * 24) {
+            store.retain(Retention { runs: 1000, errors: 10_000, logs: DAY }).await?;
+        }
+        if hour.is_multiple_of(30 * 24) {
+            sizes.push(Path::new(dir).join("records/db").metadata()?.len() >> 20);
+        }
+    }
+    println!("MiB of records at the end of each month: {sizes:?}");
+    assert!(sizes[11] * 2 <= sizes[3] * 3, "the records go on growing");
     Ok(())
 }
