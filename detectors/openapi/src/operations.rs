@@ -10,6 +10,8 @@ use crate::{
 };
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+/// Counted once unions within unions are opened, which can multiply them.
+const MAX_VARIANTS: usize = 1_000_000;
 
 impl Spec {
     /// Loads Swagger 2.0 or OpenAPI 3 from a path or a URL. `read` is asked once for each of its files.
@@ -49,14 +51,20 @@ fn load(mut files: Files, entry: &str) -> Result<Spec, String> {
 
     let mixed = schemas.says_nullable && !version.starts_with("3.0");
     let warning = format!("{entry} is version {version} but uses 3.0's `nullable`, which was read as in 3.0");
-    Ok(Spec {
+    let spec = Spec {
         schemas: schemas.all,
         operations,
         base_path: base_path(root),
         files: schemas.files.names,
         unresolved: schemas.files.unresolved.into_iter().collect(),
         warnings: mixed.then_some(warning).into_iter().collect(),
-    })
+    };
+    let within =
+        |sum: usize, id| Some(sum + spec.alternatives(id).len() - 1).filter(|&sum| sum <= MAX_VARIANTS);
+    match (0..spec.schemas.len()).try_fold(0, within) {
+        Some(_) => Ok(spec),
+        None => Err(format!("its unions have more than the limit of {MAX_VARIANTS} variants")),
+    }
 }
 
 fn version(root: Node) -> Result<String, String> {

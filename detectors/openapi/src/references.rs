@@ -64,13 +64,16 @@ pub struct Files<'a> {
     arena: &'a Arena<Value>,
     read: &'a mut dyn FnMut(&str) -> Result<String, String>,
     opened: HashMap<String, Result<Node<'a>, String>>,
+    /// Each file's `$anchor`s, found when the first is asked for.
+    anchors: HashMap<usize, HashMap<&'a str, &'a Value>>,
     pub names: Vec<String>,
     pub unresolved: BTreeMap<String, String>,
 }
 
 impl<'a> Files<'a> {
     pub fn new(arena: &'a Arena<Value>, read: &'a mut dyn FnMut(&str) -> Result<String, String>) -> Self {
-        Self { arena, read, opened: HashMap::new(), names: Vec::new(), unresolved: BTreeMap::new() }
+        let (opened, anchors, names, unresolved) = Default::default();
+        Self { arena, read, opened, anchors, names, unresolved }
     }
 
     pub fn open(&mut self, name: &str) -> Result<Node<'a>, String> {
@@ -113,7 +116,12 @@ impl<'a> Files<'a> {
         let found = self.open(&name).and_then(|root| {
             let value = match pointer.chars().next() {
                 None | Some('/') => root.value.pointer(pointer.trim_end_matches('/')),
-                Some(_) => anchored(root.value, &pointer),
+                Some(_) => self
+                    .anchors
+                    .entry(root.file)
+                    .or_insert_with(|| anchors(root.value))
+                    .get(&*pointer)
+                    .copied(),
             };
             Ok(root.child(value.ok_or("there is nothing at that place")?))
         });
@@ -131,12 +139,17 @@ pub fn is_url(source: &str) -> bool {
     source.starts_with("http://") || source.starts_with("https://")
 }
 
-fn anchored<'a>(value: &'a Value, anchor: &str) -> Option<&'a Value> {
-    match value {
-        Value::Object(map) if map.get("$anchor").is_some_and(|own| own == anchor) => Some(value),
-        Value::Object(map) => map.values().find_map(|value| anchored(value, anchor)),
-        _ => None,
+/// Of two with one name, the first counts.
+fn anchors(root: &Value) -> HashMap<&str, &Value> {
+    let (mut found, mut left) = (HashMap::new(), vec![root]);
+    while let Some(value) = left.pop() {
+        if let Some(name) = value["$anchor"].as_str() {
+            found.entry(name).or_insert(value);
+        }
+        let fields = value.as_object().into_iter().flat_map(|map| map.values());
+        left.extend(fields.chain(value.as_array().into_iter().flatten()).rev());
     }
+    found
 }
 
 fn definition_name<'a>(file: &'a str, fragment: &'a str) -> Option<&'a str> {

@@ -186,6 +186,23 @@ fn what_is_no_spec_is_refused_with_the_cause() {
 }
 
 #[test]
+fn unions_within_unions_count_towards_a_limit() {
+    let link =
+        |n: usize| (format!("S{n}"), json!({"oneOf": [to(&format!("S{}", n + 1)), {"type": "string"}]}));
+    let spec = json!({"openapi": "3.0.0", "components": {"schemas": Value::from_iter((0..1500).map(link))}});
+    assert!(load(&[("a.json", &spec.to_string())]).unwrap_err().contains("limit of 1000000 variants"));
+}
+
+#[test]
+fn an_anchor_is_found_in_a_list_and_among_thousands() {
+    let link = |n: usize| {
+        let next = json!({"$ref": format!("#a{}", (n + 1) % 5000)});
+        (format!("S{n}"), json!({"allOf": [{"$anchor": format!("a{n}"), "properties": {"next": next}}]}))
+    };
+    assert_eq!(schemas(Value::from_iter((0..5000).map(link))).unresolved, []);
+}
+
+#[test]
 fn a_long_chain_of_schemas_does_not_use_the_stack() {
     let chain = |last: &str| {
         let link = |n: usize| (format!("S{n}"), json!({"properties": {"next": to(&format!("S{}", n + 1))}}));
