@@ -2,6 +2,7 @@
 
 mod backups;
 mod directory;
+mod formats;
 mod kills;
 mod retention;
 
