@@ -67,6 +67,9 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 }
 
 pub async fn start(config: &Config, data: &Path, listener: Listener, halted: bool) -> Result<Started> {
+    // sled's churn leaves huge pages mostly empty, and they made the host half as large again.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let (stopping, hangups) = (stop_signal()?, signal(SignalKind::hangup())?);
     let runner = Runner::new(thymus_bundled::all());
     let url = listener.url();

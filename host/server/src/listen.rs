@@ -33,6 +33,8 @@ const HANDSHAKE: Duration = Duration::from_secs(30);
 /// How long shutdown waits for the calls under way.
 const DRAIN: Duration = Duration::from_secs(5);
 const MAX_CALLS_A_CONNECTION: u32 = 1024;
+/// A batch of findings then comes in one frame.
+const MAX_FRAME_BYTES: u32 = 256 << 10;
 
 pub struct Listener {
     socket: TcpListener,
@@ -137,6 +139,7 @@ async fn connection(
     http.http2()
         .timer(TokioTimer::new())
         .keep_alive_interval(Duration::from_secs(60))
+        .max_frame_size(MAX_FRAME_BYTES)
         .max_concurrent_streams(MAX_CALLS_A_CONNECTION);
     watcher.watch(http.serve_connection(TokioIo::new(stream??), TowerToHyperService::new(router))).await
 }
