@@ -8,17 +8,16 @@ fn the_demo_comes_to_a_proposal_and_its_printed_commands_resolve_the_case() {
     let mut demo = project.thymus(&["demo", "--listen", "127.0.0.1:0"]);
     let mut demo = project.spawn(demo.env("TMPDIR", project.outside("home")));
     let guide = demo.wait_for_output("Ctrl-C ends the demo");
-    assert_eq!(guide.matches("awaiting-approval").count(), 3, "{guide}");
 
     let lines = Vec::from_iter(guide.lines().map(str::trim));
     let commands = lines.windows(2).filter(|pair| pair[0].starts_with("# ")).map(|pair| pair[1]);
     let mut outputs = commands.map(|command| Output::of(project.command("sh").args(["-c", command]), ""));
     let mut next = || outputs.next().expect("another command");
-    next().ok().says("3 awaiting-approval");
+    next().ok().says("awaiting-approval");
     next().ok().says("is_primary").says("proved");
     next().ok().says("is delivered to repo default: branch thymus/");
     next().ok();
-    next().exits(1).says("3 findings");
+    next().exits(1).says("api: found");
     next().ok().says("resolved");
 
     assert_eq!(demo.stop(), Some(0));

@@ -29,6 +29,12 @@ const OPEN: [&str; 5] = [
     "grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
 ];
 
+/// Reflection does not list these. A collector has their definitions.
+const OTLP: [&str; 2] = [
+    "opentelemetry.proto.collector.logs.v1.LogsService/Export",
+    "opentelemetry.proto.collector.trace.v1.TraceService/Export",
+];
+
 /// Each request is well formed, so that only the role can be why it is refused at the door.
 macro_rules! table {
     ($($service:ident $method:ident $roles:ident $request:ident { $($field:ident: $value:expr),* })*) => {
@@ -45,7 +51,10 @@ macro_rules! table {
     };
 }
 
-fn table() -> Vec<(&'static str, &'static [&'static str], Vec<u8>)> {
+/// A method, the roles that it lets in, and a request.
+type Row = (&'static str, &'static [&'static str], Vec<u8>);
+
+fn table() -> Vec<Row> {
     let (case, cases, lease) = ("99", || vec!["99".to_owned()], "99.1");
     table! {
         ApprovalService Approve DECIDERS ApproveRequest { proposal_ids: cases() }
@@ -81,6 +90,10 @@ fn table() -> Vec<(&'static str, &'static [&'static str], Vec<u8>)> {
         TokenService ListTokens OPERATORS ListTokensRequest {}
         TokenService RevokeToken OPERATORS RevokeTokenRequest { name: "nobody" }
     }
+}
+
+fn every_row() -> impl Iterator<Item = Row> {
+    table().into_iter().chain(OTLP.map(|method| (method, REPORTERS, Vec::new())))
 }
 
 async fn reflect(host: &Host<'_>, question: MessageRequest) -> MessageResponse {
@@ -127,7 +140,7 @@ async fn each_rpc_lets_in_its_roles_and_no_other() {
     let host = project.serve();
     for role in ROLES {
         let bearer = format!("Bearer {}", host.token(&format!("a-{role}"), &["--role", role]));
-        for (method, roles, request) in table() {
+        for (method, roles, request) in every_row() {
             let refusal = send(&host, method, &[("authorization", &bearer)], frame(&request)).await.err();
             let reason = refusal
                 .as_ref()
@@ -147,7 +160,7 @@ async fn no_rpc_lets_in_a_call_without_a_good_token() {
     let project = project("");
     let host = project.serve();
     let unmarked = host.operator_token();
-    for (method, _, request) in table() {
+    for (method, _, request) in every_row() {
         for header in [None, Some("Bearer "), Some("Bearer thymus_0"), Some(&unmarked)] {
             let headers = Vec::from_iter(header.map(|value| ("authorization", value)));
             let answer = send(&host, method, &headers, frame(&request)).await;
