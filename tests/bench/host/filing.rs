@@ -10,26 +10,25 @@ use crate::{
     measure::{heading, in_flight, memory, rate, ratio},
     peers::Peer,
     wire::message,
-    work::{self, calls, filing, finding},
+    work::{self, calls, filing, finding, scaled},
 };
 
-const FINDINGS: u64 = 100_000;
 const CONNECTIONS: usize = 8;
-const SINGLES: u64 = 50_000;
 const SINGLES_IN_FLIGHT: usize = 64;
 
 pub async fn batches() {
-    heading("100,000 findings of 1 KB, 100 a call, on 8 connections");
-    let theirs = alertmanager().await;
-    let ours = thymus_batches("Thymus", String::new).await;
+    let size = scaled(100_000);
+    heading(&format!("{size} findings of 1 KB, 100 a call, on 8 connections"));
+    let theirs = alertmanager(size).await;
+    let ours = thymus_batches(size, "Thymus", String::new).await;
     for (what, (ours, theirs)) in ["new", "repeated", "peak memory"].iter().zip(ours.into_iter().zip(theirs))
     {
         ratio(&format!("Thymus / Alertmanager, {what}"), ours, theirs);
     }
-    thymus_batches("Thymus with request ids", work::request_id).await;
+    thymus_batches(size, "Thymus with request ids", work::request_id).await;
 }
 
-async fn thymus_batches(name: &str, request_id: fn() -> String) -> [f64; 3] {
+async fn thymus_batches(size: u64, name: &str, request_id: fn() -> String) -> [f64; 3] {
     let project = work::project("");
     let host = project.serve();
     let clients = [(); CONNECTIONS].map(|()| host.client());
@@ -38,18 +37,18 @@ async fn thymus_batches(name: &str, request_id: fn() -> String) -> [f64; 3] {
             request_id: request_id(),
             ..filing(numbers.map(finding))
         };
-        let requests = Vec::from_iter(calls(0..FINDINGS, 100).map(request));
+        let requests = Vec::from_iter(calls(0..size, 100).map(request));
         let all = in_flight(CONNECTIONS, requests, async |caller, request| {
             assert_eq!(work::file(&clients[caller], request).await, opened);
         });
-        rate(&format!("{name}, {what}"), host.process.id(), FINDINGS, all).await
+        rate(&format!("{name}, {what}"), host.process.id(), size, all).await
     };
     let (new, repeated) = (pass("new", 100).await, pass("repeated", 0).await);
-    assert_eq!(work::count(&clients[0], State::NeedsOperator).await, FINDINGS);
+    assert_eq!(work::count(&clients[0], State::NeedsOperator).await, size);
     [new, repeated, memory(&format!("{name}, memory"), host.process.id())]
 }
 
-async fn alertmanager() -> [f64; 3] {
+async fn alertmanager(size: u64) -> [f64; 3] {
     let peer = Peer::alertmanager();
     let http = thymus_http::builder(&peer.url.parse().unwrap()).build().unwrap();
     let alert = |number| {
@@ -61,37 +60,38 @@ async fn alertmanager() -> [f64; 3] {
     };
     let body =
         |numbers: Range<u64>| bytes::Bytes::from(json!(Vec::from_iter(numbers.map(alert))).to_string());
-    let bodies = Vec::from_iter(calls(0..FINDINGS, 100).map(body));
+    let bodies = Vec::from_iter(calls(0..size, 100).map(body));
     let pass = async |what| {
         let all = in_flight(CONNECTIONS, bodies.clone(), async |_, body| {
             let post =
                 http.post(format!("{}/api/v2/alerts", peer.url)).header("content-type", "application/json");
             post.body(body).send().await.unwrap().error_for_status().unwrap();
         });
-        rate(&format!("Alertmanager (in memory), {what}"), peer.process.id(), FINDINGS, all).await
+        rate(&format!("Alertmanager (in memory), {what}"), peer.process.id(), size, all).await
     };
     [pass("new").await, pass("repeated").await, memory("Alertmanager, memory", peer.process.id())]
 }
 
 pub async fn singles() {
-    heading("50,000 new findings of 1 KB, one a call, 64 in flight");
-    let theirs = etcd().await;
-    ratio("Thymus / etcd", thymus_singles("Thymus", String::new).await, theirs);
-    thymus_singles("Thymus with request ids", work::request_id).await;
+    let size = scaled(50_000);
+    heading(&format!("{size} new findings of 1 KB, one a call, 64 in flight"));
+    let theirs = etcd(size).await;
+    ratio("Thymus / etcd", thymus_singles(size, "Thymus", String::new).await, theirs);
+    thymus_singles(size, "Thymus with request ids", work::request_id).await;
 }
 
-async fn thymus_singles(name: &str, request_id: fn() -> String) -> f64 {
+async fn thymus_singles(size: u64, name: &str, request_id: fn() -> String) -> f64 {
     let project = work::project("");
     let host = project.serve();
     let client = host.client();
     let request = |number| FileFindingsRequest { request_id: request_id(), ..filing([finding(number)]) };
-    let all = in_flight(SINGLES_IN_FLIGHT, Vec::from_iter((0..SINGLES).map(request)), async |_, request| {
+    let all = in_flight(SINGLES_IN_FLIGHT, Vec::from_iter((0..size).map(request)), async |_, request| {
         assert_eq!(work::file(&client, request).await, 1);
     });
-    rate(name, host.process.id(), SINGLES, all).await
+    rate(name, host.process.id(), size, all).await
 }
 
-async fn etcd() -> f64 {
+async fn etcd(size: u64) -> f64 {
     const PUT: &str = "/etcdserverpb.KV/Put";
     let peer = Peer::etcd();
     let channel = peer.channel();
@@ -100,9 +100,9 @@ async fn etcd() -> f64 {
         message([(1, finding.key.as_bytes()), (2, &finding.encode_to_vec())])
     };
     // The first waits for it to elect itself.
-    put(SINGLES).send(&channel, PUT).await.unwrap();
-    let all = in_flight(SINGLES_IN_FLIGHT, Vec::from_iter((0..SINGLES).map(put)), async |_, put| {
+    put(size).send(&channel, PUT).await.unwrap();
+    let all = in_flight(SINGLES_IN_FLIGHT, Vec::from_iter((0..size).map(put)), async |_, put| {
         put.send(&channel, PUT).await.unwrap();
     });
-    rate("etcd", peer.process.id(), SINGLES, all).await
+    rate("etcd", peer.process.id(), size, all).await
 }

@@ -12,17 +12,17 @@ use crate::{
 };
 
 pub const IN_FLIGHT: usize = 32;
-const CASES: u64 = 10_000;
 const CONFIG: &str =
     "max-attempts-at-once = 64\n[rungs.simple]\nworkers = true\n[rungs.architect]\nworkers = true";
 
 pub async fn run() {
     heading("Filing, two workers' attempts and a decision, 32 in flight");
     let theirs = temporal::run().await;
+    let cases = work::scaled(10_000);
     let project = work::project(CONFIG);
     let host = project.serve();
     let (person, worker) = (host.client(), host.client_as(&host.token("worker", &["--role", "agent"])));
-    let all = in_flight(IN_FLIGHT, 0..CASES, async |_, number| {
+    let all = in_flight(IN_FLIGHT, 0..cases, async |_, number| {
         let request = FileFindingsRequest { request_id: request_id(), ..filing([repairable(number)]) };
         work::file(&person, request).await;
         attempt(&worker, Rung::Simple).await;
@@ -30,7 +30,7 @@ pub async fn run() {
         let decision = DismissRequest { case_ids, request_id: request_id(), ..Default::default() };
         person.approvals().dismiss(decision).await.unwrap();
     });
-    let ours = rate("Thymus", host.process.id(), CASES, all).await;
+    let ours = rate("Thymus", host.process.id(), cases, all).await;
     for state in [State::Queued, State::Attempting, State::NeedsOperator] {
         assert_eq!(work::count(&person, state).await, 0);
     }

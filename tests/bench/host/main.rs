@@ -2,7 +2,7 @@
 //!
 //! It measures the binary that cargo builds, or the one in `THYMUS_BINARY`. The peers must be on the PATH:
 //! `prometheus-alertmanager` or `alertmanager`, `etcd` and `temporal`. Load comes from this one thread, which
-//! shares the machine with the server.
+//! shares the machine with the server. `BENCH_SCALE=0.1` files a tenth as much.
 
 mod filing;
 mod halt;

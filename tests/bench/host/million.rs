@@ -1,7 +1,8 @@
-//! Reads, restarts and memory with a million open cases, or as many as `BENCH_CASES` says.
+//! Reads, restarts and memory with a million open cases.
 
 use std::{
-    env, fs,
+    cell::Cell,
+    fs,
     time::{Duration, Instant},
 };
 
@@ -14,15 +15,25 @@ use crate::{
 };
 
 pub async fn run() {
-    let cases = env::var("BENCH_CASES").map_or(1_000_000, |cases| cases.parse().expect("a number of cases"));
+    let cases = work::scaled(1_000_000);
     heading(&format!("{cases} open cases"));
     let project = work::project("");
     let mut host = project.serve();
     let client = host.client();
+    let first_tenth_filed = Cell::new(Instant::now());
     let all = in_flight(8, calls(0..cases, 100), async |_, numbers| {
-        work::file(&client, filing(numbers.map(finding))).await;
+        work::file(&client, filing(numbers.clone().map(finding))).await;
+        if numbers.start < cases / 10 {
+            first_tenth_filed.set(Instant::now());
+        }
     });
     rate("filing them", host.process.id(), cases, all).await;
+    // Within a minute a repeat changes nothing. After it, each stores when its case was last seen.
+    tokio::time::sleep_until((first_tenth_filed.get() + Duration::from_secs(60)).into()).await;
+    let again = in_flight(8, calls(0..cases / 10, 100), async |_, numbers| {
+        assert_eq!(work::file(&client, filing(numbers.map(finding))).await, 0);
+    });
+    rate("repeating a tenth, over a minute later", host.process.id(), cases / 10, again).await;
     memory("memory", host.process.id());
     line(
         "on disk",

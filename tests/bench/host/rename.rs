@@ -14,10 +14,8 @@ use crate::{
 };
 
 const APPS: usize = 100;
-const TWO_SPECS: &str = r#"[checks.api]
-detector = "api-drift"
-settings = { spec = "before.yaml", current = "after.yaml", apps = "apps/*" }
-"#;
+const CHECK: &str = "[checks.api]\ndetector = \"api-drift\"\n";
+const TWO_SPECS: &str = r#"settings = { spec = "before.yaml", current = "after.yaml", apps = "apps/*" }"#;
 
 pub async fn run() {
     heading("One rename in 100 apps, from release to verified proposals");
@@ -29,6 +27,8 @@ pub async fn run() {
 
 fn example() -> (Project, Mock) {
     let (project, api) = Project::example();
+    let settings = format!(r#"{{ spec = "openapi.yaml", live = "{}", apps = "apps/*" }}"#, api.url());
+    project.write("thymus.toml", format!("{CHECK}allow.http = [{:?}]\nsettings = {settings}", api.url()));
     fs::remove_dir_all(project.path("apps/revenue")).unwrap();
     fs::rename(project.path("apps"), project.outside("apps")).unwrap();
     multiply(&project, &project.outside("apps"));
@@ -40,7 +40,7 @@ fn given() -> Option<Project> {
     for (name, variable) in [("before.yaml", "BENCH_BEFORE"), ("after.yaml", "BENCH_AFTER")] {
         project.write(name, fs::read(env::var_os(variable).expect(variable)).unwrap());
     }
-    multiply(project.write("thymus.toml", TWO_SPECS), apps.as_ref());
+    multiply(project.write("thymus.toml", format!("{CHECK}{TWO_SPECS}")), apps.as_ref());
     Some(project)
 }
 

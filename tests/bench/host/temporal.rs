@@ -12,10 +12,9 @@ use crate::{
     measure::{in_flight, rate},
     peers::Peer,
     wire::{Wire, message},
-    work::{finding, request_id},
+    work::{finding, request_id, scaled},
 };
 
-const WORKFLOWS: u64 = 400;
 const NAMESPACE: &[u8] = b"default";
 
 const ACTIVITY_SCHEDULED: u64 = 10;
@@ -31,15 +30,15 @@ struct Temporal {
 }
 
 pub async fn run() -> f64 {
-    let peer = Peer::temporal();
+    let (peer, workflows) = (Peer::temporal(), scaled(600));
     let temporal = Temporal { channel: peer.channel(), completed: Semaphore::new(0) };
     let workers =
         join_all((0..IN_FLIGHT).map(|_| async { tokio::join!(temporal.decide(), temporal.attempt()) }));
     let measured = async {
         // Its first workflow also loads the queues.
-        temporal.live(WORKFLOWS).await;
-        let all = in_flight(IN_FLIGHT, 0..WORKFLOWS, async |_, number| temporal.live(number).await);
-        rate("Temporal's dev server", peer.process.id(), WORKFLOWS, all).await
+        temporal.live(workflows).await;
+        let all = in_flight(IN_FLIGHT, 0..workflows, async |_, number| temporal.live(number).await);
+        rate("Temporal's dev server", peer.process.id(), workflows, all).await
     };
     tokio::select! {
         rate = measured => rate,

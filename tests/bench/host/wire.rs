@@ -1,5 +1,7 @@
 //! Protobuf messages by field number, to call the peers without generating their APIs.
 
+use std::time::Duration;
+
 use bytes::{Buf, BufMut, Bytes};
 use prost::{
     DecodeError, Message,
@@ -46,7 +48,12 @@ impl Wire {
     pub async fn send(self, channel: &Channel, path: &str) -> Result<Wire, Status> {
         let mut grpc = Grpc::new(channel.clone());
         grpc.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
-        let answer = grpc.unary(Request::new(self), path.parse().unwrap(), tonic_prost::ProstCodec::new());
+        let mut request = Request::new(self);
+        // Temporal refuses a poll that has no deadline.
+        if path.contains("/Poll") {
+            request.set_timeout(Duration::from_secs(70));
+        }
+        let answer = grpc.unary(request, path.parse().unwrap(), tonic_prost::ProstCodec::new());
         Ok(answer.await?.into_inner())
     }
 }

@@ -1,12 +1,18 @@
 //! The findings that every server is given, and a host to give them to.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{env, ops::Range, sync::LazyLock};
 
 use thymus_harness::Project;
 use thymus_proto::{Client, FileFindingsRequest, Finding, GetStatusRequest, Repair, State};
 
 /// Caps are there to bring a flood to a person. A benchmark is a flood on purpose.
 const NO_CAPS: &str = "[recovery]\nmax-new-filed = 1000\nmax-attempts-a-day = 1000000\n";
+
+/// A benchmark's size, times `BENCH_SCALE` if that is set, in whole hundreds.
+pub fn scaled(size: u64) -> u64 {
+    let scale = env::var("BENCH_SCALE").map_or(1.0, |scale| scale.parse().expect("a number, such as 0.1"));
+    ((size as f64 * scale) as u64).max(1).next_multiple_of(100)
+}
 
 /// `config` goes on from within `[recovery]`.
 pub fn project(config: &str) -> Project {
