@@ -156,7 +156,15 @@ impl<'a> Graph<'a> {
 
     pub fn new_object(&mut self, sort: Sort, name: &'a str, file: u32) -> ObjectId {
         let node = self.local("");
-        self.objects.push(Object { sort, name, file, node, properties: Vec::new(), bases: Vec::new() });
+        self.objects.push(Object {
+            sort,
+            name,
+            file,
+            node,
+            properties: Vec::new(),
+            bases: Vec::new(),
+            takes: Takes::AllBut(Vec::new()),
+        });
         let object = (self.objects.len() - 1) as ObjectId;
         self.add(node, Value::Object(object));
         object

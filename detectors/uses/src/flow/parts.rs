@@ -133,9 +133,23 @@ pub struct Object<'a> {
     pub properties: Vec<Property<'a>>,
     /// What it spreads or extends.
     pub bases: Vec<Id>,
+    /// Which keys it takes from those.
+    pub takes: Takes<'a>,
+}
+
+pub enum Takes<'a> {
+    Only(Vec<&'a str>),
+    AllBut(Vec<&'a str>),
 }
 
 impl<'a> Object<'a> {
+    pub fn inherits(&self, name: &str) -> bool {
+        match &self.takes {
+            Takes::Only(keys) => keys.contains(&name),
+            Takes::AllBut(keys) => !keys.contains(&name),
+        }
+    }
+
     pub fn property(&self, name: &str) -> Option<Id> {
         self.properties.iter().find(|property| property.name == name).map(|property| property.node)
     }

@@ -121,7 +121,8 @@ impl Graph<'_> {
                 None if words::is_wrapper(name) && self.object(object).sort != Sort::Own => {
                     self.add(member, value)
                 }
-                None => self.inherit(value, object, member),
+                None if self.object(object).inherits(name) => self.inherit(value, object, member),
+                None => {}
             },
             Value::Shape(shape) | Value::Reply(shape) => {
                 let held = self.index.outlines[shape as usize].keys.get(name).and_then(|key| key.value);

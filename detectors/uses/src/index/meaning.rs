@@ -67,6 +67,9 @@ fn meaning(index: &Index, name: &str) -> Meaning {
     if core.len() != nouns.len() {
         look_up(&core.concat(), [SURE + 1, SURE, 3]);
     }
+    if matches!(core[..], ["me" | "viewer" | "auth" | "session" | "identity"]) {
+        look_up("user", [DOUBTFUL, 2, 0]);
+    }
     // The last nouns say what it is (`favoriteArticle`), the others what it is about (`articleForm`).
     for start in 1..core.len() {
         look_up(&core[start..].concat(), [SURE, SURE - 1, 2]);

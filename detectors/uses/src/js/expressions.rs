@@ -6,6 +6,7 @@ use oxc_span::GetSpan;
 use super::Reader;
 use crate::flow::{BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, Origin, Owner, Rule, STRING, Sort, UNKNOWN, Written};
 use crate::index::words;
+use crate::markup::{self, Dialect};
 use crate::other::json;
 
 /// How many of a list's objects are followed. The rest are taken to be like them.
@@ -45,6 +46,13 @@ impl<'a> Reader<'_, 'a> {
             Expression::TaggedTemplateExpression(it) => {
                 self.expression(&it.tag);
                 self.template(&it.quasi);
+                let dialect = match self.slice(it.tag.span()) {
+                    "hbs" => Dialect::Handlebars,
+                    "xml" => Dialect::Attributes,
+                    _ => return UNKNOWN,
+                };
+                let context = self.graph.local("");
+                markup::read_template(self, self.unquote(it.quasi.span), dialect, context);
                 UNKNOWN
             }
             Expression::AssignmentExpression(it) => {

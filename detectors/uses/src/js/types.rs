@@ -5,7 +5,8 @@ use oxc_span::GetSpan;
 
 use super::Reader;
 use crate::flow::{
-    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, STRING, Sort, UNKNOWN, Value, Written,
+    BOOLEAN, EMPTY, FOREIGN, Id, NUMBER, ObjectId, Origin, Owner, STRING, Sort, Takes, UNKNOWN, Value,
+    Written,
 };
 use crate::index::words;
 
@@ -126,7 +127,7 @@ impl<'a> Reader<'_, 'a> {
             TSType::TSMappedType(it) => self.union(it.type_annotation.iter()),
             TSType::TSIndexedAccessType(it) => {
                 let of = self.type_node(&it.object_type);
-                self.keys(of, &it.index_type).unwrap_or(of)
+                self.keys(of, &it.index_type).pop().map_or(of, |key| self.graph.member(of, key))
             }
             TSType::TSFunctionType(it) => {
                 self.signature(it.type_parameters.as_deref(), &it.params, Some(&it.return_type))
@@ -142,18 +143,21 @@ impl<'a> Reader<'_, 'a> {
         })
     }
 
-    /// Reads string types as keys of a type, and gives the member that the last one names.
-    fn keys(&mut self, of: Id, keys: &TSType) -> Option<Id> {
+    /// Reads string types as keys of a type.
+    fn keys(&mut self, of: Id, keys: &TSType) -> Vec<&'a str> {
         let keys = match keys {
             TSType::TSUnionType(union) => &union.types[..],
             key => std::slice::from_ref(key),
         };
-        keys.iter().fold(None, |last, key| match key {
+        let text = |key: &TSType| match key {
             TSType::TSLiteralType(it) if matches!(it.literal, TSLiteral::StringLiteral(_)) => {
-                Some(self.graph.read(of, self.place(self.unquote(it.span)), Written::Quoted))
+                Some(self.unquote(it.span))
             }
-            _ => last,
-        })
+            _ => None,
+        };
+        let keys: Vec<_> = keys.iter().filter_map(text).collect();
+        keys.iter().for_each(|key| _ = self.graph.read(of, self.place(key), Written::Quoted));
+        keys
     }
 
     pub(super) fn type_name(&mut self, name: &TSTypeName) -> Id {
@@ -200,8 +204,17 @@ impl<'a> Reader<'_, 'a> {
             }
             ([], _) => base,
             (&[of, _], "Pick" | "Omit") => {
-                self.keys(of, &arguments[1]);
-                of
+                let mut keys = self.keys(of, &arguments[1]);
+                if keys.is_empty() {
+                    return of;
+                }
+                // A key that has been repaired still stands for its old name.
+                keys.extend(keys.clone().into_iter().flat_map(|key| self.graph.index.olds_of(key)));
+                let id = self.graph.new_object(Sort::Type, "", self.file);
+                let part = self.graph.object_mut(id);
+                part.bases.push(of);
+                part.takes = if name == "Pick" { Takes::Only(keys) } else { Takes::AllBut(keys) };
+                part.node
             }
             (&[.., item], "Record" | "Map") => item,
             (&[function], "ReturnType") => self.graph.call(function, &[]),

@@ -240,6 +240,13 @@ impl<'a> Siblings<'a> {
         if clues.declared && missed == 0 && found.matched >= 2 && (found.matched + 1) * 4 >= outline.size * 3
         {
             found.points += if found.matched + 1 >= outline.size { 4 } else { 2 };
+        } else if !clues.declared
+            && missed <= 1
+            && found.matched >= 2
+            && found.matched + 1 >= outline.size
+            && !outline.is_query
+        {
+            found.points += 4;
         } else if clues.declared && clues.keys.is_empty() && outline.size == 1 && !outline.is_query {
             found.points += 3;
         }

@@ -15,6 +15,8 @@ pub struct Group<'a> {
     pub made_in_product: bool,
     pub read_in_tests: bool,
     pub read_in_product: bool,
+    /// One of its objects is a type or a class.
+    pub declared: bool,
     /// Each of its objects is a type, or copies the field from elsewhere, and none is in a test.
     pub only_copies: bool,
 }
@@ -77,11 +79,14 @@ impl<'a> Groups<'a> {
     pub fn join(&mut self, index: &Index, (one, other): (ObjectId, ObjectId), name: &'a str) {
         let (Some(one), Some(other)) = (self.find(one, name), self.find(other, name)) else { return };
         let (a, b) = (self.groups[one], self.groups[other]);
-        // What is traced outweighs what only looks so.
+        // What is traced outweighs what only looks so, but two types stay two though a test mixes them up.
+        let are_types = a.declared && b.declared;
         let differs = |a: Fit, b: Fit| {
             a.verdict() == Verdict::Sure
                 && b.is_against()
-                && (a.is_traced() == b.is_traced() || a.is_anchored() && !a.is_traced() && b.points < 0)
+                && (are_types
+                    || a.is_traced() == b.is_traced()
+                    || a.is_anchored() && !a.is_traced() && b.points < 0)
         };
         if one == other || differs(a.fit, b.fit) || differs(b.fit, a.fit) {
             return;
@@ -95,6 +100,7 @@ impl<'a> Groups<'a> {
             read_in_tests: a.read_in_tests || b.read_in_tests,
             read_in_product: a.read_in_product || b.read_in_product,
             only_copies: a.only_copies && b.only_copies,
+            declared: a.declared || b.declared,
         };
     }
 }

@@ -126,7 +126,7 @@ impl<'a> Judge<'_, 'a> {
                     Value::Object(id) | Value::Instance(id, _) => {
                         trace(self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name));
                         let bases = graph.object(id).bases.iter().map(|&base| graph.held(value, base));
-                        waiting.extend(bases);
+                        waiting.extend(bases.filter(|_| graph.object(id).inherits(name)));
                     }
                     Value::Spelling(_) => {}
                 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fit::Fit;
+use super::fit::{Clues, Fit};
 use super::groups::Group;
 use super::{Judge, Owners};
 use crate::Kind;
@@ -39,6 +39,7 @@ impl<'a> Judge<'_, 'a> {
             names.iter().for_each(|name| self.join_bases(id, name));
         }
         self.join_excerpts();
+        self.weigh_heirs(&names);
     }
 
     fn start_group(&mut self, id: ObjectId, name: &'a str, handed: &[bool]) {
@@ -47,11 +48,13 @@ impl<'a> Judge<'_, 'a> {
         let is_copy = object.property(name).is_some_and(|slot| self.is_copy(slot, name));
         let group = Group {
             fit: self.first_fit(id, name),
-            open: self.holders[&id].iter().any(|&node| handed[node as usize] || self.is_fed_unseen(node)),
+            open: object.bases.iter().any(|&base| self.graph.is_empty(base))
+                || self.holders[&id].iter().any(|&node| handed[node as usize] || self.is_fed_unseen(node)),
             made_in_tests: made && is_test,
             made_in_product: made && !is_test,
             read_in_tests: false,
             read_in_product: false,
+            declared: matches!(object.sort, Sort::Type | Sort::Class),
             only_copies: !is_test
                 && object.bases.is_empty()
                 && (object.sort == Sort::Type || made && is_copy),
@@ -66,6 +69,36 @@ impl<'a> Judge<'_, 'a> {
     fn is_copy(&self, slot: Id, name: &str) -> bool {
         let is_same = |source| self.graph.index.olds_of(self.graph.at(source).name).contains(&name);
         self.graph.sources(slot).any(is_same)
+    }
+
+    /// A type is what its heirs are called. If they are different shapes, no one edit suits all.
+    fn weigh_heirs(&mut self, names: &[Vec<&'a str>]) {
+        let (graph, mut heirs) = (self.graph, Vec::new());
+        for (id, heir) in
+            (0..).zip(&graph.objects).filter(|it| it.1.sort == Sort::Type && !it.1.name.is_empty())
+        {
+            for parent in heir.bases.iter().flat_map(|&base| graph.values(base)).filter_map(Value::object) {
+                let inherited = names[parent as usize]
+                    .iter()
+                    .filter(|name| heir.inherits(name) && !names[id as usize].contains(name));
+                let called =
+                    || Clues { names: vec![(heir.name, i32::MAX)], declared: true, ..Clues::default() };
+                heirs.extend(inherited.map(|&name| (parent, name, called().fit(graph.index, name))));
+            }
+        }
+        heirs.sort_by_key(|heir| heir.2.is_against());
+        for (parent, name, heir) in heirs {
+            let Some(group) = self.groups.get(parent, name) else { continue };
+            if heir.is_anchored() && !group.fit.is_traced() {
+                group.fit = Fit {
+                    points: heir.points.max(group.fit.points).max(group.fit.rival),
+                    rival: group.fit.rival,
+                    ..heir
+                };
+            } else if heir.is_against() {
+                group.fit = group.fit.at_most_doubtful();
+            }
+        }
     }
 
     /// Small objects with the very same keys are one type, as an action's payload and its declaration are.
@@ -106,8 +139,12 @@ impl<'a> Judge<'_, 'a> {
         }
         let fit = self.fit_object(id, name);
         // In `{ body: { … } }` the key is a request's, whatever the body is sent as.
-        let wraps = words::is_http_member(name)
-            && object.property(name).is_some_and(|node| self.kind(node) == Kind::Object);
+        let held = object.property(name).filter(|_| words::is_http_member(name));
+        let wraps = held.is_some_and(|node| self.kind(node) == Kind::Object);
+        // So it is in `{ body: post }`, and in what is sent as a shape with no such field.
+        let is_shape = |node| self.graph.index.meaning(self.graph.at(node).name).is_telling();
+        let is_envelope = held
+            .is_some_and(|node| self.ties.shapes.contains_key(&id) || self.graph.sources(node).any(is_shape));
         // A store or a controller keeps fields for itself.
         let acts = object.sort == Sort::Class
             && object.properties.iter().any(|it| it.is_method && it.name != "constructor");
@@ -117,7 +154,7 @@ impl<'a> Judge<'_, 'a> {
             && (object.properties.len() == 1 || object.property("payload").is_some());
         match self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name) {
             Some(traced) if !wraps || !fit.is_misfit() => traced,
-            _ if acts && !fit.named && !fit.whole || is_action && fit.partial => Fit::APART,
+            _ if acts && !fit.named && !fit.whole || (is_action || is_envelope) && fit.partial => Fit::APART,
             _ => fit,
         }
     }

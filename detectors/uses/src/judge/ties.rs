@@ -68,7 +68,10 @@ impl Ties {
             }
         }
         one.bases.iter().for_each(|&base| self.expect(base, expected));
-        other.bases.iter().for_each(|&base| self.expect_node(graph, one.node, base));
+        if one.properties.iter().all(|it| graph.index.olds_of(it.name).is_empty() || other.inherits(it.name))
+        {
+            other.bases.iter().for_each(|&base| self.expect_node(graph, one.node, base));
+        }
     }
 
     fn tie_shape(&mut self, graph: &Graph, value: Value, of_api: Value) {

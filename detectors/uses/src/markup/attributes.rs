@@ -9,7 +9,7 @@ use crate::js::Control;
 
 /// The name that an attribute binds, if its value is an expression.
 fn bound(name: &str) -> Option<&str> {
-    let prefixes = ["v-bind:", "x-bind:", ":", "@", "v-", "x-", "ng-", "data-ng-", "*", "bind-"];
+    let prefixes = ["v-bind:", "x-bind:", ":", "@", "v-", "x-", "ng-", "data-ng-", "*", "bind-", "t-"];
     let suffixes = [".bind", ".one-way", ".two-way", ".to-view", ".trigger", ".delegate", ".call"];
     let prefixed = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
     prefixed
@@ -25,6 +25,21 @@ fn is_loop(name: &str) -> bool {
 }
 
 impl<'a> Template<'_, '_, 'a> {
+    /// Reads the attributes of a Pug template. Its tags have no ends, so a loop's names last to the end.
+    pub(super) fn indented(&mut self, text: &'a str) {
+        let mut rest = text;
+        while let Some(at) = rest.find('=') {
+            let (before, after) = (&rest[..at], &rest[at + 1..]);
+            let name = before.rsplit([' ', '\t', '\n', '(', ',']).next().unwrap_or(before);
+            let quoted =
+                ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
+            rest = quoted.map_or(after, |it| it.1);
+            if let Some((value, _)) = quoted {
+                self.attributes("", &[Attribute { name, value }]);
+            }
+        }
+    }
+
     pub(super) fn attributes(&mut self, tag: &'a str, attributes: &[Attribute<'a>]) {
         for attribute in attributes.iter().filter(|attribute| is_loop(attribute.name)) {
             self.repeat(attribute.value);
@@ -91,6 +106,8 @@ impl<'a> Template<'_, '_, 'a> {
             self.reader.declare(declared);
         }
         match bound(name) {
+            // Knockout's `text: post.body, visible: shown`.
+            None if name == "data-bind" => (name, crate::other::chains::read(self.reader, value)),
             Some(bound) if name.starts_with('*') => (bound, self.condition(value)),
             Some(bound) if !value.contains("{{") => (bound, self.piped(value)),
             _ => (name, self.text(value, false)),

@@ -117,7 +117,12 @@ pub fn read_template<'a>(reader: &mut Reader<'_, 'a>, markup: &'a str, dialect: 
     let mut tags = Tags::new(markup, dialect == Dialect::Braces);
     while let Some(piece) = tags.next() {
         match piece {
-            Piece::Text(text) => _ = template.text(text, true),
+            Piece::Text(text) => {
+                if tags.attribute("lang") == Some("pug") {
+                    template.indented(text);
+                }
+                template.text(text, true);
+            }
             Piece::Open { name, is_closed } => template.open(name, &tags, is_closed),
             Piece::Close(name) => template.close(name),
             Piece::Script(_) => {}

@@ -17,6 +17,7 @@ pub fn read<'a>(reader: &mut Reader<'_, 'a>, code: &'a str) -> Id {
             Token::Word(_) if matches!(tokens.peek(), Some(Token::Mark(":" | "="))) => value = UNKNOWN,
             Token::Word(name) => value = reader.look_up(name),
             Token::Mark("." | "?" | "!" | ")") => {}
+            Token::Mark("(") if tokens.peek() == Some(&Token::Mark(")")) => {}
             _ => value = UNKNOWN,
         }
         after_dot = token == Token::Mark(".") && !after_dot;

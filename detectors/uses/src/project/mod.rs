@@ -163,9 +163,14 @@ impl<'a> Project<'_, 'a> {
         let (mut seen, mut wanted, mut links) = (vec![false; graph.nodes.len()], Vec::new(), Vec::new());
         while let Some(id) = waiting.pop() {
             let node = graph.at(id);
-            let is_declared =
-                graph.values(id).filter_map(Value::object).any(|it| graph.object(it).sort == Sort::Type);
-            if std::mem::replace(&mut seen[id as usize], true) || is_declared {
+            if std::mem::replace(&mut seen[id as usize], true) {
+                continue;
+            }
+            // A declared type says all, but for what it extends.
+            let objects = graph.values(id).filter_map(Value::object).map(|it| graph.object(it));
+            let mut types = objects.filter(|it| it.sort == Sort::Type).peekable();
+            if types.peek().is_some() {
+                waiting.extend(types.flat_map(|it| &it.bases));
                 continue;
             }
             waiting.extend(graph.sources(id));
