@@ -35,7 +35,8 @@ def add_apps(root: Path, originals: list[Path], numbers: range) -> None:
 
         original = originals[number % len(originals)]
         ignore = shutil.ignore_patterns(".git", "node_modules")
-        shutil.copytree(original, root / f"apps/{number:04}", symlinks=True, ignore=ignore, copy_function=copy)
+        target = root / f"apps/{number:04}"
+        shutil.copytree(original, target, symlinks=True, ignore=ignore, copy_function=copy)
 
 
 def timed(command: list[str], root: Path, code: int) -> tuple[float, float]:
@@ -49,7 +50,7 @@ def timed(command: list[str], root: Path, code: int) -> tuple[float, float]:
 
 
 def median(label: str, times: list[tuple[float, float]]) -> float:
-    clock, cpu = (statistics.median(column) for column in zip(*times))
+    clock, cpu = (statistics.median(column) for column in zip(*times, strict=True))
     print(f"{label:28} {clock:7.3f} s  ({cpu:.3f} s of CPU)")
     return clock
 
@@ -72,11 +73,14 @@ def main() -> None:
         shutil.copyfile(args.after, root / "after.yaml")
         add_apps(root, originals, range(args.count))
 
-        findings = json.loads(subprocess.run(scan, cwd=root, capture_output=True, check=False).stdout)["runs"][0]["findings"]
+        first = subprocess.run(scan, cwd=root, capture_output=True, check=False)
+        findings = json.loads(first.stdout)["runs"][0]["findings"]
         names = sorted({rename["old"] for finding in findings for rename in finding["extensions"]["renames"]})
-        print(f"{len(findings)} findings, {sum(len(it['locations']) for it in findings)} places; names: {', '.join(names)}")
+        places = sum(len(finding["locations"]) for finding in findings)
+        print(f"{len(findings)} findings, {places} places; names: {', '.join(names)}")
         rule = {"kind": "property_identifier", "regex": f"^({'|'.join(names)})$"}
-        rules = [json.dumps({"id": it, "language": it, "rule": rule}) for it in ("JavaScript", "TypeScript", "Tsx")]
+        languages = ("JavaScript", "TypeScript", "Tsx")
+        rules = [json.dumps({"id": it, "language": it, "rule": rule}) for it in languages]
         search = ["ast-grep", "scan", "--json=stream", "--inline-rules", "\n---\n".join(rules), "apps"]
 
         pairs = [(timed(scan, root, 1), timed(search, root, 0)) for _ in range(args.runs)]
@@ -84,7 +88,8 @@ def main() -> None:
         theirs = median(f"ast-grep, {args.count} apps", [pair[1] for pair in pairs])
         add_apps(root, originals, range(args.count, 10 * args.count))
         tenfold = median(f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(3)])
-        print(f"{ours / theirs:.2f} of ast-grep's time; ten times the apps take {tenfold / ours:.1f} times as long")
+        print(f"{ours / theirs:.2f} of ast-grep's time")
+        print(f"ten times the apps take {tenfold / ours:.1f} times as long")
 
 
 if __name__ == "__main__":
