@@ -69,8 +69,14 @@ def sign_in(host: HTTPConnection, token: str) -> str:
     return reply.headers["set-cookie"].split(";")[0]
 
 
+def cpu_ms() -> float:
+    """All that the host has used. On a busy machine it says more than the clock does."""
+    fields = Path(f"/proc/{served.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
 def measure(host: HTTPConnection, name: str, cookie: str, paths: list[str], holds: str) -> float:
-    times = []
+    times, cpu_before = [], cpu_ms()
     for number in range(REQUESTS):
         start = time.perf_counter()
         host.request("GET", paths[number % len(paths)], headers={"cookie": cookie})
@@ -78,7 +84,8 @@ def measure(host: HTTPConnection, name: str, cookie: str, paths: list[str], hold
         times.append((time.perf_counter() - start) * 1000)
         assert holds.encode() in body, body
     p95 = statistics.quantiles(times, n=20)[-1]
-    print(f"{name:<32}{statistics.median(times):8.1f}{p95:8.1f}{max(times):8.1f}{len(body) / 1024:8.0f}")
+    figures = [statistics.median(times), p95, max(times), (cpu_ms() - cpu_before) / REQUESTS]
+    print(f"{name:<32}" + "".join(f"{figure:8.1f}" for figure in figures))
     return p95
 
 
@@ -90,7 +97,7 @@ def pages(url: str) -> bool:
     # The flood's own case takes a number too.
     proposed = [f"/cases/{100_001 - n}" for n in range(PROPOSALS)]
     scattered = [f"/cases/{1 + n * 899}" for n in range(REQUESTS)]
-    print(f"{'ms':<32}{'median':>8}{'p95':>8}{'worst':>8}{'KiB':>8}")
+    print(f"{'ms':<32}{'median':>8}{'p95':>8}{'worst':>8}{'CPU':>8}")
     judged = [
         measure(host, "inbox", operator, ["/"], "See all 90000"),
         measure(host, "inbox, for one repo", limited, ["/"], f"({PROPOSALS}) Inbox"),
@@ -112,7 +119,9 @@ with tempfile.TemporaryDirectory() as folder:
     for step in ["init --initial-branch=main", "add --all", "commit --message=Start"]:
         subprocess.run([*git, *step.split()], check=True, stdout=subprocess.DEVNULL)
     serve = [THYMUS, "serve", "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=ENV) as served:
+    with subprocess.Popen(
+        serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=ENV
+    ) as served:
         try:
             assert served.stdout
             address = served.stdout.readline().split()[-1]

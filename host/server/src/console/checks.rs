@@ -45,7 +45,7 @@ fn check(screen: &Screen, name: &str, policy: &CheckPolicy) -> Result<Markup> {
                     h2 { (name) " " @if let Some(last) = runs.first() { (badge(last.status)) } }
                     p.meta {
                         span { (policy.schedule) @if policy.observe { ", observing only" } }
-                        span { @match runs.first() { Some(last) => { "last " (when(last.started)) }, None => "not yet run" } }
+                        span { @match runs.first() { Some(last) => { "ran " (when(last.started)) }, None => "not yet run" } }
                         @if let Some(status) = status {
                             span { @if status.running { "running" } @else { "next " (when(status.due)) } }
                         }

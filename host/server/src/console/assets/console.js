@@ -25,7 +25,8 @@ addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (target.matches(FIELD)) {
     if (key === "Escape") target.blur();
-    if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.name === "note") target.form.requestSubmit();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.name === "note")
+      target.form.requestSubmit();
   } else if (/^[a-z?]$/.test(key) && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
     press(key);
