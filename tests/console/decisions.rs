@@ -15,6 +15,7 @@ fn a_case_is_sent_back_retried_taken_dismissed_and_resolved() {
 
     proposal(&host, "1");
     let first = browser.get("/cases/1").says("the <mark>colour</mark>").says("the <mark>color</mark>");
+    let first = first.says("no tests were run").says("Approving delivers it as a branch");
     send("review", "/send-back", &[("note", " ")]).is(400).says("say why");
     assert_eq!(send("review", "/send-back", &[("note", "not\r\nso")]).header("location"), "/cases/1");
     assert_eq!(host.case("1")["attempts"][0]["proposal"]["review"]["note"], "not\nso");
