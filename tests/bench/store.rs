@@ -101,7 +101,7 @@ fn sighting(number: u64) -> Sighting {
     let (key, title, detail) = (number.to_string(), prose(number, 50), prose(number, 780));
     let finding =
         Finding { key, subject: "apps/portal".into(), title, detail, confidence: 1.0, ..Finding::default() };
-    Sighting { finding, files: Digest::default() }
+    Sighting::new(finding, Digest::default())
 }
 
 /// Words picked at random from a manual, so that it compresses no better than real text.

@@ -50,8 +50,7 @@ async fn write(dir: &str, bytes: usize) -> Result<(), Box<dyn Error>> {
             store.put_blob(noise(call, bytes).as_bytes())?;
         }
         let ids = (1..=A_CALL).chain((call - 1) * A_CALL + 1..=call * A_CALL);
-        let sightings =
-            ids.map(|id| Sighting { finding: finding(id, call, bytes), files: Digest::default() });
+        let sightings = ids.map(|id| Sighting::new(finding(id, call, bytes), Digest::default()));
         let file = Call::File { source: "drill".into(), repo: String::new(), sightings: sightings.collect() };
         store.apply(Command::Call(actor.clone(), file), None).await?;
         println!("{call}");

@@ -19,8 +19,15 @@ impl Digest {
     }
 
     pub fn of_json(value: &impl Serialize) -> Self {
-        Self::of([serde_json::to_vec(value).expect("the model's types are all valid JSON")])
+        Self::of([to_json(value)])
     }
+}
+
+pub fn to_json(value: &impl Serialize) -> Vec<u8> {
+    // Most records fit, and growing the buffer took as long as filling it.
+    let mut json = Vec::with_capacity(2048);
+    serde_json::to_writer(&mut json, value).expect("the model's types are all valid JSON");
+    json
 }
 
 impl fmt::Display for Digest {

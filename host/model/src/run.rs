@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Finding, Time, word};
+use crate::{Digest, Finding, Time, to_json, word};
 
 word! {
     /// In order of how bad it is.
@@ -44,6 +44,16 @@ pub struct Sighting {
     pub finding: Finding,
     /// A digest of the contents of the files that it cites.
     pub files: Digest,
+    /// Of the finding as JSON. These are worked out by whoever reports it, since the one writer has least time.
+    pub digest: Digest,
+    pub bytes: usize,
+}
+
+impl Sighting {
+    pub fn new(finding: Finding, files: Digest) -> Self {
+        let json = to_json(&finding);
+        Sighting { finding, files, digest: Digest::of([&json]), bytes: json.len() }
+    }
 }
 
 /// What one run of a check saw in one repo.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use thymus_model::{
-    Change, Content, Edit, Finding, Location, MAX_FINDING_BYTES, MAX_PATCH_BYTES, Patch, Sighting,
+    Change, Content, Digest, Edit, Finding, Location, MAX_FINDING_BYTES, MAX_PATCH_BYTES, Patch, Sighting,
 };
 
 use crate::{
@@ -16,7 +16,8 @@ impl Tree {
     /// Checks a finding against the tree.
     pub fn sighting(&self, finding: Finding) -> Result<Sighting> {
         finding.validate().map_err(Error::Invalid)?;
-        let size = serde_json::to_vec(&finding).map_or(usize::MAX, |json| json.len());
+        let unread = Sighting::new(finding, Digest::default());
+        let (finding, size) = (&unread.finding, unread.bytes);
         if size > MAX_FINDING_BYTES {
             return Err(Error::OverLimit(format!(
                 "it is {size} bytes long; the limit is {MAX_FINDING_BYTES}"
@@ -29,7 +30,7 @@ impl Tree {
         let mut read: BTreeMap<_, _> = changes.filter_map(|it| Some((it.path, it.before?.bytes))).collect();
         Ok(Sighting {
             files: digest_of(files, |path| read.remove(path).or_else(|| self.read(path).ok())),
-            finding,
+            ..unread
         })
     }
 

@@ -55,7 +55,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn put(&mut self, key: Key, record: &impl Serialize) {
-        let bytes = serde_json::to_vec(record).expect("the model's types are all valid JSON");
+        let bytes = thymus_model::to_json(record);
         self.record_bytes += bytes.len();
         self.writes.insert(key, Some(bytes));
     }

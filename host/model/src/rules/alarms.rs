@@ -45,7 +45,7 @@ impl Rules<'_> {
         let (key, detail, severity) = (key.to_owned(), clipped(detail), Severity::High);
         let finding =
             Finding { key, subject, title, detail, severity, confidence: 1.0, ..Finding::default() };
-        let sighting = &Sighting { finding, files: Digest::default() };
+        let sighting = &Sighting::new(finding, Digest::default());
         let fingerprint = alarm.fingerprint();
         let known = self.latest_case(fingerprint);
         let (origin, repo, source) = (Origin::Host, "", "thymus");

@@ -144,8 +144,8 @@ impl Rules<'_> {
         self.set_finding(case, arrival.sighting);
     }
 
-    pub(super) fn set_finding(&mut self, case: &mut Case, Sighting { finding, files }: &Sighting) {
-        let digest = Digest::of_json(finding);
+    pub(super) fn set_finding(&mut self, case: &mut Case, sighting: &Sighting) {
+        let Sighting { ref finding, ref files, digest, .. } = *sighting;
         if digest != case.gist.finding {
             self.records.put_finding(case.id, finding);
             (case.title, case.group, case.severity) =

@@ -31,7 +31,7 @@ fn repeats_moved_lines_and_restarts_make_one_case_and_one_dispatch() {
     host.run("api", report([edits("x"), edits("x")]));
     host.restart(None);
     host.run("twin", report([edits("x")]));
-    host.run("api", report([moved]));
+    host.run("api", report([Sighting::new(moved.finding, moved.files)]));
     assert_eq!((host.records.cases.len(), host.case(ONE).attempts.len()), (1, 1));
     assert_eq!(host.place(ONE), "awaiting-approval simple");
     assert_eq!(host.records.findings[&ONE].locations[0].line, 40);

@@ -152,8 +152,7 @@ impl Host {
 
     #[track_caller]
     pub fn confirm(&mut self, id: CaseId) {
-        let sighting =
-            Sighting { finding: self.records.findings[&id].clone(), files: self.case(id).gist.files };
+        let sighting = Sighting::new(self.records.findings[&id].clone(), self.case(id).gist.files);
         self.done(id, StepResult::Confirmed { commit: "c1".into(), sighting: sighting.into() });
     }
 

@@ -26,7 +26,7 @@ impl<'a> Turn<'a> {
     fn arrivals(&self) -> Option<Arrivals<'a>> {
         let (mut problems, policy) = (BTreeMap::new(), &self.host.policy);
         let mut add = |repo: &str, source: &str, sightings: &[Sighting]| {
-            for Sighting { finding, files } in sightings {
+            for Sighting { finding, files, .. } in sightings {
                 problems.entry(problem(repo, source, finding)).or_insert(*files);
             }
         };

@@ -176,7 +176,7 @@ pub fn sighting(subject: &str, key: &str, remedy: Remedy, files: u8) -> Sighting
         repair: (remedy != Remedy::None).then(|| Repair { edits: Vec::from_iter(edit), ..Repair::default() }),
         ..Finding::default()
     };
-    Sighting { finding, files: Digest([files; 16]) }
+    Sighting::new(finding, Digest([files; 16]))
 }
 
 pub fn work(outcome: Outcome, patch: Option<u8>) -> Work {

@@ -86,7 +86,7 @@ pub fn repairable(key: impl ToString) -> Finding {
 }
 
 pub fn file(findings: impl IntoIterator<Item = Finding>) -> Call {
-    let sightings = findings.into_iter().map(|finding| Sighting { finding, files: Digest::default() });
+    let sightings = findings.into_iter().map(|finding| Sighting::new(finding, Digest::default()));
     Call::File { source: "ci".into(), repo: "app".into(), sightings: sightings.collect() }
 }
 
