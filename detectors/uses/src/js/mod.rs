@@ -23,7 +23,7 @@ pub use forms::Control;
 
 use crate::flow::{FOREIGN, Graph, Id, ObjectId, Origin, Place, Sort, UNKNOWN, Value};
 use crate::other::chains;
-use crate::project::paths::Paths;
+use crate::project::paths::{self, Paths};
 use crate::project::{EXPORTS, Failure};
 
 /// How deep the reader follows a syntax tree.
@@ -298,8 +298,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     pub fn import(&mut self, specifier: &'a str) -> Id {
         const FORM_LIBRARIES: [&str; 7] =
             ["formik", "hook-form", "redux-form", "final-form", "vee-validate", "felte", "formsy"];
-        match self.paths.resolve(self.file, specifier) {
+        let is_style = matches!(paths::extension(specifier), "css" | "scss" | "sass" | "less");
+        match self.paths.resolve(self.file, specifier).filter(|_| !is_style) {
             Some(file) => self.graph.module(file),
+            None if is_style => FOREIGN,
             None => {
                 self.binds_inputs |= FORM_LIBRARIES.iter().any(|library| specifier.contains(library));
                 self.graph.node("", Origin::Package)

@@ -4,7 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::Reader;
-use crate::flow::{Id, Origin, UNKNOWN, Written, is_constant};
+use crate::flow::{FOREIGN, Id, Origin, UNKNOWN, Written, is_constant};
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn top_level(&mut self, statements: &[Statement]) {
@@ -92,6 +92,7 @@ impl<'a> Reader<'_, 'a> {
                 }
             };
             let node = match self.graph.at(module).origin {
+                _ if module == FOREIGN => FOREIGN,
                 Origin::Package if imported == "default" => self.graph.node(local, Origin::Package),
                 Origin::Package => self.graph.node(imported, Origin::Package),
                 _ => self.graph.member(module, imported),

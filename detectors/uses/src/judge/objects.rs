@@ -6,9 +6,24 @@ use super::fit::{Clues, Fit};
 use super::groups::Group;
 use super::{Judge, Owners};
 use crate::Kind;
-use crate::flow::{Id, ObjectId, Sort, UNKNOWN, Value, is_constant};
+use crate::flow::{Id, Object, ObjectId, Sort, UNKNOWN, Value, is_constant};
+use crate::index::meaning::SURE;
 use crate::index::words;
 use crate::project::EXPORTS;
+
+/// Whether two objects share enough keys for one to stand for the other. Unrelated ones meet in generic code.
+fn are_alike(one: &Object, other: &Object) -> bool {
+    let (small, large) =
+        if one.properties.len() <= other.properties.len() { (one, other) } else { (other, one) };
+    let keys = &small.properties[..small.properties.len().min(32)];
+    let shared = keys.iter().filter(|key| large.property(key.name).is_some()).count();
+    match [one, other].map(|object| object.sort == Sort::Type) {
+        // What it lacks may be in those.
+        _ if !large.bases.is_empty() && large.sort == Sort::Type && shared > 1 => true,
+        [true, true] => shared * 3 >= keys.len() * 2,
+        _ => shared > 1 || keys.len() < 3,
+    }
+}
 
 impl<'a> Judge<'_, 'a> {
     pub(super) fn group_objects(&mut self) {
@@ -32,7 +47,12 @@ impl<'a> Judge<'_, 'a> {
                 names[own as usize].iter().for_each(|name| self.groups.adopt((own, declared), name));
             }
         }
-        for &pair in &self.ties.pairs {
+        let may_agree = |pair: &&(ObjectId, ObjectId)| {
+            !names[pair.0 as usize].is_empty()
+                && !names[pair.1 as usize].is_empty()
+                && are_alike(graph.object(pair.0), graph.object(pair.1))
+        };
+        for &pair in self.ties.pairs.iter().filter(may_agree) {
             names[pair.0 as usize].iter().for_each(|name| self.groups.join(graph.index, pair, name));
         }
         for (id, names) in (0..).zip(&names) {
@@ -152,7 +172,13 @@ impl<'a> Judge<'_, 'a> {
         let is_action = object.bases.is_empty()
             && object.properties.first().is_some_and(|it| it.name == "type")
             && (object.properties.len() == 1 || object.property("payload").is_some());
-        match self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name) {
+        let (index, tied) = (self.graph.index, self.ties.shapes.get(&id).map_or(&[][..], Vec::as_slice));
+        // A type with a shape's name is that shape, though a union or a cast lets another reach it.
+        let called = &index.meaning(object.name).shapes;
+        let has_strayed = object.sort == Sort::Type
+            && called.iter().any(|it| it.1 > SURE && index.outlines[it.0].keys.contains_key(name))
+            && !called.iter().any(|it| tied.contains(&it.0));
+        match self.traced(tied.iter().copied(), name).filter(|_| !has_strayed) {
             Some(traced) if !wraps || !fit.is_misfit() => traced,
             _ if acts && !fit.named && !fit.whole || (is_action || is_envelope) && fit.partial => Fit::APART,
             _ => fit,
