@@ -17,6 +17,10 @@ use crate::{
     command::{Git, quote},
 };
 
+const MAX_NAME_BYTES: usize = 255;
+/// The system's limit, less room for the checkout's own folder.
+const MAX_PATH_BYTES: usize = 3072;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Entry {
     pub mode: Mode,
@@ -197,6 +201,12 @@ fn parse_mode(octal: &str) -> Option<Mode> {
 pub(crate) fn patch_path(path: &OsStr) -> Result<String> {
     let text = path.to_str().ok_or_else(|| Error::BadPatch(format!("the name {path:?} is not UTF-8")))?;
     check_path(text).map_err(Error::BadPatch)?;
+    // Git would store such a name, and no checkout could then hold it.
+    if text.len() > MAX_PATH_BYTES || text.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
+        return Err(Error::BadPatch(format!(
+            "{text:.80}… is too long: the limit is {MAX_NAME_BYTES} bytes for a name, and {MAX_PATH_BYTES} for a path"
+        )));
+    }
     Ok(text.into())
 }
 
