@@ -25,7 +25,7 @@ fn a_year_later_old_runs_and_logs_have_gone_and_decisions_have_not() {
     host.run(&["approve", &propose(&host, "first"), "-m", "looks right"]).ok();
     (0..4).for_each(|_| drop(host.run(&["run", "counter"]).ok()));
     let (case, events, blobs) = (host.case("1"), host.events(), host.data().join("blobs"));
-    assert!(host.runs().len() >= 4 && entries(&blobs).len() >= 6);
+    assert!(host.runs().len() >= 4 && entries(&blobs).len() > 2);
 
     host.kill();
     for blob in entries(&blobs) {

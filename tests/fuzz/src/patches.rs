@@ -20,8 +20,8 @@ fn an_edit_at_a_search_hit_changes_that_text_and_no_other_byte() {
         let Some(change) = tree.patch_for(&Vec::from_iter(edits)).unwrap().changes.pop() else {
             return false;
         };
-        let wanted = bytes.escape_ascii().to_string().replace("colour", "color");
-        assert_eq!(change.after.unwrap().bytes.escape_ascii().to_string(), wanted);
+        let latin1 = |bytes: &[u8]| String::from_iter(bytes.iter().copied().map(char::from));
+        assert_eq!(latin1(&change.after.unwrap().bytes), latin1(&bytes).replace("colour", "color"));
         true
     });
 }
