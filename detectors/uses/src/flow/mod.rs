@@ -164,6 +164,7 @@ impl<'a> Graph<'a> {
             properties: Vec::new(),
             bases: Vec::new(),
             takes: Takes::AllBut(Vec::new()),
+            places: Default::default(),
         });
         let object = (self.objects.len() - 1) as ObjectId;
         self.add(node, Value::Object(object));

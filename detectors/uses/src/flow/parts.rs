@@ -1,5 +1,9 @@
 //! What the graph is made of.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::lists::List;
 use crate::{Kind, ShapeId};
 
@@ -135,6 +139,8 @@ pub struct Object<'a> {
     pub bases: Vec<Id>,
     /// Which keys it takes from those.
     pub takes: Takes<'a>,
+    /// For a large object, how many properties are indexed, and where each name first is.
+    pub(super) places: RefCell<(usize, FxHashMap<&'a str, usize>)>,
 }
 
 pub enum Takes<'a> {
@@ -151,7 +157,24 @@ impl<'a> Object<'a> {
     }
 
     pub fn property(&self, name: &str) -> Option<Id> {
-        self.properties.iter().find(|property| property.name == name).map(|property| property.node)
+        if self.properties.len() <= 64 {
+            return self
+                .properties
+                .iter()
+                .find(|property| property.name == name)
+                .map(|property| property.node);
+        }
+        let (indexed, places) = &mut *self.places.borrow_mut();
+        for (at, property) in self.properties.iter().enumerate().skip(*indexed) {
+            places.entry(property.name).or_insert(at);
+        }
+        *indexed = self.properties.len();
+        places.get(name).map(|&at| self.properties[at].node)
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.properties.retain(|property| property.name != name);
+        self.places.take();
     }
 }
 

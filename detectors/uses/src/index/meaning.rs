@@ -18,6 +18,8 @@ pub struct Meaning {
     /// It ends as HTTP's objects do: `articleResponse`.
     pub http: bool,
     pub props: bool,
+    /// It says what kind of thing it is, as `it`, `data` and `currentItem` do not.
+    pub definite: bool,
 }
 
 impl Meaning {
@@ -44,6 +46,7 @@ fn meaning(index: &Index, name: &str) -> Meaning {
     let core = words::core(&nouns);
     let mut meaning = Meaning {
         shapes: Vec::new(),
+        definite: core.last().is_some_and(|noun| noun.len() > 2 && !words::is_vague(noun)),
         platform: words::is_platform(last),
         http: matches!(last.as_str(), "response" | "res" | "resp" | "request" | "req" | "reply" | "xhr"),
         props: matches!(last.as_str(), "prop" | "arg"),

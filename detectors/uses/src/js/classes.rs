@@ -160,7 +160,7 @@ impl<'a> Reader<'_, 'a> {
             let props = self.graph.member(this, "props");
             let props = self.graph.object(object).property("props").unwrap_or(props);
             let constructor = self.graph.function(&[props], UNKNOWN);
-            self.graph.object_mut(object).properties.retain(|property| property.name != "constructor");
+            self.graph.object_mut(object).remove("constructor");
             self.graph.add_property(object, "constructor", constructor);
         }
         if self.graph.object(self.exports).property(COMPONENT).is_none() {

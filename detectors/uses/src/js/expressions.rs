@@ -45,8 +45,18 @@ impl<'a> Reader<'_, 'a> {
             Expression::TemplateLiteral(it) => self.template(it),
             Expression::TaggedTemplateExpression(it) => {
                 self.expression(&it.tag);
-                self.template(&it.quasi);
-                let dialect = match self.slice(it.tag.span()) {
+                if it.quasi.expressions.is_empty() {
+                    self.template(&it.quasi);
+                }
+                let tag = self.slice(it.tag.span());
+                for part in &it.quasi.expressions {
+                    let part = self.expression(part);
+                    // A style's functions get the props of its element.
+                    if (tag.starts_with("styled") || tag == "css") && self.function_at(part).is_some() {
+                        self.graph.call(part, &[FOREIGN]);
+                    }
+                }
+                let dialect = match tag {
                     "hbs" => Dialect::Handlebars,
                     "xml" => Dialect::Attributes,
                     _ => return UNKNOWN,

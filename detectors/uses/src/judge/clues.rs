@@ -185,6 +185,13 @@ impl<'a> Judge<'_, 'a> {
         let nearest = clues.names.iter().map(|name| name.0).find(|name| !words::is_wrapper(name));
         let meaning = self.graph.index.meaning(nearest.unwrap_or_default());
         let is_direct = nearest == clues.names.first().map(|name| name.0);
+        clues.is_called_otherwise = meaning.definite
+            && !meaning.props
+            && meaning.shapes.is_empty()
+            && nearest == Some(graph.at(receiver).name);
+        if !meaning.is_telling() && !meaning.platform && self.is_inside_platform(receiver) {
+            clues.bias -= 4;
+        }
         if meaning.http && is_direct && words::is_http_member(name) {
             return Fit::OWN;
         }
@@ -238,6 +245,18 @@ impl<'a> Judge<'_, 'a> {
     fn names_a_shape(&self, called: &'a str, name: &str) -> bool {
         let points = |names| Clues { names, ..Clues::default() }.fit(self.graph.index, name).points;
         points(vec![(called, ANY_POINTS)]) > points(Vec::new()) + 2
+    }
+
+    /// Whether a node is inside something that is named as a framework's objects are: `theme.colors`.
+    fn is_inside_platform(&self, node: Id) -> bool {
+        let outer = |&node: &Id| match self.graph.at(node).origin {
+            Origin::Member(of) => Some(of),
+            _ => None,
+        };
+        let mut meanings = std::iter::successors(outer(&node), outer)
+            .take(3)
+            .map(|it| self.graph.index.meaning(self.graph.at(it).name));
+        meanings.any(|it| it.platform && !it.http && !it.props && it.shapes.is_empty())
     }
 
     /// Whether a node is a part of a DOM event or of a global such as `document`.

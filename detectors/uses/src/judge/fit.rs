@@ -129,6 +129,8 @@ pub struct Clues<'a> {
     pub declared: bool,
     /// The key is surely a key, so that a rare name speaks for itself.
     pub is_key: bool,
+    /// It is called something definite, which is none of the API's shapes: `colors`.
+    pub is_called_otherwise: bool,
     pub bias: i32,
 }
 
@@ -149,6 +151,7 @@ impl<'a> Clues<'a> {
             _ if !self.is_key => 0,
             (Rarity::Common, _) => 0,
             (Rarity::Plain, true) => 1,
+            (Rarity::Plain, false) if self.is_called_otherwise => 2,
             (Rarity::Plain, false) | (Rarity::Compound, true) => DOUBTFUL,
             (Rarity::Compound, false) => SURE + 1,
         };

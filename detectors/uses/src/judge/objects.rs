@@ -12,7 +12,7 @@ use crate::index::words;
 use crate::project::EXPORTS;
 
 /// Whether two objects share enough keys for one to stand for the other. Unrelated ones meet in generic code.
-fn are_alike(one: &Object, other: &Object) -> bool {
+fn are_alike<'a>(one: &Object<'a>, other: &Object<'a>) -> bool {
     let (small, large) =
         if one.properties.len() <= other.properties.len() { (one, other) } else { (other, one) };
     let keys = &small.properties[..small.properties.len().min(32)];

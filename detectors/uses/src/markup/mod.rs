@@ -100,7 +100,7 @@ fn context(reader: &mut Reader, is_component: bool) -> Id {
     }
     let declared = reader.graph.object(reader.exports).property(COMPONENT);
     let render = reader.graph.function(&[reader.props], crate::flow::UNKNOWN);
-    reader.graph.object_mut(reader.exports).properties.retain(|property| property.name != "default");
+    reader.graph.object_mut(reader.exports).remove("default");
     reader.graph.add_property(reader.exports, "default", render);
     declared.unwrap_or_else(|| {
         let instance = reader.graph.new_object(Sort::Own, "", reader.file);
