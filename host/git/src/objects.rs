@@ -147,7 +147,15 @@ impl Objects {
         let mut contents = self.contents(&entries).await?.into_iter();
         let change = |path: &&OsString| {
             let [before, after] = [old, new].map(|tree| tree.get(path).and_then(|_| contents.next()));
-            Ok(Change { path: patch_path(path)?, before, after })
+            let path = patch_path(path)?;
+            let leads_nowhere = |Content { mode, bytes }: &Content| {
+                *mode == Mode::Symlink
+                    && (bytes.is_empty() || bytes.len() > MAX_PATH_BYTES || bytes.contains(&0))
+            };
+            if after.as_ref().is_some_and(leads_nowhere) {
+                return Err(Error::BadPatch(format!("{path} is a symlink whose target is not a path")));
+            }
+            Ok(Change { path, before, after })
         };
         Ok(Patch { changes: paths.iter().map(change).collect::<Result<_>>()? })
     }

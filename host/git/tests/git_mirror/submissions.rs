@@ -60,6 +60,7 @@ async fn a_bad_diff_is_refused_with_its_cause() {
         (add("../outside"), "invalid path '../outside'"),
         (add(".git/hooks/pre-commit"), "invalid path '.git/hooks/pre-commit'"),
         (add("a.txt"), "already exists"),
+        ("diff --git a/x b/x\nnew file mode 120000\n".into(), "target is not a path"),
         (add(&"a".repeat(256)), "is too long"),
         (add(&("a/".repeat(2000) + "a")), "is too long"),
         ("diff --git a/x b/x\nnew file mode 100644\nGIT binary patch\nliteral 9999999999\n".into(), "64 MiB"),
