@@ -8,17 +8,15 @@ takes 50 ms at the 95th percentile.
 """
 
 import json
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from http.client import HTTPConnection
 from pathlib import Path
 
-THYMUS = str(Path(sys.argv[1]).resolve())
-ENV = {name: value for name, value in os.environ.items() if not name.startswith("THYMUS_")}
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
+from served import serve
+
 CONFIG = """[repos.big]
 url = "."
 [repos.small]
@@ -29,10 +27,6 @@ max-new-filed = 9000
 status-urls = true
 """
 PROPOSALS, REQUESTS, GOAL_MS = 200, 100, 50
-
-
-def thymus(*args: str, stdin: str = "") -> str:
-    return subprocess.check_output([THYMUS, *args], input=stdin, text=True, env=ENV).strip()
 
 
 def file(source: str, repo: str, numbers: range, repairable: bool = False) -> None:
@@ -48,7 +42,7 @@ def file(source: str, repo: str, numbers: range, repairable: bool = False) -> No
             "repair": {"edits": [edit]} if repairable else None,
         }
 
-    thymus("file", "--source", source, "--repo", repo, stdin=json.dumps([finding(n) for n in numbers]))
+    served.thymus("file", "--source", source, "--repo", repo, stdin=json.dumps([finding(n) for n in numbers]))
 
 
 def fill() -> None:
@@ -57,7 +51,7 @@ def fill() -> None:
     file("flood", "big", range(10_000 - PROPOSALS))
     file("rename", "small", range(PROPOSALS), repairable=True)
     deadline = time.monotonic() + 600
-    while f"{PROPOSALS} awaiting-approval" not in thymus("status"):
+    while f"{PROPOSALS} awaiting-approval" not in served.thymus("status"):
         assert time.monotonic() < deadline, "the proposals were never made"
         time.sleep(0.5)
 
@@ -69,14 +63,8 @@ def sign_in(host: HTTPConnection, token: str) -> str:
     return reply.headers["set-cookie"].split(";")[0]
 
 
-def cpu_ms() -> float:
-    """All that the host has used. On a busy machine it says more than the clock does."""
-    fields = Path(f"/proc/{served.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) * 1000 / os.sysconf("SC_CLK_TCK")
-
-
 def measure(host: HTTPConnection, name: str, cookie: str, paths: list[str], holds: str) -> float:
-    times, cpu_before = [], cpu_ms()
+    times, cpu_before = [], served.cpu_seconds()
     for number in range(REQUESTS):
         start = time.perf_counter()
         host.request("GET", paths[number % len(paths)], headers={"cookie": cookie})
@@ -84,16 +72,18 @@ def measure(host: HTTPConnection, name: str, cookie: str, paths: list[str], hold
         times.append((time.perf_counter() - start) * 1000)
         assert holds.encode() in body, body
     p95 = statistics.quantiles(times, n=20)[-1]
-    figures = [statistics.median(times), p95, max(times), (cpu_ms() - cpu_before) / REQUESTS]
+    cpu_ms = (served.cpu_seconds() - cpu_before) * 1000 / REQUESTS
+    figures = [statistics.median(times), p95, max(times), cpu_ms]
     print(f"{name:<32}" + "".join(f"{figure:8.1f}" for figure in figures))
     return p95
 
 
 def pages(url: str) -> bool:
-    one_repo = thymus("token", "create", "small", "--role", "approver", "--repo", "small")
-    status_urls = thymus("status-url", "--repo", "big", *(f"apps/{n}" for n in range(REQUESTS)))
+    one_repo = served.thymus("token", "create", "small", "--role", "approver", "--repo", "small").strip()
+    status_urls = served.thymus("status-url", "--repo", "big", *(f"apps/{n}" for n in range(REQUESTS)))
     host = HTTPConnection(url.removeprefix("http://"))
-    operator, limited = sign_in(host, Path(".thymus/operator.token").read_text()), sign_in(host, one_repo)
+    operator = sign_in(host, (served.folder / ".thymus/operator.token").read_text())
+    limited = sign_in(host, one_repo)
     # The flood's own case takes a number too.
     proposed = [f"/cases/{100_001 - n}" for n in range(PROPOSALS)]
     scattered = [f"/cases/{1 + n * 899}" for n in range(REQUESTS)]
@@ -111,22 +101,8 @@ def pages(url: str) -> bool:
     return max(judged) < GOAL_MS
 
 
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
-    Path("thymus.toml").write_text(CONFIG)
-    Path("app.js").write_text("show(user.primary);\n" * 100)
-    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
-    for step in ["init --initial-branch=main", "add --all", "commit --message=Start"]:
-        subprocess.run([*git, *step.split()], check=True, stdout=subprocess.DEVNULL)
-    serve = [THYMUS, "serve", "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(
-        serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=ENV
-    ) as served:
-        try:
-            assert served.stdout
-            address = served.stdout.readline().split()[-1]
-            fill()
-            met = pages(address)
-        finally:
-            served.kill()
-    sys.exit(0 if met else f"slower than {GOAL_MS} ms")
+FILES = {"thymus.toml": CONFIG, "app.js": "show(user.primary);\n" * 100}
+with serve(str(Path(sys.argv[1]).resolve()), FILES) as served:
+    fill()
+    met = pages(served.url)
+sys.exit(0 if met else f"slower than {GOAL_MS} ms")

@@ -14,7 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "harness"))
-from served import Host, serve, wait_for
+from served import serve, wait_for
 
 CONFIG = '[checks.errors]\ndetector = "error-watch"\nallow.events = ["shop"]\nmax-new-cases = 1000\n'
 BATCH, CONNECTIONS = 1000, 4
@@ -52,11 +52,6 @@ def request(start: int, kinds: int) -> bytes:
     return field(1, field(1, attribute(1, "service.name", "shop")) + field(2, records))
 
 
-def cpu_seconds(host: Host) -> float:
-    user, system = Path(f"/proc/{host.pid}/stat").read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def storm(thymus: str, count: int, kinds: int) -> None:
     # The larger storms send the first 100,000 again.
     bodies = [request(start, kinds) for start in range(0, 100_000, BATCH)] * (count // 100_000)
@@ -78,12 +73,12 @@ def storm(thymus: str, count: int, kinds: int) -> None:
                 host.json("show", it["id"])["finding"]["extensions"]["count"] == count / kinds for it in last
             )
 
-        cpu, start = cpu_seconds(host), time.perf_counter()
+        cpu, start = host.cpu_seconds(), time.perf_counter()
         with ThreadPoolExecutor(CONNECTIONS) as pool:
             list(pool.map(send, range(CONNECTIONS)))
         stored = time.perf_counter() - start
         wait_for("every error to be counted", counted)
-        grouped, cpu = time.perf_counter() - start, cpu_seconds(host) - cpu
+        grouped, cpu = time.perf_counter() - start, host.cpu_seconds() - cpu
         assert len(host.json("cases", "--all")["cases"]) == kinds
         [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{host.pid}/status").read_text())
         print(

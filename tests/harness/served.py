@@ -35,9 +35,15 @@ class Host:
     def url(self) -> str:
         return (self.folder / ".thymus/address").read_text().strip()
 
-    def thymus(self, *args: str, codes: tuple[int, ...] = (0,)) -> str:
-        command = [self.binary, *args]
-        done = subprocess.run(command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True)
+    def thymus(self, *args: str, codes: tuple[int, ...] = (0,), stdin: str = "") -> str:
+        done = subprocess.run(
+            [self.binary, *args],
+            cwd=self.folder,
+            env=ENVIRONMENT,
+            input=stdin,
+            capture_output=True,
+            text=True,
+        )
         assert done.returncode in codes, done
         return done.stdout
 
@@ -50,6 +56,11 @@ class Host:
     def cases(self, subject: str) -> list[Any]:
         """Those that are open."""
         return [case for case in self.json("cases")["cases"] if case["subject"] == subject]
+
+    def cpu_seconds(self) -> float:
+        """All that it has used. On a busy machine this says more than the clock does. Linux only."""
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def opened(self, case: Any) -> float:
         return datetime.fromisoformat(case["open_time"]).timestamp()
