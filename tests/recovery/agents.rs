@@ -1,6 +1,6 @@
 //! The host enforces the limits, and checks every claim.
 
-use thymus_harness::Value;
+use thymus_harness::{Value, json};
 
 use crate::shop::*;
 
@@ -102,6 +102,21 @@ fn a_false_already_fixed_climbs_and_no_change_needed_reaches_a_person() {
     shop.edit(&format!("zero\n{BEFORE}"));
     run(&host);
     assert_eq!(attempts(&host.wait_for_state(APP, "needs-operator")).len(), 2);
+}
+
+#[test]
+fn the_command_that_approves_a_group_leaves_out_a_claim_that_no_change_is_needed() {
+    let agent = format!("if [ $THYMUS_SUBJECT = {APP} ]; then say no-change-needed; else {FIX}; fi");
+    let shop = Shop::new().apps(3).check("mode = 'observe'").agent("simple", &agent);
+    let host = shop.open();
+    let findings = [APP, "apps/b", "apps/c"].map(|app| {
+        let repair = json!({ "instructions": "Spell it color.", "paths": [format!("{app}/**")] });
+        json!({ "key": "k", "title": "Misspelt", "subject": app, "group": "spelling", "repair": repair })
+    });
+    let filed = host.file("review", &findings);
+    let cases = Vec::from_iter(filed.iter().map(|id| host.wait_for_state(id, "awaiting-approval")));
+    let patches = format!("approve {} {}", proposal(&cases[1]), proposal(&cases[2]));
+    host.run(&["cases"]).says("[no patch] Misspelt").says("the 2 proposals").says(&patches);
 }
 
 #[test]

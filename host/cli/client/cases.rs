@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, process::ExitCode};
 
 use anyhow::Result;
 use serde::Serialize;
-use thymus_proto::{Case, ListCasesRequest, State};
+use thymus_proto::{Case, ListCasesRequest, ProposalKind, State};
 
 use super::{
     Action,
@@ -104,7 +104,7 @@ pub fn list(indent: &str, cases: &[Case]) {
             cell(waiting_proposal(case).unwrap_or_default()),
             cell(if many_repos { &case.repo } else { "" }),
             cell(&case.subject),
-            cell(&case.title),
+            cell(format!("{}{}", if proposes_no_patch(case) { "[no patch] " } else { "" }, case.title)),
         ]
     });
     let names = [
@@ -124,9 +124,18 @@ pub fn waiting_proposal(case: &Case) -> Option<&str> {
     case.proposal.as_ref().filter(|proposal| proposal.review.is_none()).map(|proposal| proposal.id.as_str())
 }
 
+/// Whether approving would close the case on an agent's word, with nothing repaired.
+fn proposes_no_patch(case: &Case) -> bool {
+    let kind = case.proposal.as_ref().map(|proposal| proposal.kind());
+    waiting_proposal(case).is_some()
+        && matches!(kind, Some(ProposalKind::NoChange | ProposalKind::AlreadyFixed))
+}
+
+/// The waiting patches of each group. A claim that none is needed must not be approved unread among them.
 fn groups(cases: &[Case]) -> BTreeMap<&str, Vec<&str>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for (group, id) in cases.iter().filter_map(|case| case.group.as_deref().zip(waiting_proposal(case))) {
+    let patches = cases.iter().filter(|case| !proposes_no_patch(case));
+    for (group, id) in patches.filter_map(|case| case.group.as_deref().zip(waiting_proposal(case))) {
         groups.entry(group).or_default().push(id);
     }
     groups
