@@ -42,6 +42,10 @@ impl Rules<'_> {
             };
         }
         match case.gist.remedy {
+            // A person granted that attempt knowing this, and needs to hear how it ended.
+            Remedy::None | Remedy::Doubtful if case.is_on_granted_attempt() => {
+                return self.ask_operator(case, why);
+            }
             Remedy::None => {
                 return self.ask_operator(case, "the finding has no repair, so a person has to look");
             }
@@ -106,7 +110,7 @@ impl Rules<'_> {
     pub(super) fn seen_gone(&mut self, case: &mut Case, check: &str, commit: &str) {
         case.checks.insert(check.to_owned(), Sight::Gone);
         if case.checks.values().all(|sight| *sight == Sight::Gone) {
-            let commit = commit.get(..12).unwrap_or(commit);
+            let commit = text::short_commit(commit);
             self.resolve(
                 case,
                 None,
@@ -152,6 +156,11 @@ impl Case {
 
     pub(super) fn set_timer(&mut self, step: Step, until: Time) {
         self.set_task(Some(Task { step, progress: Progress::Until(until) }));
+    }
+
+    fn is_on_granted_attempt(&self) -> bool {
+        matches!(self.state, State::Attempting | State::AwaitingApproval)
+            && self.attempts.last().is_some_and(|attempt| attempt.grant.is_some())
     }
 
     /// The automatic rungs above the highest that it has spent.

@@ -191,6 +191,18 @@ fn a_grant_is_for_one_attempt() {
 }
 
 #[test]
+fn the_operator_hears_how_a_granted_attempt_ended_though_the_finding_has_no_repair() {
+    for remedy in [Remedy::None, Remedy::Doubtful] {
+        let mut host = host();
+        host.run("api", report([sighting("portal", "x", remedy, 0)]));
+        host.call(retry(None));
+        host.attempt(ONE, Unsafe, None);
+        assert_eq!(host.place(ONE), "needs-operator");
+        assert!(host.case(ONE).reason.starts_with("the architect rung stopped to ask"));
+    }
+}
+
+#[test]
 fn an_override_has_the_earlier_patch_verified_afresh() {
     for (result, place) in [
         (verified(Verdict::Proved, "auto/a.js", false), "awaiting-approval architect"),
