@@ -15,7 +15,7 @@ fn a_red_check_opens_one_case_which_resolves_when_it_is_healthy() {
     shop.write("apps/b/main.txt", "<<<").commit("Break the other");
     assert_eq!(run(&host), "failed");
     let alarm = host.wait_for_state("spelling", "needs-operator");
-    host.run(&["show", id(&alarm)]).says("apps/b");
+    host.run(&["show", id(&alarm)]).says("apps/b").says("run spelling");
     shop.write("apps/b/main.txt", AFTER);
     shop.edit(AFTER);
     assert_eq!(run(&host), "clean");
@@ -39,9 +39,18 @@ fn the_hosts_own_downtime_shows_as_missed() {
 #[test]
 fn a_detector_that_cannot_load_fails_its_runs_and_stops_nothing_else() {
     let shop = Shop::new().settings("no-such-setting = 1");
-    let host = shop.open();
+    let mut host = shop.open();
     host.run(&["run", "spelling"]).exits(2).says("no-such-setting");
     host.wait_for_state("spelling", "needs-operator");
+    host.process.wait_for_output("no-such-setting");
+}
+
+#[test]
+fn an_agent_that_cannot_work_is_told_of_before_it_spends_a_rung() {
+    let shop = Shop::new().tables("[rungs.architect]\ncommand = ['no-such-agent']\nenv = ['NO_SUCH_KEY']");
+    let mut host = shop.open();
+    host.process.wait_for_output("[rungs.architect] cannot find its command, `no-such-agent`");
+    host.process.wait_for_output("[rungs.architect] passes on NO_SUCH_KEY, which is not set");
 }
 
 #[test]

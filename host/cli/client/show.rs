@@ -75,7 +75,7 @@ impl Action for Args {
                 outln!("\nNo output is stored for this case.");
             }
             now(&case, told);
-            next(host, &case, self.output);
+            next(host, &case, &finding, self.output);
         })
     }
 }
@@ -206,7 +206,7 @@ fn now(case: &Case, told: &GetCaseResponse) {
     case.delivery.iter().for_each(|delivery| outln!("  its fix is {}", text::delivery(delivery)));
 }
 
-fn next(host: &Session, case: &Case, output_shown: bool) {
+fn next(host: &Session, case: &Case, finding: &Finding, output_shown: bool) {
     let id = case.id.as_str();
     let repairable = !case.repo.is_empty();
     let mut steps: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -231,6 +231,9 @@ fn next(host: &Session, case: &Case, output_shown: bool) {
             if repairable {
                 steps.push(("grant one more attempt", vec!["retry", id, "-m", "guidance"]));
                 steps.push(("give your own patch", vec!["submit", id, "fix.diff"]));
+            }
+            if case.origin() == Origin::Host && finding.key == "check" {
+                steps.push(("run it again, once the mend is committed", vec!["run", &case.subject]));
             }
             if case.origin() == Origin::Filed {
                 steps.push(("say that it is fixed", vec!["resolve", id]));

@@ -146,7 +146,11 @@ impl Engine {
         let ended =
             ended.unwrap_or_else(|_| Err("a fault in Thymus stopped the run; see the host's log".to_owned()));
         let (commit, mut report) = ended.unwrap_or_else(|why| (None, Report::failed(why)));
-        tracing::info!(check, repo, status = %report.status(), findings = report.sightings.len(), "ran");
+        let (status, findings) = (report.status(), report.sightings.len());
+        match report.problems().first() {
+            Some(cause) => tracing::warn!(check, repo, %status, findings, commit, cause, "ran"),
+            None => tracing::info!(check, repo, %status, findings, "ran"),
+        }
         let checkpoint = match report.checkpoint.take() {
             Some(bytes) => {
                 // No other check can then have the same blob, so this one may drop it.

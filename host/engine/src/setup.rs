@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -25,6 +25,7 @@ pub(crate) struct Setup {
 impl Setup {
     /// A repo whose URL and branch are unchanged keeps its mirror, as only one may have a folder open.
     pub fn new(config: Config, data: &Path, old: Option<&Setup>) -> Self {
+        warn_of_unready_lanes(&config);
         let repos = config.repos.iter().map(|(name, repo)| {
             let fresh = Source::new(repo, data, &config.secret_files());
             let kept = old.into_iter().flat_map(|old| old.repos.values()).find(|kept| kept.is_same(&fresh));
@@ -63,5 +64,21 @@ impl Setup {
             (name.clone(), Digest::of([&detector, rest.as_bytes()]))
         });
         versions.collect()
+    }
+}
+
+/// Otherwise the first sign is a spent rung. It is no error, since detection does not need a lane.
+fn warn_of_unready_lanes(config: &Config) {
+    let path = env::var_os("PATH").unwrap_or_default();
+    for (rung, lane) in &config.rungs {
+        let Some(program) = lane.command.first() else { continue };
+        // A wrapper has programs of its own.
+        if config.wrapper.is_empty() && !env::split_paths(&path).any(|folder| folder.join(program).is_file())
+        {
+            tracing::warn!("[rungs.{rung}] cannot find its command, `{program}`, so its attempts will fail");
+        }
+        for name in lane.access.env.iter().filter(|name| env::var_os(name).is_none()) {
+            tracing::warn!("[rungs.{rung}] passes on {name}, which is not set");
+        }
     }
 }
