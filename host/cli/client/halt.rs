@@ -85,7 +85,8 @@ impl Action for Resume {
         let request =
             ResumeRequest { scope: scope.clone(), note: self.note.text(), request_id: request_id() };
         host.print(&rpc!(host.recovery().resume(request))?, |answer| {
-            outln!("Resumed {}.", text::scope(&scope));
+            let rest = if answer.halts.is_empty() { "" } else { ", except where another halt holds" };
+            outln!("Resumed {}{rest}.", text::scope(&scope));
             for halt in &answer.halts {
                 outln!(
                     "Still halted: {}\n  To lift it: {}",

@@ -64,7 +64,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         outln!("  {state:3}  {name:width$}  {}", safe_line(off.as_ref().unwrap_or(purpose)));
     }
     match drafts.iter().any(|draft| draft.off.is_none()) {
-        true => outln!("\nNext: `thymus scan` runs the checks once, and `thymus serve` keeps watch."),
+        true => outln!(
+            "\nNext: `thymus scan` runs the checks once. Commit the new files before `thymus serve`, \
+             which watches only what is committed."
+        ),
         false => outln!("\nNo check can run yet. Complete one in {shown}, then run `thymus scan`."),
     }
     Ok(ExitCode::SUCCESS)
