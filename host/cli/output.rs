@@ -84,6 +84,11 @@ pub fn safe_json(json: &str) -> String {
     escape(json, |c| c != '\n' && is_unsafe(c), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
+/// As a TOML string. A JSON string is also one, and is always one line, so it can be commented out.
+pub fn quoted(text: &str) -> String {
+    safe_json(&serde_json::Value::from(text).to_string())
+}
+
 pub fn paint(style: Style, text: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
         write!(f, "{style}")?;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use thymus_config::Detector as Source;
 
-use crate::output::{self, BOLD, Format, paint, safe, safe_line};
+use crate::output::{self, BOLD, Format, paint, quoted, safe, safe_line};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -93,8 +93,4 @@ fn kind(root: &Value, schema: &Value, depth: usize) -> String {
 fn key(name: &str) -> String {
     let bare = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
     if bare { name.to_owned() } else { quoted(name) }
-}
-
-fn quoted(text: &str) -> String {
-    output::safe_json(&json!(text).to_string())
 }

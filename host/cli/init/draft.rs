@@ -7,7 +7,7 @@ use thymus_model::{Report, RunStatus, literal_glob};
 use url::Url;
 
 use super::survey::{Spec, Survey};
-use crate::output::safe_line;
+use crate::output::{quoted, safe_line};
 
 const ANY_API: &str = "https://api.example.com";
 
@@ -80,11 +80,6 @@ impl Draft {
     fn off(self, why: &str) -> Draft {
         Draft { off: Some(why.to_owned()), ..self }
     }
-}
-
-fn quoted(text: &str) -> String {
-    // A JSON string is also a TOML one, and is always one line, so it can be commented out.
-    crate::output::safe_json(&serde_json::Value::from(text).to_string())
 }
 
 /// No check that is on calls anything that the command line did not name.

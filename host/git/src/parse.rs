@@ -38,10 +38,9 @@ impl Base {
         let is_bare =
             complaint.contains("does not apply") && !lines(&diff).any(|line| line.starts_with(b" "));
         let hint = if is_bare { ". Make it with lines of context" } else { "" };
-        Err(Error::BadPatch(format!(
-            "the diff does not apply to commit {:.12}: {complaint}{hint}",
-            self.commit()
-        )))
+        let commit = self.commit().to_string();
+        let commit = thymus_model::text::short_commit(&commit);
+        Err(Error::BadPatch(format!("the diff does not apply to commit {commit}: {complaint}{hint}")))
     }
 
     /// How many leading folders to drop from the diff's paths, likeliest first.
