@@ -235,7 +235,7 @@ impl<'a> Siblings<'a> {
             }
         }
         // Apps add a few fields of their own to the API's objects.
-        found.points -= match missed as i32 {
+        found.points -= match missed {
             few @ ..=4 if is_named => few,
             missed if found.matched as i32 >= 2 * missed => missed,
             missed => 2 * missed,
