@@ -60,7 +60,7 @@ fn fuzz(rounds: u64, mut round: impl FnMut(&mut Mutator) -> bool + Send) {
                 }
                 Err(RecvTimeoutError::Timeout) => {
                     // Not `eprintln!`, which the test runner holds back.
-                    writeln!(io::stderr(), "{name} hangs with THYMUS_SEED={seed}").unwrap();
+                    let _ = writeln!(io::stderr(), "{name} hangs with THYMUS_SEED={seed}");
                     process::exit(1);
                 }
             }
