@@ -61,7 +61,10 @@ fn a_bad_line_is_named_and_nothing_is_filed() {
         (r#"{"key": "b", "titel": "Typo"}"#, "did you mean `title`"),
         (r#"{"key": "b", "title": "T", "severity": "dire"}"#, "`critical`"),
         (r#"{"key": "b", "title": "T", "confidence": 90}"#, "from 0 to 1"),
-        (r#"{"key": "b", "title": "T", "locations": [{"path": "gone.js"}]}"#, "gone.js does not exist"),
+        (
+            r#"{"key": "b", "title": "T", "locations": [{"path": "gone.js"}]}"#,
+            "gone.js does not exist on the tracked branch",
+        ),
         (
             r#"{"key": "b", "title": "T", "locations": [{"path": "../main.txt"}]}"#,
             "not a path inside the repo",

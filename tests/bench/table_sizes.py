@@ -50,13 +50,19 @@ def github(workflows: int) -> Server:
             if url.path.endswith("/workflows"):
                 first = int(parse_qs(url.query).get("from", ["0"])[0])
                 if first + 100 < workflows:
-                    self.send_header("link", f'<http://{self.headers["host"]}{url.path}?from={first + 100}>; rel="next"')
+                    self.send_header(
+                        "link", f'<http://{self.headers["host"]}{url.path}?from={first + 100}>; rel="next"'
+                    )
                 about = {"state": "active", "created_at": LONG_AGO, "updated_at": LONG_AGO}
                 numbers = range(first, min(first + 100, workflows))
-                body = json.dumps({"workflows": [{"id": n, "path": f".github/workflows/{n}.yml", **about} for n in numbers]})
+                body = json.dumps(
+                    {"workflows": [{"id": n, "path": f".github/workflows/{n}.yml", **about} for n in numbers]}
+                )
             elif url.path.endswith("/runs"):
                 start = datetime.now(UTC).isoformat() if int(url.path.split("/")[-2]) % 10 else LONG_AGO
-                body = json.dumps({"workflow_runs": [{"event": "schedule", "created_at": start, "rest": "x" * 12_000}] * 10})
+                body = json.dumps(
+                    {"workflow_runs": [{"event": "schedule", "created_at": start, "rest": "x" * 12_000}] * 10}
+                )
             else:
                 body = '[{"sha": "abc"}]' if url.path.endswith("/commits") else WORKFLOW
             self.end_headers()
@@ -76,7 +82,10 @@ def build(root: Path, scale: int, url: str) -> None:
     names = [f"cost_{column}" for column in range(COLUMNS)]
     rows = {f"model-{row}": dict.fromkeys(names, (row + 1) / 100) for row in range(ROWS * scale)}
     write(root / "prices.json", json.dumps(rows, indent=4))
-    lines = [";".join([model, *(f"{cost:.2f} €".replace(".", ",") for cost in row.values())]) for model, row in rows.items()]
+    lines = [
+        ";".join([model, *(f"{cost:.2f} €".replace(".", ",") for cost in row.values())])
+        for model, row in rows.items()
+    ]
     write(root / "prices.csv", "\n".join([";".join(["model", *names]), *lines, ""]))
     for row in list(rows.values())[::50]:
         row["cost_1"] = 0.005
@@ -97,7 +106,9 @@ def main() -> None:
                 ("schedules", f"missed-schedule, {workflows} workflows", workflows // 10),
             ):
                 scan = [thymus, "scan", check, "--format", "json"]
-                run = json.loads(subprocess.run(scan, cwd=root, capture_output=True, check=False).stdout)["runs"][0]
+                run = json.loads(subprocess.run(scan, cwd=root, capture_output=True, check=False).stdout)[
+                    "runs"
+                ][0]
                 places = sum(len(finding["locations"]) for finding in run["findings"])
                 if places != expected:
                     raise SystemExit(f"{label}: found {places}, not {expected}: {run['problems']}")

@@ -16,6 +16,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("{0} does not exist")]
     NotFound(String),
+    #[error("{0} does not exist on the tracked branch; the host reads only what is committed there")]
+    NotCommitted(String),
     /// No config can allow it.
     #[error("{path} may not be read: {why}")]
     Forbidden { path: String, why: &'static str },

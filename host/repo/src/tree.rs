@@ -31,6 +31,8 @@ pub struct Tree {
     root: Option<Arc<Path>>,
     /// Sorted, so that the files under a prefix are one slice.
     listed: Arc<Vec<String>>,
+    /// A commit's files, and not a working tree's.
+    committed: bool,
     /// None is a deletion.
     overlay: Arc<BTreeMap<String, Option<Content>>>,
     granted: Option<Arc<GlobSet>>,
@@ -67,7 +69,7 @@ impl Tree {
                 _ => {}
             }
         }
-        Ok(Tree::on_disk(root, regular))
+        Ok(Tree { committed: true, ..Tree::on_disk(root, regular) })
     }
 
     pub fn in_memory(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Tree {
@@ -168,7 +170,10 @@ impl Tree {
         if admit(&path)? {
             return Ok(path);
         }
-        let missing = || Error::NotFound(asked.to_owned());
+        let missing = || match self.committed {
+            true => Error::NotCommitted(asked.to_owned()),
+            false => Error::NotFound(asked.to_owned()),
+        };
         let root = self.root.as_ref().filter(|_| !self.overlay.contains_key(&path)).ok_or_else(missing)?;
         let real = root.join(&path).canonicalize().map_err(|_| missing())?;
         let inside = real.strip_prefix(root).map_err(|_| forbidden("a symlink leads outside the repo"))?;
