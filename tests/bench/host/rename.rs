@@ -14,7 +14,8 @@ use crate::{
 };
 
 const APPS: usize = 100;
-const CHECK: &str = "[checks.api]\ndetector = \"api-drift\"\n";
+/// Specs that differ by several renames make more proposals than may wait by default.
+const CHECK: &str = "recovery.max-waiting-proposals = 10000\n[checks.api]\ndetector = \"api-drift\"\n";
 const TWO_SPECS: &str = r#"settings = { spec = "before.yaml", current = "after.yaml", apps = "apps/*" }"#;
 
 pub async fn run() {
