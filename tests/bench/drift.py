@@ -37,6 +37,8 @@ def add_apps(root: Path, originals: list[Path], numbers: range) -> None:
         ignore = shutil.ignore_patterns(".git", "node_modules")
         target = root / f"apps/{number:04}"
         shutil.copytree(original, target, symlinks=True, ignore=ignore, copy_function=copy)
+    # Otherwise the kernel writes them out while a scan is being timed.
+    os.sync()
 
 
 def timed(command: list[str], root: Path, code: int) -> tuple[float, float]:
@@ -87,7 +89,7 @@ def main() -> None:
         ours = median(f"thymus scan, {args.count} apps", [pair[0] for pair in pairs])
         theirs = median(f"ast-grep, {args.count} apps", [pair[1] for pair in pairs])
         add_apps(root, originals, range(args.count, 10 * args.count))
-        tenfold = median(f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(3)])
+        tenfold = median(f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(args.runs)])
         print(f"{ours / theirs:.2f} of ast-grep's time")
         print(f"ten times the apps take {tenfold / ours:.1f} times as long")
 

@@ -74,7 +74,7 @@ def extism_micros(module: bytes) -> float:
 
 
 def main() -> None:
-    bench = "cargo bench --quiet --workspace --bench sandbox"
+    bench = "cargo bench --quiet --bench sandbox"
     figures = subprocess.check_output(bench.split(), cwd=Path(__file__).parent, text=True)
     ours = float(re.findall(r"fresh run: ([\d.]+) us", figures)[0])
     theirs = extism_micros(build_peer())
