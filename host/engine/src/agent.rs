@@ -36,7 +36,7 @@ pub struct Finished {
 
 #[derive(Deserialize)]
 struct Written {
-    outcome: Outcome,
+    outcome: String,
     #[serde(default)]
     explanation: Option<String>,
 }
@@ -67,7 +67,10 @@ async fn attempt(job: &Job, stop: impl Future<Output = ()>) -> anyhow::Result<(O
     let finished = command.run_until(stop).await?;
 
     let (outcome, explanation) = match (finished.ending, read_outcome(&outcome)) {
-        (Ending::Exited(_), Ok(Some(written))) => (written.outcome, written.explanation.unwrap_or_default()),
+        (Ending::Exited(_), Ok(Some(written))) => match written.outcome.parse() {
+            Ok(outcome) => (outcome, written.explanation.unwrap_or_default()),
+            Err(_) => (Outcome::Failed, format!("{:?} is none of the brief's outcomes", written.outcome)),
+        },
         (Ending::Exited(_), Err(error)) => {
             (Outcome::Failed, format!("its outcome file cannot be read: {error}"))
         }
