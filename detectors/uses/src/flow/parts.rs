@@ -149,6 +149,10 @@ pub enum Takes<'a> {
 }
 
 impl<'a> Object<'a> {
+    pub fn is_declared(&self) -> bool {
+        matches!(self.sort, Sort::Type | Sort::Class)
+    }
+
     pub fn inherits(&self, name: &str) -> bool {
         match &self.takes {
             Takes::Only(keys) => keys.contains(&name),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Judge;
-use super::fit::{Clues, Fit};
+use super::fit::{Clues, Fit, Why};
 use crate::Kind;
 use crate::flow::{
     FOREIGN, Graph, Id, Node, ObjectId, Origin, Rule, Site, Sort, TAG, Value, Written, is_constant,
@@ -308,10 +308,16 @@ impl<'a> Judge<'_, 'a> {
         if object.name.is_empty() || words::is_vague(object.name) {
             clues.names.push((self.files[object.file as usize].subject, 2));
         }
-        if is_props || meaning.platform && !meaning.http && !self.names_a_shape(object.name, name) {
+        let is_platforms = meaning.platform && !meaning.http && !self.names_a_shape(object.name, name);
+        if is_props || is_platforms {
             clues.bias -= 4;
         }
         let fit = clues.fit(graph.index, name);
-        if is_props { fit.at_most_doubtful() } else { fit }
+        // An event, or a type with many fields of its own, borrows some of a shape's and may never meet the API.
+        let has_its_own = matches!(fit.why, Why::Siblings(_, matched)
+            if !fit.named && clues.keys.len() - matched > (matched / 2).max(4));
+        let borrows =
+            object.sort == Sort::Type && !fit.whole && (is_platforms || meaning.definite && has_its_own);
+        if is_props || borrows { fit.at_most_doubtful() } else { fit }
     }
 }

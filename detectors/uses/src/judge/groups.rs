@@ -17,6 +17,8 @@ pub struct Group<'a> {
     pub read_in_product: bool,
     /// One of its objects is a type or a class.
     pub declared: bool,
+    /// A type inherits the key from one of its objects, and is a shape that keeps the name.
+    pub shared: bool,
     /// Each of its objects is a type, or copies the field from elsewhere, and none is in a test.
     pub only_copies: bool,
 }
@@ -31,7 +33,7 @@ impl<'a> Group<'a> {
         // As the arguments of `star({ slug, starred })` are.
         let is_excerpt = self.only_copies && self.made_in_product && partial && !named;
         if self.fit.is_traced() || !is_private && !is_excerpt {
-            self.fit
+            if self.shared { self.fit.at_most_doubtful() } else { self.fit }
         } else if sent && !is_private {
             self.fit.at_most_doubtful()
         } else {
@@ -101,6 +103,7 @@ impl<'a> Groups<'a> {
             read_in_product: a.read_in_product || b.read_in_product,
             only_copies: a.only_copies && b.only_copies,
             declared: a.declared || b.declared,
+            shared: a.shared || b.shared,
         };
     }
 }

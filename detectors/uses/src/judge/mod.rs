@@ -90,20 +90,20 @@ impl<'a> Judge<'_, 'a> {
         holders.map(|shape| Fit::traced(index.change(shape, name))).reduce(|a, b| a.merge(b, index))
     }
 
-    /// Finds the owners of a key on a node. Returns the nodes where the trail goes cold.
+    /// Finds the owners of a key on a node, which may be a type's parent. Returns where the trail goes cold.
     fn collect(
         &self,
-        start: Id,
+        (start, is_parent): (Id, bool),
         name: &'a str,
         owners: &mut Owners<'a>,
         seen: &mut FxHashSet<Id>,
     ) -> Vec<Id> {
         let (graph, index) = (self.graph, self.graph.index);
-        let (mut waiting, mut cold) = (vec![start], Vec::new());
+        let (mut waiting, mut cold) = (vec![(start, is_parent)], Vec::new());
         let mut trace = |fit: Option<Fit<'a>>| {
             owners.traced = owners.traced.into_iter().chain(fit).reduce(|a, b| a.merge(b, index));
         };
-        while let Some(node) = waiting.pop() {
+        while let Some((node, is_parent)) = waiting.pop() {
             if seen.len() > 64 || !seen.insert(node) {
                 continue;
             } else if node == FOREIGN {
@@ -117,16 +117,21 @@ impl<'a> Judge<'_, 'a> {
                     Value::Reply(_) if words::is_http_member(name) => cold.push(node),
                     Value::Shape(_) | Value::Reply(_) => trace(self.traced(value.shape().into_iter(), name)),
                     Value::Foreign => trace(Some(Fit::OWN)),
-                    Value::Function(function) => waiting.push(graph.functions[function as usize].returns),
+                    Value::Function(function) => {
+                        waiting.push((graph.functions[function as usize].returns, false))
+                    }
                     Value::Object(id) | Value::Instance(id, _)
                         if self.old_names(id).any(|old| old == name) =>
                     {
                         owners.objects.push(id);
                     }
                     Value::Object(id) | Value::Instance(id, _) => {
-                        trace(self.traced(self.ties.shapes.get(&id).into_iter().flatten().copied(), name));
+                        // A parent is tied to the shapes of all its heirs, which say nothing of one another.
+                        let tied = self.ties.shapes.get(&id).filter(|_| !is_parent);
+                        trace(self.traced(tied.into_iter().flatten().copied(), name));
                         let bases = graph.object(id).bases.iter().map(|&base| graph.held(value, base));
-                        waiting.extend(bases.filter(|_| graph.object(id).inherits(name)));
+                        let bases = bases.filter(|_| graph.object(id).inherits(name));
+                        waiting.extend(bases.map(|base| (base, is_parent || graph.object(id).is_declared())));
                     }
                     Value::Spelling(_) => {}
                 }
@@ -145,7 +150,7 @@ impl<'a> Judge<'_, 'a> {
         if site.written == Written::Attribute && graph.aliased.contains(name) {
             return owners;
         }
-        let cold = self.collect(receiver, name, &mut owners, &mut FxHashSet::default());
+        let cold = self.collect((receiver, false), name, &mut owners, &mut FxHashSet::default());
         let sorts = || owners.objects.iter().map(|&object| graph.object(object).sort);
         if sorts().any(|sort| sort != Sort::Literal) {
             return owners;

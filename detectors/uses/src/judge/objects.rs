@@ -5,11 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fit::{Clues, Fit};
 use super::groups::Group;
 use super::{Judge, Owners};
-use crate::Kind;
 use crate::flow::{Id, Object, ObjectId, Sort, UNKNOWN, Value, is_constant};
 use crate::index::meaning::SURE;
 use crate::index::words;
 use crate::project::EXPORTS;
+use crate::{Kind, ShapeId};
 
 /// Whether two objects share enough keys for one to stand for the other. Unrelated ones meet in generic code.
 fn are_alike<'a>(one: &Object<'a>, other: &Object<'a>) -> bool {
@@ -74,7 +74,8 @@ impl<'a> Judge<'_, 'a> {
             made_in_product: made && !is_test,
             read_in_tests: false,
             read_in_product: false,
-            declared: matches!(object.sort, Sort::Type | Sort::Class),
+            declared: object.is_declared(),
+            shared: false,
             only_copies: !is_test
                 && object.bases.is_empty()
                 && (object.sort == Sort::Type || made && is_copy),
@@ -98,15 +99,17 @@ impl<'a> Judge<'_, 'a> {
             (0..).zip(&graph.objects).filter(|it| it.1.sort == Sort::Type && !it.1.name.is_empty())
         {
             for parent in heir.bases.iter().flat_map(|&base| graph.values(base)).filter_map(Value::object) {
-                let inherited = names[parent as usize]
-                    .iter()
-                    .filter(|name| heir.inherits(name) && !names[id as usize].contains(name));
-                let called =
-                    || Clues { names: vec![(heir.name, i32::MAX)], declared: true, ..Clues::default() };
-                heirs.extend(inherited.map(|&name| (parent, name, called().fit(graph.index, name))));
+                let called = Clues { names: vec![(heir.name, i32::MAX)], declared: true, ..Clues::default() };
+                for &name in names[parent as usize].iter().filter(|name| heir.inherits(name)) {
+                    match self.groups.get(id, name) {
+                        None => heirs.push((parent, name, called.fit(graph.index, name))),
+                        // An heir that declares the key again must still satisfy its parent.
+                        Some(own) if own.fit.is_against() => heirs.push((parent, name, own.fit)),
+                        Some(_) => {}
+                    }
+                }
             }
         }
-        heirs.sort_by_key(|heir| heir.2.is_against());
         for (parent, name, heir) in heirs {
             let Some(group) = self.groups.get(parent, name) else { continue };
             if heir.is_anchored() && !group.fit.is_traced() {
@@ -116,7 +119,7 @@ impl<'a> Judge<'_, 'a> {
                     ..heir
                 };
             } else if heir.is_against() {
-                group.fit = group.fit.at_most_doubtful();
+                group.shared = true;
             }
         }
     }
@@ -144,7 +147,12 @@ impl<'a> Judge<'_, 'a> {
         // A tag's attribute wins over its spread, whatever that holds.
         for &base in graph.object(id).bases.iter().filter(|_| graph.object(id).sort != Sort::Own) {
             let mut owners = Owners::default();
-            self.collect(base, name, &mut owners, &mut FxHashSet::default());
+            self.collect(
+                (base, graph.object(id).is_declared()),
+                name,
+                &mut owners,
+                &mut FxHashSet::default(),
+            );
             owners.objects.iter().for_each(|&other| self.groups.join(graph.index, (other, id), name));
             if let (Some(traced), Some(group)) = (owners.traced, self.groups.get(id, name)) {
                 group.fit = group.fit.merge(traced, graph.index);
@@ -180,9 +188,27 @@ impl<'a> Judge<'_, 'a> {
             && !called.iter().any(|it| tied.contains(&it.0));
         match self.traced(tied.iter().copied(), name).filter(|_| !has_strayed) {
             Some(traced) if !wraps || !fit.is_misfit() => traced,
+            _ if !fit.whole && self.adds_to_namesake(object, name) => Fit::APART,
             _ if acts && !fit.named && !fit.whole || (is_action || is_envelope) && fit.partial => Fit::APART,
             _ => fit,
         }
+    }
+
+    /// Whether a type is called after a shape that never had this key, and fits it better than any that has.
+    fn adds_to_namesake(&self, object: &Object<'a>, name: &str) -> bool {
+        let (index, keys) = (self.graph.index, &object.properties);
+        let shared = |shape: ShapeId| {
+            keys.iter().filter(|key| index.outlines[shape].keys.contains_key(key.name)).count()
+        };
+        let is_closest = |namesake: usize| {
+            namesake * 2 > keys.len()
+                && index.changed[name].holders.iter().all(|it| shared(it.0) + 1 < namesake)
+        };
+        object.sort == Sort::Type
+            && (index.meaning(object.name).shapes.iter().filter(|it| it.1 >= SURE))
+                .map(|it| shared(it.0))
+                .max()
+                .is_some_and(is_closest)
     }
 
     /// For each node, whether its value goes whole into another object or to code that is not seen.
