@@ -89,7 +89,9 @@ def main() -> None:
         ours = median(f"thymus scan, {args.count} apps", [pair[0] for pair in pairs])
         theirs = median(f"ast-grep, {args.count} apps", [pair[1] for pair in pairs])
         add_apps(root, originals, range(args.count, 10 * args.count))
-        tenfold = median(f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(args.runs)])
+        tenfold = median(
+            f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(args.runs)]
+        )
         print(f"{ours / theirs:.2f} of ast-grep's time")
         print(f"ten times the apps take {tenfold / ours:.1f} times as long")
 
