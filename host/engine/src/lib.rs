@@ -6,6 +6,7 @@ mod checks;
 mod commands;
 mod github;
 mod leases;
+mod memos;
 mod monitor;
 mod notify;
 mod repos;

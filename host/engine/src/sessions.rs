@@ -8,7 +8,7 @@ use thymus_model::{Actor, DAY, Digest, Role, Time};
 use thymus_store::{Store, now};
 use tokio::sync::Mutex;
 
-use crate::{Engine, Result, tokens::random};
+use crate::{Engine, Result, memos, tokens::random};
 
 pub const SESSION_LIFE: Duration = Duration::from_secs(7 * DAY.as_secs());
 /// Past this, a token's oldest session ends.
@@ -30,9 +30,8 @@ pub(crate) struct Sessions {
 }
 
 impl Sessions {
-    pub fn load(store: &Store) -> anyhow::Result<Self> {
-        let open = store.memo(MEMO)?.map(|json| serde_json::from_slice(&json)).transpose()?;
-        Ok(Sessions { open: RwLock::new(open.unwrap_or_default()), writing: Mutex::default() })
+    pub fn load(store: &Store) -> Result<Self> {
+        Ok(Sessions { open: RwLock::new(memos::recall(store, MEMO)?), writing: Mutex::default() })
     }
 }
 
@@ -69,13 +68,13 @@ impl Engine {
 
     async fn change_sessions(&self, change: impl FnOnce(&mut Vec<Session>)) -> Result<()> {
         let _one_at_a_time = self.sessions.writing.lock().await;
-        let json = {
+        let open = {
             let mut open = self.sessions.open.write();
             open.retain(|session| now() < session.ends);
             change(&mut open);
-            serde_json::to_vec(&*open).expect("sessions are valid JSON")
+            open.clone()
         };
-        Ok(self.store.put_memo(MEMO, json).await?)
+        memos::remember(&self.store, MEMO, &open).await
     }
 }
 

@@ -38,8 +38,7 @@ impl Base {
         let is_bare =
             complaint.contains("does not apply") && !lines(&diff).any(|line| line.starts_with(b" "));
         let hint = if is_bare { ". Make it with lines of context" } else { "" };
-        let commit = self.commit().to_string();
-        let commit = thymus_model::text::short_commit(&commit);
+        let commit = thymus_model::text::short_commit(self.commit().as_str());
         Err(Error::BadPatch(format!("the diff does not apply to commit {commit}: {complaint}{hint}")))
     }
 

@@ -23,7 +23,7 @@ pub use listen::{Listener, certificates};
 #[derive(Clone)]
 pub struct Host {
     engine: Engine,
-    /// Where the port is, for a host with no `public-url`.
+    /// Where the port is.
     url: Arc<str>,
     /// Whatever waits or streams must end when this is cancelled, or shutdown waits for it.
     stopping: CancellationToken,
@@ -32,11 +32,6 @@ pub struct Host {
 }
 
 impl Host {
-    /// What links start with.
-    fn public_url(&self) -> String {
-        self.engine.public_url()
-    }
-
     fn is_serving(&self) -> bool {
         self.engine.is_healthy() && !self.stopping.is_cancelled()
     }

@@ -19,7 +19,7 @@ use thymus_model::{Case, CaseId, DAY, Digest, EventKind, Origin, Progress, State
 use thymus_store::{Result, Store, now};
 use tokio::sync::Mutex;
 
-use crate::Host;
+use crate::{Host, view::blocking};
 
 /// How long a finished repair is still told.
 const DONE_FOR: Duration = DAY;
@@ -84,7 +84,7 @@ async fn status(
         return (StatusCode::NOT_FOUND, "not found\n").into_response();
     };
     let mut notices = notices.lock_owned().await;
-    let Ok(Ok(notices)) = tokio::task::spawn_blocking(move || notices.of(&host.engine, subject)).await else {
+    let Ok(Ok(notices)) = blocking(move || notices.of(&host.engine, subject)).await else {
         return StatusCode::SERVICE_UNAVAILABLE.into_response();
     };
     let headers = [

@@ -76,9 +76,14 @@ impl Host {
         actor.require_role(Role::Viewer)?;
         let store = self.engine.store().clone();
         let view = View { board: store.board(), config: self.engine.config(), actor: actor.clone(), store };
-        let done = tokio::task::spawn_blocking(move || read(&view)).await;
-        done.map_err(|error| Error::Unavailable(format!("the read failed: {error}")))?
+        blocking(move || read(&view)).await?
     }
+}
+
+/// Runs slow work off the async threads. If it panics, only its own call fails.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|error| Error::Unavailable(format!("the read failed: {error}")))
 }
 
 impl Filter {

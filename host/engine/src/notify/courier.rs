@@ -16,7 +16,7 @@ use super::{
     reminders::remind,
     slack, webhook,
 };
-use crate::{Engine, Result, calls::blocking};
+use crate::{Engine, Result, calls::blocking, memos};
 
 const POLL: Duration = Duration::from_millis(200);
 const MAX_BACKOFF: Duration = Duration::from_secs(10 * MINUTE.as_secs());
@@ -181,7 +181,7 @@ impl Courier {
 
     async fn keep(&mut self, outbox: Outbox) -> Result<()> {
         if outbox != self.outbox {
-            self.engine.remember(&Outbox::memo(&self.notify.name), &outbox).await?;
+            memos::remember(&self.engine.store, &Outbox::memo(&self.notify.name), &outbox).await?;
             self.outbox = outbox;
             self.publish(|_| {});
         }

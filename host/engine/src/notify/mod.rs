@@ -16,12 +16,11 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde::{Serialize, de::DeserializeOwned};
 use thymus_model::Command;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::{courier::Courier, outbox::Outbox};
-use crate::{Engine, Error, Result};
+use crate::{Engine, Result, memos};
 
 /// The names of the endpoints that have an outbox.
 const NAMES_MEMO: &str = "notify";
@@ -65,34 +64,24 @@ impl Engine {
         self.notifiers.stop().await;
         let config = self.config();
         let names = BTreeSet::from_iter(config.notify.keys().cloned());
-        let known: BTreeSet<String> = self.recall(NAMES_MEMO)?;
+        let known: BTreeSet<String> = memos::recall(&self.store, NAMES_MEMO)?;
         for name in names.difference(&known) {
-            self.remember(&Outbox::memo(name), &Outbox::at(cursor)).await?;
+            memos::remember(&self.store, &Outbox::memo(name), &Outbox::at(cursor)).await?;
         }
         for name in known.difference(&names) {
             self.notifiers.statuses.lock().remove(name);
             self.store.apply(Command::Notifier { name: name.clone(), trouble: None }, None).await?;
         }
         if names != known {
-            self.remember(NAMES_MEMO, &names).await?;
+            memos::remember(&self.store, NAMES_MEMO, &names).await?;
         }
         let recall = self.stopping.child_token();
         *self.notifiers.recall.lock() = recall.clone();
         for notify in config.notify.values() {
-            let outbox = self.recall(&Outbox::memo(&notify.name))?;
+            let outbox = memos::recall(&self.store, &Outbox::memo(&notify.name))?;
             let courier = Courier::new(self.clone(), Arc::new(notify.clone()), outbox);
             self.notifiers.couriers.spawn(courier.run(recall.clone()));
         }
         Ok(())
-    }
-
-    fn recall<T: DeserializeOwned + Default>(&self, memo: &str) -> Result<T> {
-        let value = self.store.memo(memo)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
-        let value = value.map_err(|error| Error::Unavailable(format!("the memo {memo} is damaged: {error}")));
-        Ok(value?.unwrap_or_default())
-    }
-
-    async fn remember(&self, memo: &str, value: &impl Serialize) -> Result<()> {
-        Ok(self.store.put_memo(memo, serde_json::to_vec(value).expect("it is plain data")).await?)
     }
 }

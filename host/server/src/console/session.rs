@@ -97,7 +97,7 @@ fn with_cookie(host: &Host, headers: &HeaderMap, secret: &str, to: &str) -> Resp
     // Behind a proxy, only the browser knows whether it has TLS.
     let secure = match headers.get(header::ORIGIN) {
         Some(origin) => origin.as_bytes().starts_with(b"https:"),
-        None => host.public_url().starts_with("https:"),
+        None => host.engine.public_url().starts_with("https:"),
     };
     // A browser shares cookies between ports, and two hosts on one machine must not sign each other out.
     let port = host.url.rsplit(':').next().unwrap_or_default();

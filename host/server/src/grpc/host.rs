@@ -69,7 +69,7 @@ impl HostService for Host {
                 return Err(invalid("there are several repos, so name the subject's"));
             }
             let url = |subject: &String| {
-                Some(host.public_url() + &status_urls::path(&host.engine, &repo, subject)?)
+                Some(host.engine.public_url() + &status_urls::path(&host.engine, &repo, subject)?)
             };
             let off = || {
                 Reason::WrongState.because("status URLs are off; under [server], set `status-urls = true`")
@@ -106,7 +106,7 @@ fn heartbeats(host: &Host, view: &View) -> Vec<pb::Heartbeat> {
         ping_url: view
             .actor
             .has(Role::Operator)
-            .then(|| format!("{}/ping/{}/{name}", host.public_url(), host.engine.ping_key())),
+            .then(|| format!("{}/ping/{}/{name}", host.engine.public_url(), host.engine.ping_key())),
     });
     heartbeats.collect()
 }

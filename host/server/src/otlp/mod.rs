@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use axum::{Extension, Router, body::Bytes, http::HeaderMap, routing::post};
 use parking_lot::Mutex;
-use thymus_engine::Error;
 use thymus_model::{Actor, Role};
 use tonic::metadata::MetadataMap;
 
@@ -21,7 +20,11 @@ use self::{
     twins::Twins,
     wire::{Exported, Logs, Traces, Warning},
 };
-use crate::{Host, grpc::authenticate, view::Result};
+use crate::{
+    Host,
+    grpc::authenticate,
+    view::{Result, blocking},
+};
 
 type Recent = Arc<Mutex<Twins>>;
 
@@ -61,8 +64,4 @@ async fn take_in<S: Signal>(
     }
     let errors = sent.into_iter().map(|sent| sent.error).collect();
     Ok(warn(host.engine.report_errors(actor, errors, None).await?))
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Unavailable(error.to_string()))
 }
