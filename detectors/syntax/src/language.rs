@@ -1,0 +1,42 @@
+//! The languages that have a front end.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    CSharp,
+    Dart,
+    Go,
+    Java,
+    Kotlin,
+    Php,
+    Python,
+    Ruby,
+    Rust,
+    Swift,
+    /// JavaScript, and TypeScript that may hold JSX.
+    Tsx,
+    TypeScript,
+}
+
+impl Language {
+    pub fn of_path(path: &str) -> Option<Self> {
+        Some(match path.rsplit_once('.')?.1 {
+            "cs" => Self::CSharp,
+            "dart" => Self::Dart,
+            "go" => Self::Go,
+            "java" => Self::Java,
+            "kt" | "kts" => Self::Kotlin,
+            "php" => Self::Php,
+            "py" | "pyi" => Self::Python,
+            "rb" | "rake" => Self::Ruby,
+            "rs" => Self::Rust,
+            "swift" => Self::Swift,
+            "js" | "jsx" | "mjs" | "cjs" | "tsx" => Self::Tsx,
+            "ts" | "mts" | "cts" => Self::TypeScript,
+            _ => return None,
+        })
+    }
+
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::Tsx | Self::TypeScript)
+    }
+}
