@@ -4,6 +4,7 @@
 //! between two specs, and [`observe`] what differs between a spec and JSON values. Both tell a
 //! rename from an unrelated removal and addition by the same weighing of evidence.
 
+pub mod change;
 mod compare;
 mod difference;
 mod document;
