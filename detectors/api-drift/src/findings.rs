@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 use thymus_openapi::{Change, Difference, Spec, is_url};
 use thymus_sdk::prelude::*;
-use thymus_uses::Use;
+use thymus_uses::{Place, Verdict};
 
 use crate::memory::Drift;
 
@@ -28,14 +28,20 @@ pub struct Cause<'a> {
 pub struct Site<'a> {
     pub at: Location,
     pub drift: &'a Drift,
-    pub found: Use,
+    pub found: Place,
+}
+
+impl Site<'_> {
+    fn is_sure(&self) -> bool {
+        matches!(self.found.verdict, Verdict::Use(_))
+    }
 }
 
 /// An app still uses a field as it was.
 pub fn behind(app: &str, cause: &Cause, sites: &[Site]) -> Finding {
-    let chief = sites.iter().find(|site| site.found.sure).unwrap_or(&sites[0]).drift;
+    let chief = sites.iter().find(|site| site.is_sure()).unwrap_or(&sites[0]).drift;
     let Difference { schema, field, change, .. } = &chief.difference;
-    let (sure, doubtful): (Vec<_>, Vec<_>) = sites.iter().partition(|site| site.found.sure);
+    let (sure, doubtful): (Vec<_>, Vec<_>) = sites.iter().partition(|site| site.is_sure());
     let certainty = sites.iter().map(|site| certainty(&site.drift.difference)).fold(1.0, f64::min);
     let confidence = certainty * (sure.len() as f64 + DOUBTFUL * doubtful.len() as f64) / sites.len() as f64;
     let files = sites.iter().map(|site| &site.at.path).collect::<HashSet<_>>().len();
@@ -102,8 +108,8 @@ pub fn behind(app: &str, cause: &Cause, sites: &[Site]) -> Finding {
         finding = finding.evidence(claim(&drift.difference), &drift.difference.source);
     }
     for site in doubtful.iter().chain(&sure).take(FEW) {
-        let doubt = if site.found.sure { "" } else { "in doubt: " };
-        finding = finding.evidence(format!("{doubt}{}", site.found.evidence), site.at.to_string());
+        let doubt = if site.is_sure() { "" } else { "in doubt: " };
+        finding = finding.evidence(format!("{doubt}{:?}", site.found.verdict), site.at.to_string());
     }
     finding
 }

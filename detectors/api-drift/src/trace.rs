@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use thymus_openapi::{Apps, Spec};
 use thymus_sdk::prelude::*;
-use thymus_uses::{App, EXTENSIONS, Source, Tracer, is_source_path};
+use thymus_uses::{App, EXTENSIONS, Source, Tracer, Verdict, candidates, is_source_path};
 
 use crate::{
     Look,
@@ -45,9 +45,9 @@ pub fn apps(
 
     let (api, changes) = if traced.is_empty() { Default::default() } else { shapes::describe(spec, &traced) };
     let tracer = Tracer::new(&api, &changes);
-    let holders = files_with(run, apps, look, tracer.words().iter().map(String::as_str))?;
+    let holders = files_with(run, apps, look, tracer.regexes())?;
     let unseen =
-        files_with(run, apps, look, look.failures.iter().flat_map(|it| &it.fields).map(String::as_str))?;
+        files_with(run, apps, look, candidates::regexes(look.failures.iter().flat_map(|it| &it.fields).map(String::as_str)))?;
 
     let (mut used, mut saw_every_app) = (HashSet::new(), run.subjects().is_empty());
     for (name, paths) in &apps.files {
@@ -82,8 +82,8 @@ pub fn apps(
                 .map(|it| format!("cannot parse {}: {}", locate(it.file, it.offset), it.reason)),
         );
         let mut sites = BTreeMap::<&str, Vec<Site>>::new();
-        for found in found.uses {
-            let site = Site { at: locate(found.file, found.offset), drift: traced[found.change], found };
+        for found in found.places.into_iter().filter(|it| matches!(it.verdict, Verdict::Use(_) | Verdict::Doubt(_))) {
+            let site = Site { at: locate(found.file, found.word.start), drift: traced[found.change], found };
             sites.entry(&keys[site.found.change]).or_default().push(site);
         }
         for (key, sites) in sites {
@@ -106,33 +106,14 @@ pub fn apps(
     })
 }
 
-/// The apps' source files that hold any of the words.
-fn files_with<'a>(
-    run: &Run,
-    apps: &Apps,
-    look: &Look,
-    words: impl Iterator<Item = &'a str>,
-) -> Result<HashSet<String>> {
-    let mut words: Vec<_> = words.filter(|word| !word.is_empty()).map(whole_word).collect();
-    words.sort_unstable();
-    words.dedup();
+/// The apps' source files that match any of the regexes.
+fn files_with(run: &Run, apps: &Apps, look: &Look, regexes: Vec<String>) -> Result<HashSet<String>> {
     let mut files = HashSet::new();
-    // The host bounds the size of a regex, and a whole API may have changed its case.
-    for words in words.chunks(500) {
-        let mut hits = apps.search(run, &words.join("|"), EXTENSIONS)?;
+    for regex in regexes {
+        let mut hits = apps.search(run, &regex, EXTENSIONS)?;
         hits.dedup_by(|a, b| a.at.path == b.at.path);
         files.extend(hits.into_iter().map(|hit| hit.at.path));
     }
     files.retain(|path| is_source_path(path) && !look.files.contains(path));
     Ok(files)
-}
-
-fn whole_word(word: &str) -> String {
-    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let edge = |is_word: bool| if is_word { r"(?-u:\b)" } else { "" };
-    let escaped: String = word
-        .chars()
-        .map(|c| if plain(c) { c.to_string() } else { format!(r"\x{{{:x}}}", c as u32) })
-        .collect();
-    format!("{}{escaped}{}", edge(word.starts_with(plain)), edge(word.ends_with(plain)))
 }

@@ -1,13 +1,18 @@
-//! An app's files going in, and its uses coming out.
+//! An app's files going in, and a verdict on each candidate coming out.
 
-/// One app. Paths use `/`, and all start at the same folder.
+use rustc_hash::FxHashMap;
+
+use crate::candidates::Candidate;
+use crate::verdict::{Client, Reading, Verdict};
+
+/// One app. Paths use `/`, and all start at the repo's root.
 #[derive(Clone, Copy)]
 pub struct App<'a> {
-    /// Every file of the app, for following imports.
+    /// Every file of the app that is not left out, for following imports.
     pub paths: &'a [String],
-    /// The files that hold an old or a new name as a whole word. Only these can yield uses.
+    /// The files that hold a spelling of an old or a new name. Only these have candidates.
     pub files: &'a [Source<'a>],
-    /// Reads another of `paths`, when an import or a template leads there.
+    /// Reads another file, when an import or a template leads there.
     pub read: &'a dyn Fn(&str) -> Option<String>,
 }
 
@@ -17,32 +22,44 @@ pub struct Source<'a> {
     pub text: &'a str,
 }
 
+/// For each of [`App::files`], its candidates in order.
+pub type Candidates = [Vec<Candidate>];
+
+/// What the front ends make of the candidates.
+#[derive(Default)]
+pub struct Readings {
+    /// By the index into [`App::files`], and the start of the candidate's word.
+    pub by_place: FxHashMap<(usize, usize), Reading>,
+    /// Each candidate in these that has no reading is unread.
+    pub unparsed: Vec<Unparsed>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Traced {
-    /// In order of file, then offset. A place appears once.
-    pub uses: Vec<Use>,
+    /// One for each candidate, in order of file, then offset.
+    pub places: Vec<Place>,
     /// Those of [`App::files`] that could not be read as their language, so may hide uses.
     pub unparsed: Vec<Unparsed>,
 }
 
-/// One place that names a changed field.
+/// One candidate, with its verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Use {
+pub struct Place {
     /// An index into [`App::files`].
     pub file: usize,
-    /// The byte offset of the name's first letter.
-    pub offset: usize,
-    /// An index into the changes: the best supported, where several shapes share the rename.
+    /// The bytes of the word.
+    pub word: std::ops::Range<usize>,
+    /// An index into the changes.
     pub change: usize,
-    /// False when the evidence leaves room for doubt. Such a use never has an edit.
-    pub sure: bool,
-    /// Present for a sure use of a renamed field.
+    pub verdict: Verdict,
+    /// Present for a use of a renamed field.
     pub edit: Option<Edit>,
-    /// Why this is taken for a use, in a few words.
-    pub evidence: String,
+    /// The name of the type that it belongs to.
+    pub holder: Option<String>,
+    pub client: Client,
 }
 
-/// Text to replace. `old` starts at the use's offset.
+/// Text to replace. `old` starts where the place's word does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     pub old: String,

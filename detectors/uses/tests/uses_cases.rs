@@ -5,8 +5,9 @@
 mod forum;
 
 use std::fs;
+use std::mem::discriminant;
 
-use thymus_uses::{Traced, Tracer, Use};
+use thymus_uses::{Traced, Tracer, Place};
 
 type Files = Vec<(String, String)>;
 
@@ -24,13 +25,13 @@ fn unmarked(marked: &Files) -> Files {
     marked.iter().map(|(path, text)| (path.clone(), text.replace(['«', '»', '‹', '›'], ""))).collect()
 }
 
-fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Use) -> String) -> Files {
+fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Place) -> String) -> Files {
     let mut files = files.clone();
-    for found in traced.uses.iter().rev() {
+    for found in traced.places.iter().rev() {
         let text = &mut files[found.file].1;
-        let name = text[found.offset..].split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
-        let (end, new) = (found.offset + name.len(), replace(name, found));
-        text.replace_range(found.offset..end, &new);
+        let name = text[found.word.start..].split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+        let (end, new) = (found.word.start + name.len(), replace(name, found));
+        text.replace_range(found.word.start..end, &new);
     }
     files
 }
@@ -38,7 +39,7 @@ fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Use) -> Str
 fn faults(marked: &Files) -> Vec<String> {
     let files = unmarked(marked);
     let traced = forum::trace(&files);
-    let mark = |name: &str, found: &Use| {
+    let mark = |name: &str, found: &Place| {
         if found.edit.is_some() { format!("«{name}»") } else { format!("‹{name}›") }
     };
     let mut faults = Vec::new();
@@ -47,14 +48,14 @@ fn faults(marked: &Files) -> Vec<String> {
         faults.extend(differing.map(|(_, got)| format!("{path} has {}", got.trim())));
     }
     if !faults.is_empty() {
-        faults.extend(traced.uses.iter().filter(|it| !it.sure).map(|it| it.evidence.clone()));
+        faults.extend(traced.places.iter().filter(|it| it.edit.is_none()).map(|it| format!("{:?}", it.verdict)));
     }
-    let repair = |name: &str, found: &Use| found.edit.as_ref().map_or(name, |edit| &edit.new).to_owned();
+    let repair = |name: &str, found: &Place| found.edit.as_ref().map_or(name, |edit| &edit.new).to_owned();
     let again = forum::trace(&rewritten(&files, &traced, repair));
     let left: Vec<_> =
-        traced.uses.iter().filter(|it| it.edit.is_none()).map(|it| (it.file, it.sure)).collect();
-    if again.uses.iter().map(|it| (it.file, it.sure)).collect::<Vec<_>>() != left {
-        faults.push(format!("after the edits: {:?}", again.uses));
+        traced.places.iter().filter(|it| it.edit.is_none()).map(|it| (it.file, discriminant(&it.verdict))).collect();
+    if again.places.iter().map(|it| (it.file, discriminant(&it.verdict))).collect::<Vec<_>>() != left {
+        faults.push(format!("after the edits: {:?}", again.places));
     }
     faults.extend(traced.unparsed.iter().chain(&again.unparsed).map(|it| format!("{it:?}")));
     faults
@@ -97,8 +98,8 @@ fn damaged_code_is_read_or_refused_and_each_edit_is_where_it_says() {
                 if random.bool() { "" } else { PIECES[random.usize(..PIECES.len())] },
             );
         }
-        for found in forum::trace_with(&tracer, &files).uses {
-            let rest = &files[found.file].1[found.offset..];
+        for found in forum::trace_with(&tracer, &files).places {
+            let rest = &files[found.file].1[found.word.start..];
             edits +=
                 found.edit.iter().inspect(|edit| assert!(rest.starts_with(&edit.old), "{files:?}")).count();
         }
@@ -113,5 +114,5 @@ fn objects_that_hold_or_spread_each_other_come_to_an_end() {
     });
     let text = ring.collect::<String>()
         + "type A = A & A['a']; class B extends B {}\nconst f = x => f(f(x).x);\nlog(o0.body, post.body);";
-    assert_eq!(forum::trace(&[("a.ts".into(), text)]).uses.len(), 1);
+    assert_eq!(forum::trace(&[("a.ts".into(), text)]).places.len(), 1);
 }

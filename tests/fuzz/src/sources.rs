@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use thymus_uses::*;
+use thymus_uses::{Api, App, Change, Field, Kind, Operation, Place, Shape, Source, Tracer, Value};
 
 use crate::fuzz;
 
@@ -41,12 +41,13 @@ fn every_use_is_at_the_old_name_and_no_edits_overlap() {
             read: &read,
         });
         let mut done = 0;
-        for Use { offset, edit, .. } in &traced.uses {
+        for Place { word, edit, .. } in &traced.places {
+            let offset = &word.start;
             let old = edit.as_ref().map_or("", |edit| &edit.old);
             assert!(*offset >= done && text[*offset..].starts_with(old), "{path}: {old:?} at {offset}");
             done = offset + old.len().max(1);
         }
         assert!(traced.unparsed.iter().all(|unparsed| text.is_char_boundary(unparsed.offset)), "{path}");
-        !traced.uses.is_empty()
+        traced.places.iter().any(|place| place.edit.is_some())
     });
 }

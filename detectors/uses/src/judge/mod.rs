@@ -10,9 +10,9 @@ mod twins;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Use;
 use crate::flow::{FOREIGN, Graph, Id, ObjectId, Origin, Owner, Site, Sort, Value, Written};
 use crate::index::words;
+use crate::verdict::Reading;
 use fit::{Fit, Verdict, Why};
 use groups::Groups;
 use ties::Ties;
@@ -54,7 +54,7 @@ struct Judge<'g, 'a> {
 }
 
 /// The uses among a solved graph's sites, in no order and with a place perhaps twice.
-pub fn judge<'a>(graph: &Graph<'a>, files: &[Setting<'a>]) -> Vec<Use> {
+pub fn judge<'a>(graph: &Graph<'a>, files: &[Setting<'a>]) -> Vec<(crate::flow::Place<'a>, Reading)> {
     let mut judge = Judge {
         graph,
         files,
@@ -74,7 +74,7 @@ pub fn judge<'a>(graph: &Graph<'a>, files: &[Setting<'a>]) -> Vec<Use> {
     sites.iter().zip(&owners).for_each(|(site, owners)| judge.pool(site, owners));
     sites.iter().zip(&owners).for_each(|(site, owners)| judge.doubt_twins(site, owners));
     let fits = sites.iter().zip(&owners).map(|(site, owners)| (site, judge.conclude(site, owners)));
-    fits.filter_map(|(site, fit)| report::report(graph, site, fit)).collect()
+    fits.map(|(site, fit)| (site.place, report::report(graph, site, fit))).collect()
 }
 
 impl<'a> Judge<'_, 'a> {

@@ -11,7 +11,8 @@ use crate::index::Index;
 use crate::js::Reader;
 use crate::judge::{self, Setting};
 use crate::other::{json, python, wire};
-use crate::{App, Traced, Unparsed, markup};
+use crate::app::{Candidates, Readings};
+use crate::{App, Unparsed, Verdict, markup};
 use callers::Callers;
 use paths::Paths;
 
@@ -37,16 +38,15 @@ struct Project<'p, 'a> {
     arena: &'p mut Allocator,
 }
 
-pub fn trace(index: &Index, app: &App, arena: &mut Allocator) -> Traced {
+pub fn read(index: &Index, app: &App, _candidates: &Candidates, arena: &mut Allocator, readings: &mut Readings) {
     let (paths, texts) = (Paths::new(app), Allocator::default());
     let graph = Graph::new(index, app.files.iter().map(|file| file.text.len()).sum());
     let (settings, is_read) = (vec![Setting::default(); paths.all.len()], vec![false; paths.all.len()]);
     let mut project = Project { graph, paths: &paths, settings, is_read, arena };
-    let mut traced = Traced::default();
     let is_source: Vec<_> = app.files.iter().map(|file| crate::is_source(file.path, file.text)).collect();
     for (file, source) in app.files.iter().enumerate().filter(|(file, _)| is_source[*file]) {
         if let Err(Failure { offset, reason }) = project.read(file as u32, source.text) {
-            traced.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
+            readings.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
         }
     }
     let mut callers = Callers::new(app, &paths, &texts);
@@ -68,12 +68,10 @@ pub fn trace(index: &Index, app: &App, arena: &mut Allocator) -> Traced {
         }
     }
     project.graph.solve_fallbacks();
-    traced.uses = judge::judge(&project.graph, &project.settings);
-    traced.uses.retain(|found| is_source.get(found.file) == Some(&true));
-    // A string can reach several keys. It is sure only if they all ask for the same edit.
-    traced.uses.sort_by_key(|found| (found.file, found.offset, !found.sure));
-    traced.uses.dedup_by_key(|found| (found.file, found.offset));
-    traced
+    let mut judged = judge::judge(&project.graph, &project.settings);
+    // A string can reach several keys, and the surest stands.
+    judged.sort_by_key(|(_, it)| (matches!(it.verdict, Verdict::Use(_)), matches!(it.verdict, Verdict::Doubt(_))));
+    readings.by_place.extend(judged.into_iter().map(|(at, it)| ((at.file as usize, at.offset as usize), it)));
 }
 
 impl<'a> Project<'_, 'a> {

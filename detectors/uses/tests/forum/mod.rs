@@ -1,6 +1,9 @@
 //! A forum's API, in which a post's `body` is renamed and a reply's is not.
 
-use thymus_uses::{Api, App, Change, Field, Kind, Operation, Shape, Source, Traced, Tracer, Value};
+use std::sync::OnceLock;
+
+use regex::bytes::RegexSet;
+use thymus_uses::{Api, App, Change, Field, Kind, Operation, Shape, Source, Traced, Tracer, Value, Verdict};
 
 const SHAPES: &[(&str, &str)] = &[
     (
@@ -99,18 +102,18 @@ pub fn api() -> (Api, Vec<Change>) {
     (Api { shapes: shapes.collect(), operations: operations.collect() }, changes.collect())
 }
 
-/// Traces an app as api-drift does. Each use's `file` is an index into `files`.
+/// Traces an app as api-drift does. Only uses and doubts are kept, and each one's `file` is an index into `files`.
 pub fn trace_with(tracer: &Tracer, files: &[(String, String)]) -> Traced {
-    let words = tracer.words();
-    let holds = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| words.iter().any(|w| w == it))
-    };
+    static REGEXES: OnceLock<RegexSet> = OnceLock::new();
+    let regexes = REGEXES.get_or_init(|| RegexSet::new(tracer.regexes()).unwrap());
+    let holds = |text: &str| regexes.is_match(text.as_bytes());
     let held: Vec<_> = (0..files.len()).filter(|&at| holds(&files[at].1)).collect();
     let sources: Vec<_> = held.iter().map(|&at| Source { path: &files[at].0, text: &files[at].1 }).collect();
     let paths: Vec<_> = files.iter().map(|file| file.0.clone()).collect();
     let read = |path: &str| files.iter().find(|file| file.0 == path).map(|file| file.1.clone());
     let mut traced = tracer.trace(&App { paths: &paths, files: &sources, read: &read });
-    traced.uses.iter_mut().for_each(|found| found.file = held[found.file]);
+    traced.places.retain(|it| matches!(it.verdict, Verdict::Use(_) | Verdict::Doubt(_)));
+    traced.places.iter_mut().for_each(|found| found.file = held[found.file]);
     traced
 }
 
