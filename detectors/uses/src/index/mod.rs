@@ -10,7 +10,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::{Api, Change, Kind, Operation, ShapeId, Value};
-use routes::Route;
+use routes::Routes;
 use words::Rarity;
 
 /// A field as a sibling: what it holds, and how much its presence says.
@@ -65,7 +65,7 @@ pub struct Index<'a> {
     pub outlines: Vec<Outline<'a>>,
     pub changed: FxHashMap<&'a str, Changed>,
     pub called: FxHashMap<String, Vec<(ShapeId, Called)>>,
-    pub routes: Vec<Route<'a>>,
+    pub routes: Routes,
     operation_ids: FxHashMap<String, usize>,
     /// For an old name itself, and for a new name those that it replaces.
     olds: FxHashMap<&'a str, Vec<&'a str>>,
@@ -91,7 +91,7 @@ impl<'a> Index<'a> {
             meanings: RefCell::default(),
             sketches: [0; 32],
             by_name: api.shapes.iter().enumerate().map(|(at, shape)| (shape.name.as_str(), at)).collect(),
-            routes: api.operations.iter().map(Route::new).collect(),
+            routes: Routes::new(&[], &api.operations),
             operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
         };
         index.outline_shapes();
