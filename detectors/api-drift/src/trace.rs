@@ -46,8 +46,12 @@ pub fn apps(
     let (api, changes) = if traced.is_empty() { Default::default() } else { shapes::describe(spec, &traced) };
     let tracer = Tracer::new(&api, &changes);
     let holders = files_with(run, apps, look, tracer.regexes())?;
-    let unseen =
-        files_with(run, apps, look, candidates::regexes(look.failures.iter().flat_map(|it| &it.fields).map(String::as_str)))?;
+    let unseen = files_with(
+        run,
+        apps,
+        look,
+        candidates::regexes(look.failures.iter().flat_map(|it| &it.fields).map(String::as_str)),
+    )?;
 
     let (mut used, mut saw_every_app) = (HashSet::new(), run.subjects().is_empty());
     for (name, paths) in &apps.files {
@@ -82,7 +86,9 @@ pub fn apps(
                 .map(|it| format!("cannot parse {}: {}", locate(it.file, it.offset), it.reason)),
         );
         let mut sites = BTreeMap::<&str, Vec<Site>>::new();
-        for found in found.places.into_iter().filter(|it| matches!(it.verdict, Verdict::Use(_) | Verdict::Doubt(_))) {
+        for found in
+            found.places.into_iter().filter(|it| matches!(it.verdict, Verdict::Use(_) | Verdict::Doubt(_)))
+        {
             let site = Site { at: locate(found.file, found.word.start), drift: traced[found.change], found };
             sites.entry(&keys[site.found.change]).or_default().push(site);
         }

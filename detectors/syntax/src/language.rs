@@ -36,6 +36,24 @@ impl Language {
         })
     }
 
+    /// The host's name for its grammar.
+    pub fn grammar(self) -> &'static str {
+        match self {
+            Self::CSharp => "csharp",
+            Self::Dart => "dart",
+            Self::Go => "go",
+            Self::Java => "java",
+            Self::Kotlin => "kotlin",
+            Self::Php => "php",
+            Self::Python => "python",
+            Self::Ruby => "ruby",
+            Self::Rust => "rust",
+            Self::Swift => "swift",
+            Self::Tsx => "tsx",
+            Self::TypeScript => "typescript",
+        }
+    }
+
     pub fn is_script(self) -> bool {
         matches!(self, Self::Tsx | Self::TypeScript)
     }

@@ -122,7 +122,7 @@ pub enum Role {
 
 /// One node as it is stored.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub kind: Kind,
     pub role: Role,
     pub start: u32,
@@ -138,10 +138,27 @@ pub struct Tree<'a> {
     pub language: Language,
     pub text: &'a str,
     /// Each node before its children. The first is the `File`.
-    pub entries: Vec<Entry>,
+    entries: Vec<Entry>,
+    /// The nodes that have text and no children, in order of their start.
+    leaves: Vec<u32>,
 }
 
 impl<'a> Tree<'a> {
+    pub(crate) fn new(language: Language, text: &'a str, entries: Vec<Entry>) -> Self {
+        let is_leaf = |(entry, index): (&Entry, u32)| {
+            (entry.after == index + 1 && entry.start < entry.end).then_some(index)
+        };
+        let mut leaves: Vec<_> = entries.iter().zip(0..).filter_map(is_leaf).collect();
+        leaves.sort_by_key(|index| entries[*index as usize].start);
+        leaves.dedup_by_key(|index| entries[*index as usize].start);
+        Tree { language, text, entries, leaves }
+    }
+
+    /// Whether the grammar failed anywhere.
+    pub fn has_errors(&self) -> bool {
+        self.entries.iter().any(|entry| entry.kind == Kind::Error)
+    }
+
     pub fn root(&'a self) -> Node<'a> {
         self.node(0)
     }
@@ -150,13 +167,17 @@ impl<'a> Tree<'a> {
         Node { tree: self, index }
     }
 
-    /// The innermost node that holds a byte.
+    /// The leaf that holds a byte or, for a keyword or punctuation, the innermost node round it and a leaf beside it.
+    /// A type or attribute that several names share is in the tree once for each, and this finds the first.
     pub fn node_at(&'a self, offset: usize) -> Node<'a> {
-        let mut node = self.root();
-        while let Some(child) = node.children().find(|child| child.range().contains(&offset)) {
-            node = child;
-        }
-        node
+        let next = self.leaves.partition_point(|leaf| self.node(*leaf).range().start <= offset);
+        let round = |leaf: &u32| {
+            let leaf = self.node(*leaf);
+            std::iter::once(leaf).chain(leaf.ancestors()).find(|node| node.range().contains(&offset))
+        };
+        let (before, after) =
+            (self.leaves[..next].last().and_then(round), self.leaves.get(next).and_then(round));
+        before.into_iter().chain(after).min_by_key(|node| node.range().len()).unwrap_or(self.root())
     }
 }
 
@@ -231,6 +252,30 @@ impl<'a> Node<'a> {
             (Kind::String, None, _) => Some(""),
             (Kind::String, Some(only), None) if only.kind() == Kind::Text => Some(only.text()),
             _ => None,
+        }
+    }
+
+    /// As text, for tests: `Kind(role: child, …)`, with a name or literal as it is written. What is in a file, class
+    /// or block has a line of its own.
+    pub fn outline(self) -> String {
+        let is_body =
+            matches!(self.kind(), Kind::File | Kind::Class | Kind::Extension | Kind::Block | Kind::Switch);
+        let mut parts = String::new();
+        for child in self.children() {
+            let outline = child.outline();
+            parts += &match child.role() {
+                Role::None if self.kind() == Kind::File => format!("{outline}\n"),
+                Role::None if is_body => format!("\n{outline}").replace('\n', "\n  "),
+                Role::None => format!(" {outline}"),
+                role => format!(" {}:{outline}", format!("{role:?}").to_lowercase()),
+            };
+        }
+        match self.kind() {
+            Kind::File => parts,
+            Kind::Name | Kind::Number | Kind::Boolean => self.text().to_owned(),
+            Kind::Text => format!("{:?}", self.text()),
+            kind if parts.is_empty() => format!("{kind:?}"),
+            kind => format!("{kind:?}({})", parts.trim_start_matches(' ')),
         }
     }
 }

@@ -10,7 +10,8 @@ use crate::index::words::is_word_byte;
 use crate::spelling::{Convention, letters};
 
 /// What getters, setters and builders put before a field's name.
-const PREFIXES: &[&str] = &["get", "set", "has", "is", "with", "add", "put", "clear", "unset", "getis", "setis"];
+const PREFIXES: &[&str] =
+    &["get", "set", "has", "is", "with", "add", "put", "clear", "unset", "getis", "setis"];
 /// What generators put after it: `GetDueOnOk`, `addTagsItem`.
 const SUFFIXES: &[&str] = &["ok", "item", "nil"];
 
@@ -33,7 +34,8 @@ pub struct Spellings {
 
 /// The forms of a name that differ in more than letter case.
 fn forms(name: &str) -> BTreeSet<String> {
-    let forms = [name.to_owned(), letters(name), Convention::Snake.spell(name), Convention::Kebab.spell(name)];
+    let forms =
+        [name.to_owned(), letters(name), Convention::Snake.spell(name), Convention::Kebab.spell(name)];
     forms.into_iter().filter(|form| !form.is_empty()).map(|form| form.to_ascii_lowercase()).collect()
 }
 
@@ -46,10 +48,14 @@ pub fn regexes<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         };
         form.chars().map(escape).collect()
     };
-    let forms: Vec<_> = names.into_iter().flat_map(forms).collect::<BTreeSet<_>>().iter().map(escape).collect();
+    let forms: Vec<_> =
+        names.into_iter().flat_map(forms).collect::<BTreeSet<_>>().iter().map(escape).collect();
     let (prefixes, suffixes) = (PREFIXES.join("|"), SUFFIXES.join("|"));
     let regex = |forms: &[String]| {
-        format!(r"(?i-u)\b{{start-half}}_*(?:(?:{prefixes})_?)?(?:{})(?:{suffixes})?_*\b{{end-half}}", forms.join("|"))
+        format!(
+            r"(?i-u)\b{{start-half}}_*(?:(?:{prefixes})_?)?(?:{})(?:{suffixes})?_*\b{{end-half}}",
+            forms.join("|")
+        )
     };
     forms.chunks(500).map(regex).collect()
 }
@@ -57,7 +63,10 @@ pub fn regexes<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 impl Spellings {
     pub fn new(changes: &[Change]) -> Self {
         let mut seen = BTreeSet::new();
-        let all = changes.iter().enumerate().flat_map(|(at, it)| forms(&it.old).into_iter().map(move |form| (form, at)));
+        let all = changes
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| forms(&it.old).into_iter().map(move |form| (form, at)));
         let (patterns, changes): (Vec<_>, Vec<_>) = all.filter(|(form, _)| seen.insert(form.clone())).unzip();
         let mut builder = AhoCorasick::builder();
         builder.ascii_case_insensitive(true).kind((patterns.len() <= 1000).then_some(AhoCorasickKind::DFA));
@@ -102,6 +111,8 @@ fn word_around(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         }
     };
     let is_letter = |c: Option<char>| c.is_some_and(|c| !c.is_ascii() && c.is_alphanumeric());
-    (fits && !is_letter(text[..word.start].chars().next_back()) && !is_letter(text[word.end..].chars().next()))
-        .then_some(word)
+    (fits
+        && !is_letter(text[..word.start].chars().next_back())
+        && !is_letter(text[word.end..].chars().next()))
+    .then_some(word)
 }

@@ -1,14 +1,15 @@
 //! The edit for a use of a renamed field, spelt as the place spells it.
 
+use crate::Edit;
 use crate::candidates::Candidate;
 use crate::index::words::is_identifier;
 use crate::spelling::{Convention, capitalised};
 use crate::verdict::{Form, Obstacle, Reading};
-use crate::Edit;
 
 /// The new name as this place would have it.
 pub fn respelt(text: &str, candidate: &Candidate, reading: &Reading, (old, new): (&str, &str)) -> String {
-    let (written, prefix) = (&text[candidate.name.clone()], &text[candidate.word.start..candidate.name.start]);
+    let (written, prefix) =
+        (&text[candidate.name.clone()], &text[candidate.word.start..candidate.name.start]);
     let convention = reading.convention.unwrap_or_else(|| Convention::of(old, written));
     match prefix.bytes().last() {
         Some(last) if last.is_ascii_alphabetic() => match convention {

@@ -1,14 +1,16 @@
 //! The verdict on a candidate that no front end read.
 
+use crate::Source;
 use crate::candidates::Candidate;
 use crate::index::Index;
 use crate::index::words::Rarity;
 use crate::verdict::{Claim, Doubt, Form, Reading, Verdict};
-use crate::Source;
 
 fn is_document(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    ["md", "markdown", "mdx", "rst", "adoc", "txt", "po", "pot"].iter().any(|it| it.eq_ignore_ascii_case(extension))
+    ["md", "markdown", "mdx", "rst", "adoc", "txt", "po", "pot"]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(extension))
 }
 
 pub fn read(index: &Index, source: Source, candidate: &Candidate) -> Reading {

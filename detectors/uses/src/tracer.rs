@@ -19,7 +19,11 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(api: &'a Api, changes: &'a [Change]) -> Self {
-        Self { index: Index::new(api, changes), spellings: Spellings::new(changes), arena: RefCell::default() }
+        Self {
+            index: Index::new(api, changes),
+            spellings: Spellings::new(changes),
+            arena: RefCell::default(),
+        }
     }
 
     /// What to search for: a file that matches one belongs in [`App::files`].

@@ -7,7 +7,7 @@ mod forum;
 use std::fs;
 use std::mem::discriminant;
 
-use thymus_uses::{Traced, Tracer, Place};
+use thymus_uses::{Place, Traced, Tracer};
 
 type Files = Vec<(String, String)>;
 
@@ -48,12 +48,18 @@ fn faults(marked: &Files) -> Vec<String> {
         faults.extend(differing.map(|(_, got)| format!("{path} has {}", got.trim())));
     }
     if !faults.is_empty() {
-        faults.extend(traced.places.iter().filter(|it| it.edit.is_none()).map(|it| format!("{:?}", it.verdict)));
+        faults.extend(
+            traced.places.iter().filter(|it| it.edit.is_none()).map(|it| format!("{:?}", it.verdict)),
+        );
     }
     let repair = |name: &str, found: &Place| found.edit.as_ref().map_or(name, |edit| &edit.new).to_owned();
     let again = forum::trace(&rewritten(&files, &traced, repair));
-    let left: Vec<_> =
-        traced.places.iter().filter(|it| it.edit.is_none()).map(|it| (it.file, discriminant(&it.verdict))).collect();
+    let left: Vec<_> = traced
+        .places
+        .iter()
+        .filter(|it| it.edit.is_none())
+        .map(|it| (it.file, discriminant(&it.verdict)))
+        .collect();
     if again.places.iter().map(|it| (it.file, discriminant(&it.verdict))).collect::<Vec<_>>() != left {
         faults.push(format!("after the edits: {:?}", again.places));
     }

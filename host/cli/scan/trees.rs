@@ -84,5 +84,5 @@ async fn open(repo: Repo, hidden: Arc<Vec<PathBuf>>) -> Result<(Tree, Option<Fet
     let scratch = tempfile::Builder::new().prefix("thymus-scan-").permissions(private).tempdir()?;
     let mirror = Mirror::open(scratch.path().join("mirror"), &repo.url.to_string(), repo.branch).await?;
     let snapshot = mirror.snapshot(&mirror.head().await?).await?;
-    Ok((Tree::listed(snapshot.root(), snapshot.files().to_vec())?, Some((snapshot, scratch))))
+    Ok((Tree::listed(snapshot.root(), snapshot.entries())?, Some((snapshot, scratch))))
 }

@@ -108,8 +108,10 @@ impl Source {
             return Ok(newest.insert(files).clone());
         }
         let snapshot = self.mirror().await?.snapshot(commit).await?;
-        let files = snapshot.files().iter().filter(|file| !self.hidden.contains(file));
-        let tree = Tree::listed(snapshot.root(), files.cloned().collect());
+        let files = snapshot
+            .entries()
+            .filter(|path| !self.hidden.iter().any(|hidden| path.as_os_str() == hidden.as_str()));
+        let tree = Tree::listed(snapshot.root(), files);
         let tree = tree.map_err(|error| Error::Later(error.to_string()))?;
         Ok(newest.insert(Files { tree, snapshot }).clone())
     }

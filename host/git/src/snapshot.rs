@@ -37,6 +37,11 @@ impl Snapshot {
         &self.files
     }
 
+    /// Every entry, with submodules and names that are not UTF-8.
+    pub fn entries(&self) -> impl Iterator<Item = &Path> {
+        self.tree.0.keys().map(Path::new)
+    }
+
     /// Makes `dir`, which holds `old`, hold the base. If this is dropped midway, so is the folder.
     async fn update(mut dir: TempDir, old: Arc<Tree>, base: &Base) -> Result<Self> {
         let (had, new) = (old.clone(), base.tree.clone());

@@ -1,14 +1,21 @@
 //! A repo's files as a detector sees them: listing, reading, searching and editing.
 
 mod edits;
+mod file_search;
 mod listing;
+mod parse;
 mod search;
 mod syntax;
 mod text;
 mod tree;
+mod workers;
 
-pub use search::{Budget, Capture, Hit};
+pub use file_search::Matches;
+pub use listing::{Obstacle, Unsearched};
+pub use parse::{Source, SyntaxNode, SyntaxTree, parse_all};
+pub use search::{Capture, Hit};
 pub use tree::{MAX_FILE_BYTES, Tree, Watch};
+pub use workers::Budget;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

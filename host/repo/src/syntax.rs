@@ -1,6 +1,6 @@
 //! Structural search, by ast-grep.
 
-use std::{collections::HashMap, ops::ControlFlow};
+use std::collections::HashMap;
 
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRule, SerializableRuleCore};
 use ast_grep_core::{
@@ -9,18 +9,18 @@ use ast_grep_core::{
     meta_var::MetaVariable,
     tree_sitter::{LanguageExt, StrDoc},
 };
-use ast_grep_language::SupportLang::{self, *};
+use ast_grep_language::SupportLang;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tree_sitter::{ParseOptions, ParseState, Parser};
+use tree_sitter::Parser;
 
-use crate::{Budget, Error, Hit, Result, Tree, search::Searched};
+use crate::{
+    Budget, Error, Hit, Result, Tree,
+    parse::{GRAMMARS, MAX_SOURCE_BYTES, parse_within},
+    search::Searched,
+};
 
-/// The grammars that the build turns on. ast-grep panics on any other.
-const GRAMMARS: &[SupportLang] =
-    &[C, Css, Go, Html, Java, JavaScript, Json, Kotlin, Python, Rust, Swift, Tsx, TypeScript, Yaml];
 const MAX_RULE_BYTES: usize = 16 << 10;
-const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 10_000;
 /// Each `stopBy` inside another multiplies the cost of one match, which cannot be interrupted.
 const MAX_NESTED_WALKS: usize = 3;
@@ -43,7 +43,9 @@ impl Tree {
             move |file: &mut Searched| {
                 // Pictures and prose have no syntax, so a wide glob passes over them.
                 let language = rule.language.or_else(|| SupportLang::from_path(file.path));
-                let Some(language) = language.filter(|language| *language != Markdown) else { return Ok(()) };
+                let Some(language) = language.filter(|language| *language != SupportLang::Markdown) else {
+                    return Ok(());
+                };
                 let matcher = matchers.entry(language).or_insert_with(|| rule.compile(language));
                 let matcher =
                     matcher.as_ref().map_err(|why| Error::Invalid(format!("{}: {why}", file.path)))?;
@@ -124,13 +126,8 @@ fn parse(
     if source.len() != file.text.len() {
         return Err(Error::Invalid(format!("{} is not UTF-8: convert it, or narrow the glob", file.path)));
     }
-    parser.set_language(&language.get_ts_language()).map_err(|error| Error::Invalid(error.to_string()))?;
-    let mut go_on =
-        |_: &ParseState| file.budget.spend(0).map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let options = ParseOptions::new().progress_callback(&mut go_on);
-    let mut rest = |offset, _| source.as_bytes().get(offset..).unwrap_or_default();
-    let syntax = parser.parse_with_options(&mut rest, None, Some(options));
-    syntax.filter(|syntax| !too_deep(syntax)).ok_or_else(|| refused(format!("nests deeper than {MAX_DEPTH}")))
+    let syntax = parse_within(parser, source, &language.get_ts_language(), file.budget)?;
+    if too_deep(&syntax) { Err(refused(format!("nests deeper than {MAX_DEPTH}"))) } else { Ok(syntax) }
 }
 
 fn too_deep(syntax: &tree_sitter::Tree) -> bool {

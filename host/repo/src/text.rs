@@ -2,11 +2,22 @@
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use crate::Obstacle;
+
 /// As git does, look this far for a NUL.
 pub const SNIFF_BYTES: usize = 8000;
 
 pub fn is_binary(bytes: &[u8]) -> bool {
     memchr(0, &bytes[..bytes.len().min(SNIFF_BYTES)]).is_some()
+}
+
+/// Why a file that starts with these bytes does not hold its text as a search reads it.
+pub fn obstacle_in(bytes: &[u8]) -> Option<Obstacle> {
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 0, 0xfe, 0xff, ..] => Some(Obstacle::WideText),
+        _ if bytes.starts_with(b"version https://git-lfs.github.com/spec/") => Some(Obstacle::LfsPointer),
+        _ => is_binary(bytes).then_some(Obstacle::Binary),
+    }
 }
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use thymus_model::{Content, Digest, Mode, Patch, globs};
 
 use crate::{
-    Error, Result,
-    listing::{is_secret, working_files},
+    Error, Obstacle, Result, Unsearched,
+    listing::{Listing, committed_files, is_secret, working_files},
 };
 
 /// The largest file that can be read or searched.
@@ -31,6 +31,7 @@ pub struct Tree {
     root: Option<Arc<Path>>,
     /// Sorted, so that the files under a prefix are one slice.
     listed: Arc<Vec<String>>,
+    unlisted: Arc<Vec<Unsearched>>,
     /// A commit's files, and not a working tree's.
     committed: bool,
     /// None is a deletion.
@@ -58,18 +59,10 @@ impl Tree {
     }
 
     /// A snapshot of a commit, whose files are already on disk.
-    pub fn listed(root: &Path, files: Vec<String>) -> Result<Tree> {
+    pub fn listed(root: &Path, entries: impl IntoIterator<Item: Into<PathBuf>>) -> Result<Tree> {
         let root = root.canonicalize().map_err(|error| Error::io(root.display(), error))?;
-        let mut regular = Vec::with_capacity(files.len());
-        for file in files {
-            match root.join(&file).symlink_metadata() {
-                Ok(metadata) if metadata.is_file() => regular.push(file),
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io(file, error)),
-                // A symlink or a submodule.
-                _ => {}
-            }
-        }
-        Ok(Tree { committed: true, ..Tree::on_disk(root, regular) })
+        let files = committed_files(&root, entries.into_iter().map(Into::into))?;
+        Ok(Tree { committed: true, ..Tree::on_disk(root, files) })
     }
 
     pub fn in_memory(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Tree {
@@ -77,11 +70,17 @@ impl Tree {
         Tree { overlay: Arc::new(files.collect()), ..Tree::default() }
     }
 
-    fn on_disk(root: PathBuf, mut files: Vec<String>) -> Tree {
+    fn on_disk(root: PathBuf, Listing { mut files, mut unlisted }: Listing) -> Tree {
+        unlisted.retain(|entry| !entry.path.split('/').any(is_secret));
         files.retain(|file| !file.split('/').any(is_secret));
         files.sort_unstable();
         files.dedup();
-        Tree { root: Some(root.into()), listed: Arc::new(files), ..Tree::default() }
+        Tree {
+            root: Some(root.into()),
+            listed: Arc::new(files),
+            unlisted: Arc::new(unlisted),
+            ..Tree::default()
+        }
     }
 
     /// The tree as the patch would leave it. Nothing is written.
@@ -117,7 +116,7 @@ impl Tree {
     pub fn files(&self, glob: &str) -> Result<Vec<&str>> {
         let glob = plain(glob)?;
         let matcher = globs([&glob]).map_err(Error::Invalid)?;
-        let start = &glob[..glob.find(['*', '?', '[', '{', '\\']).unwrap_or(glob.len())];
+        let start = literal_start(&glob);
         let listed = &self.listed[self.listed.partition_point(|file| file.as_str() < start)..];
         let listed = &listed[..listed.partition_point(|file| file.starts_with(start))];
         let kept = listed.iter().filter(|file| !self.overlay.contains_key(*file));
@@ -133,6 +132,21 @@ impl Tree {
         }
         self.note(&files, false);
         Ok(files)
+    }
+
+    /// What is no file of the tree, and may hold or be a file that the glob matches.
+    pub(crate) fn unlisted(&self, glob: &str) -> Result<Vec<Unsearched>> {
+        let glob = plain(glob)?;
+        let (matcher, start) = (globs([&glob]).map_err(Error::Invalid)?, literal_start(&glob));
+        let descends = glob[start.len()..].contains('/') || glob.contains("**");
+        let is_reached = |Unsearched { path, why }: &&Unsearched| {
+            let (may_be_folder, folder) = (*why != Obstacle::Name, format!("{path}/"));
+            let may_hold = start.starts_with(&folder) || descends && folder.starts_with(start);
+            (matcher.is_match(path) || may_be_folder && may_hold)
+                && (self.is_granted(path) || self.is_granted(&folder))
+                && !self.overlay.contains_key(path)
+        };
+        Ok(self.unlisted.iter().filter(is_reached).cloned().collect())
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
@@ -264,6 +278,10 @@ pub(crate) fn digest_of<P: AsRef<str>>(
 ) -> Digest {
     let part = |path: P| (path.as_ref().to_owned(), Digest::of(read(path.as_ref())));
     Digest::of_json(&paths.into_iter().map(part).collect::<BTreeMap<_, _>>())
+}
+
+fn literal_start(glob: &str) -> &str {
+    &glob[..glob.find(['*', '?', '[', '{', '\\']).unwrap_or(glob.len())]
 }
 
 /// A path or glob without its `.` and `..` parts.

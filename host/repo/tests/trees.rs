@@ -71,7 +71,7 @@ fn a_working_tree_has_what_git_would_track_and_no_secret() {
     assert_eq!(tree.read("none"), Err(Error::NotFound("none".into())));
 
     let names = links.iter().map(|(link, _)| link).chain(&["a.js", ".env"]).map(|name| name.to_string());
-    let snapshot = Tree::listed(root, names.collect()).unwrap();
+    let snapshot = Tree::listed(root, names).unwrap();
     assert_eq!(snapshot.files("**").unwrap(), ["a.js"]);
     assert!(matches!(snapshot.read("up"), Err(Error::Forbidden { .. })));
 

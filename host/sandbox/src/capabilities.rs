@@ -1,17 +1,17 @@
-//! What a guest can call: `repo`, `http` and `events`, each under the check's grants.
+//! What a guest can call: `repo`, `syntax`, `http` and `events`, each under the check's grants.
 
 use std::{sync::Arc, thread};
 
 use thymus_config::Check;
 use thymus_model::ErrorEvent;
-use thymus_repo::{Budget, Error, Hit, Tree};
+use thymus_repo::{Budget, Error, Hit, Source, Tree, parse_all};
 use tokio::sync::oneshot;
 
 use crate::{
     http::Gate,
     seen::{Seen, refusal},
     wit::{
-        events, http, repo,
+        events, http, repo, syntax,
         types::{self, ErrorCode, HostError},
     },
 };
@@ -95,8 +95,25 @@ impl repo::Host for Capabilities {
         self.look(move |tree, budget| tree.search(&regex, &glob, budget).map(lowered)).await
     }
 
+    async fn search_files(&mut self, regex: String, glob: String) -> Result<repo::Matches, HostError> {
+        self.look(move |tree, budget| tree.search_files(&regex, &glob, budget).map(Into::into)).await
+    }
+
     async fn search_syntax(&mut self, rule: String, glob: String) -> Result<Vec<repo::Hit>, HostError> {
         self.look(move |tree, budget| tree.search_syntax(&rule, &glob, budget).map(lowered)).await
+    }
+}
+
+impl syntax::Host for Capabilities {
+    async fn parse(
+        &mut self,
+        sources: Vec<syntax::Source>,
+    ) -> Result<Vec<Result<syntax::Tree, String>>, HostError> {
+        let sources = Vec::from_iter(
+            sources.into_iter().map(|syntax::Source { language, text }| Source { language, text }),
+        );
+        let trees = self.look(move |_, budget| parse_all(&sources, budget)).await?;
+        Ok(trees.into_iter().map(|tree| tree.map(Into::into)).collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 use thymus_model as model;
+use thymus_repo::{Matches, Obstacle, SyntaxNode, SyntaxTree, Unsearched};
 
 wasmtime::component::bindgen!({
     path: "../../sdk/wit",
@@ -10,7 +11,7 @@ wasmtime::component::bindgen!({
     exports: { default: async },
 });
 
-pub use thymus::detector::{events, http, repo, types};
+pub use thymus::detector::{events, http, repo, syntax, types};
 
 /// The interface that a detector exports, and the version of it that this host speaks.
 pub const GUEST: &str = "thymus:detector/guest";
@@ -32,6 +33,39 @@ impl From<thymus_repo::Hit> for repo::Hit {
     fn from(thymus_repo::Hit { at, text, captures }: thymus_repo::Hit) -> Self {
         let capture = |thymus_repo::Capture { name, at, text }| repo::Capture { name, at: at.into(), text };
         repo::Hit { at: at.into(), text, captures: captures.into_iter().map(capture).collect() }
+    }
+}
+
+impl From<Matches> for repo::Matches {
+    fn from(Matches { files, unsearched }: Matches) -> Self {
+        let unsearched = unsearched.into_iter().map(|Unsearched { path, why }| {
+            let why = match why {
+                Obstacle::Submodule => repo::Obstacle::Submodule,
+                Obstacle::LfsPointer => repo::Obstacle::LfsPointer,
+                Obstacle::WideText => repo::Obstacle::WideText,
+                Obstacle::Binary => repo::Obstacle::Binary,
+                Obstacle::TooLarge => repo::Obstacle::TooLarge,
+                Obstacle::Name => repo::Obstacle::Name,
+                Obstacle::Symlink => repo::Obstacle::Symlink,
+                Obstacle::Io => repo::Obstacle::Io,
+            };
+            repo::Unsearched { path, why }
+        });
+        repo::Matches { files, unsearched: unsearched.collect() }
+    }
+}
+
+impl From<SyntaxTree> for syntax::Tree {
+    fn from(SyntaxTree { names, nodes }: SyntaxTree) -> Self {
+        let node = |SyntaxNode { kind, field, start, end, descendants, named }| syntax::Node {
+            kind,
+            field,
+            start,
+            end,
+            descendants,
+            named,
+        };
+        syntax::Tree { names, nodes: nodes.into_iter().map(node).collect() }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use bindings::thymus::detector::{events, http, repo, types};
+use bindings::thymus::detector::{events, http, repo, syntax, types};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
-    ErrorCode, ErrorEvent, Finding, Hit, HostError, Manifest, Request, Response, Result, Run, Severity,
+    ErrorCode, ErrorEvent, Finding, Hit, HostError, Manifest, Matches, Obstacle, Parsed, Request, Response,
+    Result, Run, Severity, Source, Unsearched,
     host::Host,
     run::{Input, Share, execute},
 };
@@ -26,6 +27,9 @@ pub mod bindings {
             "thymus:detector/types@0.1.0/skipped": crate::Skipped,
             "thymus:detector/repo@0.1.0/capture": crate::Capture,
             "thymus:detector/repo@0.1.0/hit": crate::Hit,
+            "thymus:detector/syntax@0.1.0/source": crate::Source,
+            "thymus:detector/syntax@0.1.0/node": crate::SyntaxNode,
+            "thymus:detector/syntax@0.1.0/tree": crate::SyntaxTree,
             "thymus:detector/http@0.1.0/request": crate::Request,
             "thymus:detector/http@0.1.0/response": crate::Response,
             "thymus:detector/events@0.1.0/error-event": crate::ErrorEvent,
@@ -42,16 +46,18 @@ pub fn run<S: DeserializeOwned>(
     struct Extensions {
         services: Vec<String>,
         share: Option<Share>,
+        #[serde(default)]
+        explain: bool,
     }
-    let Extensions { services, share } = serde_json::from_str(&extensions).unwrap_or_default();
-    let input = Input { settings, subjects, services, share, checkpoint, unix_millis };
+    let Extensions { services, share, explain } = serde_json::from_str(&extensions).unwrap_or_default();
+    let input = Input { settings, subjects, services, share, explain, checkpoint, unix_millis };
     let report = execute(detector, Rc::new(Imports), input).map_err(|error| format!("{error:#}"))?;
     Ok(types::Report {
         findings: report.findings.into_iter().map(Into::into).collect(),
         examined: report.examined,
         skipped: report.skipped,
         checkpoint: report.checkpoint,
-        extensions: json!({ "notes": report.notes }).to_string(),
+        extensions: json!({ "notes": report.notes, "explanations": report.explanations }).to_string(),
     })
 }
 
@@ -70,8 +76,17 @@ impl Host for Imports {
         Ok(repo::search(regex, glob)?)
     }
 
+    fn search_files(&self, regex: &str, glob: &str) -> Result<Matches, HostError> {
+        let repo::Matches { files, unsearched } = repo::search_files(regex, glob)?;
+        Ok(Matches { files, unsearched: unsearched.into_iter().map(Into::into).collect() })
+    }
+
     fn search_syntax(&self, rule: &str, glob: &str) -> Result<Vec<Hit>, HostError> {
         Ok(repo::search_syntax(rule, glob)?)
+    }
+
+    fn parse(&self, sources: &[Source]) -> Result<Vec<Parsed>, HostError> {
+        Ok(syntax::parse(sources)?)
     }
 
     fn fetch(&self, requests: &[Request]) -> Vec<Result<Response, HostError>> {
@@ -93,6 +108,22 @@ impl From<types::HostError> for HostError {
             types::ErrorCode::Unavailable => ErrorCode::Unavailable,
         };
         Self::new(code, error.message)
+    }
+}
+
+impl From<repo::Unsearched> for Unsearched {
+    fn from(repo::Unsearched { path, why }: repo::Unsearched) -> Self {
+        let why = match why {
+            repo::Obstacle::Submodule => Obstacle::Submodule,
+            repo::Obstacle::LfsPointer => Obstacle::LfsPointer,
+            repo::Obstacle::WideText => Obstacle::WideText,
+            repo::Obstacle::Binary => Obstacle::Binary,
+            repo::Obstacle::TooLarge => Obstacle::TooLarge,
+            repo::Obstacle::Name => Obstacle::Name,
+            repo::Obstacle::Symlink => Obstacle::Symlink,
+            repo::Obstacle::Io => Obstacle::Io,
+        };
+        Self { path, why }
     }
 }
 

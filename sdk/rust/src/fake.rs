@@ -13,8 +13,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{
-    Capture, Edit, ErrorCode, ErrorEvent, Finding, Hit, HostError, Lines, Report, Request, Response, Result,
-    Run,
+    Capture, Edit, ErrorCode, ErrorEvent, Finding, Hit, HostError, Lines, Matches, Obstacle, Parsed, Report,
+    Request, Response, Result, Run, Source, Unsearched,
     host::Host,
     run::{Input, execute},
 };
@@ -39,7 +39,10 @@ struct World {
     checkpoint: Option<Vec<u8>>,
     unix_millis: u64,
     files: BTreeMap<String, Vec<u8>>,
+    unsearchable: BTreeMap<String, Obstacle>,
     syntax: BTreeMap<String, Vec<Hit>>,
+    parser: Option<fn(&Source) -> Parsed>,
+    explain: bool,
     replies: BTreeMap<(String, String), Result<Response, HostError>>,
     requests: Vec<Request>,
     errors: Vec<ErrorEvent>,
@@ -137,6 +140,24 @@ impl FakeHost {
         self
     }
 
+    /// Adds a path that `search_files` cannot search, such as a submodule. It tells only `Binary` by itself.
+    pub fn unsearchable(&self, path: impl Into<String>, why: Obstacle) -> &Self {
+        self.world().unsearchable.insert(path.into(), why);
+        self
+    }
+
+    /// Asks later runs for explanations.
+    pub fn explain(&self) -> &Self {
+        self.world().explain = true;
+        self
+    }
+
+    /// Sets what answers `run.syntax.parse`.
+    pub fn parser(&self, parser: fn(&Source) -> Parsed) -> &Self {
+        self.world().parser = Some(parser);
+        self
+    }
+
     /// Sets the hits of a syntax rule. The fake host has no parsers; `thymus detector test` has.
     pub fn syntax_hits(&self, rule: &str, hits: Vec<Hit>) -> &Self {
         self.world().syntax.insert(rule.into(), hits);
@@ -182,6 +203,7 @@ impl FakeHost {
                 subjects: world.subjects.clone(),
                 services: world.services.clone(),
                 share: None,
+                explain: world.explain,
                 checkpoint: world.checkpoint.clone(),
                 unix_millis: world.unix_millis,
             }
@@ -231,10 +253,13 @@ fn invalid(error: impl ToString) -> HostError {
     HostError::new(ErrorCode::Invalid, error.to_string())
 }
 
+fn matcher(glob: &str) -> Result<globset::GlobMatcher, HostError> {
+    Ok(globset::GlobBuilder::new(glob).literal_separator(true).build().map_err(invalid)?.compile_matcher())
+}
+
 impl Host for FakeHost {
     fn files(&self, glob: &str) -> Result<Vec<String>, HostError> {
-        let glob = globset::GlobBuilder::new(glob).literal_separator(true).build().map_err(invalid)?;
-        let glob = glob.compile_matcher();
+        let glob = matcher(glob)?;
         Ok(self.world().files.keys().filter(|path| glob.is_match(path)).cloned().collect())
     }
 
@@ -267,11 +292,35 @@ impl Host for FakeHost {
         Ok(hits)
     }
 
+    fn search_files(&self, regex: &str, glob: &str) -> Result<Matches, HostError> {
+        let regex =
+            regex::bytes::RegexBuilder::new(regex).multi_line(true).crlf(true).build().map_err(invalid)?;
+        let (glob, world, mut matches) = (matcher(glob)?, self.world(), Matches::default());
+        let mut unsearched = world.unsearchable.clone();
+        for (path, bytes) in world.files.iter().filter(|(path, _)| glob.is_match(path)) {
+            if bytes.iter().take(8000).any(|byte| *byte == 0) {
+                unsearched.entry(path.clone()).or_insert(Obstacle::Binary);
+            } else if !unsearched.contains_key(path)
+                && regex.is_match(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+            {
+                matches.files.push(path.clone());
+            }
+        }
+        unsearched.retain(|path, _| glob.is_match(path));
+        matches.unsearched.extend(unsearched.into_iter().map(|(path, why)| Unsearched { path, why }));
+        Ok(matches)
+    }
+
     fn search_syntax(&self, rule: &str, glob: &str) -> Result<Vec<Hit>, HostError> {
         let paths = self.files(glob)?;
         let hits = self.world().syntax.get(rule).cloned();
         let hits = hits.ok_or_else(|| invalid(format!("give the fake host `syntax_hits` for {rule:?}")))?;
         Ok(hits.into_iter().filter(|hit| paths.contains(&hit.at.path)).collect())
+    }
+
+    fn parse(&self, sources: &[Source]) -> Result<Vec<Parsed>, HostError> {
+        let parser = self.world().parser.ok_or_else(|| invalid("give the fake host a `parser`"))?;
+        Ok(sources.iter().map(parser).collect())
     }
 
     fn fetch(&self, requests: &[Request]) -> Vec<Result<Response, HostError>> {

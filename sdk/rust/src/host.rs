@@ -4,14 +4,16 @@ use std::{fmt, rc::Rc};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Edit, Location};
+use crate::{Edit, Location, Parsed, Source};
 
 /// The real host or the fake one.
 pub(crate) trait Host {
     fn files(&self, glob: &str) -> Result<Vec<String>, HostError>;
     fn read(&self, path: &str) -> Result<Vec<u8>, HostError>;
     fn search(&self, regex: &str, glob: &str) -> Result<Vec<Hit>, HostError>;
+    fn search_files(&self, regex: &str, glob: &str) -> Result<Matches, HostError>;
     fn search_syntax(&self, rule: &str, glob: &str) -> Result<Vec<Hit>, HostError>;
+    fn parse(&self, sources: &[Source]) -> Result<Vec<Parsed>, HostError>;
     fn fetch(&self, requests: &[Request]) -> Vec<Result<Response, HostError>>;
     fn errors_after(&self, cursor: u64, limit: u32) -> Result<Vec<ErrorEvent>, HostError>;
 }
@@ -82,6 +84,54 @@ impl Hit {
     }
 }
 
+/// Why a path's text was not searched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Obstacle {
+    /// Its files are not here.
+    Submodule,
+    LfsPointer,
+    /// It starts with the byte order mark of UTF-16 or UTF-32.
+    WideText,
+    /// A NUL is among its first 8,000 bytes.
+    Binary,
+    TooLarge,
+    /// Its name is not UTF-8, so its path has U+FFFD in it.
+    Name,
+    /// It leads outside the repo.
+    Symlink,
+    /// The system would not open or read it.
+    Io,
+}
+
+/// Follows a path in a sentence: "a.js is a Git LFS pointer".
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Submodule => "is a submodule whose files are not here",
+            Self::LfsPointer => "is a Git LFS pointer",
+            Self::WideText => "is UTF-16 or UTF-32, not UTF-8",
+            Self::Binary => "holds NUL bytes",
+            Self::TooLarge => "is too large to search",
+            Self::Name => "has a name that is not UTF-8",
+            Self::Symlink => "is a symlink that leads outside the repo",
+            Self::Io => "cannot be opened",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unsearched {
+    pub path: String,
+    pub why: Obstacle,
+}
+
+/// What [`Repo::search_files`] found, in order of path.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Matches {
+    pub files: Vec<String>,
+    pub unsearched: Vec<Unsearched>,
+}
+
 /// The repo's files. Paths and globs start at its root; `*` stays within a folder and `**` crosses folders.
 #[derive(Clone)]
 pub struct Repo(pub(crate) Rc<dyn Host>);
@@ -107,9 +157,26 @@ impl Repo {
         self.0.search(regex, glob)
     }
 
+    /// The files in which a regex matches, and the paths that could not be searched, pictures among them.
+    /// No one file can fail it, and a common word costs no more memory than a rare one.
+    pub fn search_files(&self, regex: &str, glob: &str) -> Result<Matches, HostError> {
+        self.0.search_files(regex, glob)
+    }
+
     /// Searches with an ast-grep pattern or rule. Metavariables become captures.
     pub fn search_syntax(&self, rule: &str, glob: &str) -> Result<Vec<Hit>, HostError> {
         self.0.search_syntax(rule, glob)
+    }
+}
+
+/// The host's parsers, which need no grant.
+#[derive(Clone)]
+pub struct Syntax(pub(crate) Rc<dyn Host>);
+
+impl Syntax {
+    /// Parses them side by side. The trees keep the sources' order.
+    pub fn parse(&self, sources: &[Source]) -> Result<Vec<Parsed>, HostError> {
+        self.0.parse(sources)
     }
 }
 

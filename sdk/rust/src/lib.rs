@@ -22,18 +22,23 @@ mod host;
 mod lines;
 mod manifest;
 mod run;
+mod syntax;
 
 pub use anyhow::{self, Context, Error, bail, ensure};
 #[cfg(not(target_family = "wasm"))]
 pub use fake::FakeHost;
 pub use finding::{Edit, Evidence, Finding, Location, Repair, Severity};
-pub use host::{Capture, ErrorCode, ErrorEvent, Events, Hit, HostError, Http, Repo, Request, Response};
+pub use host::{
+    Capture, ErrorCode, ErrorEvent, Events, Hit, HostError, Http, Matches, Obstacle, Repo, Request, Response,
+    Syntax, Unsearched,
+};
 pub use lines::Lines;
 pub use manifest::{Manifest, NoSettings};
-pub use run::{Report, Run, Skipped};
+pub use run::{Explanation, Report, Run, Skipped};
 pub use schemars;
 pub use serde;
 pub use serde_json::{self, json};
+pub use syntax::{Parsed, Source, SyntaxNode, SyntaxTree};
 
 /// What a detector returns. An error fails the run, and is shown with its causes.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;

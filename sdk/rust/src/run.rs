@@ -9,11 +9,23 @@ use std::{
 use anyhow::Context;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Events, Finding, Http, Repo, Result, host::Host};
+use crate::{Events, Finding, Http, Location, Repo, Result, Syntax, host::Host};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
     pub subject: String,
+    pub reason: String,
+}
+
+/// What a detector made of one place, for `thymus scan --explain`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Explanation {
+    pub subject: String,
+    pub at: Location,
+    /// What stands at that place.
+    pub text: String,
+    /// One word.
+    pub verdict: String,
     pub reason: String,
 }
 
@@ -24,6 +36,7 @@ pub struct Report {
     pub examined: Vec<String>,
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
+    pub explanations: Vec<Explanation>,
     pub checkpoint: Option<Vec<u8>>,
 }
 
@@ -39,6 +52,7 @@ pub(crate) struct Input {
     pub subjects: Vec<String>,
     pub services: Vec<String>,
     pub share: Option<Share>,
+    pub explain: bool,
     pub checkpoint: Option<Vec<u8>>,
     pub unix_millis: u64,
 }
@@ -46,11 +60,13 @@ pub(crate) struct Input {
 /// A detector's view of one run.
 pub struct Run {
     pub repo: Repo,
+    pub syntax: Syntax,
     pub http: Http,
     pub events: Events,
     subjects: Vec<String>,
     services: Vec<String>,
     share: Option<Share>,
+    explain: bool,
     unix_millis: u64,
     report: Report,
 }
@@ -111,6 +127,18 @@ impl Run {
     pub fn note(&mut self, note: impl Into<String>) {
         self.report.notes.push(note.into());
     }
+
+    /// Whether the user asked for explanations.
+    pub fn explains(&self) -> bool {
+        self.explain
+    }
+
+    /// Says what became of a place, if the user asked.
+    pub fn explain(&mut self, explanation: Explanation) {
+        if self.explain {
+            self.report.explanations.push(explanation);
+        }
+    }
 }
 
 pub(crate) fn execute<S: DeserializeOwned>(
@@ -121,11 +149,13 @@ pub(crate) fn execute<S: DeserializeOwned>(
     let settings = serde_json::from_str(&input.settings).context("cannot read the settings")?;
     let mut run = Run {
         repo: Repo(host.clone()),
+        syntax: Syntax(host.clone()),
         http: Http(host.clone()),
         events: Events(host),
         subjects: input.subjects,
         services: input.services,
         share: input.share,
+        explain: input.explain,
         unix_millis: input.unix_millis,
         report: Report { checkpoint: input.checkpoint, ..Report::default() },
     };

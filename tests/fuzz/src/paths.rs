@@ -20,7 +20,7 @@ fn no_path_or_glob_reads_what_is_not_granted() {
     let links = [("src/up", ".."), ("src/out", "../../outside"), ("src/env", ".env"), ("src/same", "a.js")];
     links.iter().for_each(|(link, target)| symlink(target, root.join(link)).unwrap());
     let listed = open.iter().chain(&shut[..3]).chain(links.iter().map(|(link, _)| link));
-    let tree = Tree::listed(&root, listed.map(|path| path.to_string()).collect()).unwrap();
+    let tree = Tree::listed(&root, listed).unwrap();
     let tree = tree.narrowed(Arc::new(globs(["src/**"]).unwrap()));
 
     let folders = ["src/", "../", "./", "up/", "**/"];

@@ -7,7 +7,8 @@ use crate::verdict::{Claim, Doubt, Evidence, Form, Obstacle, Reading, Verdict};
 
 pub fn report(graph: &Graph, site: &Site, fit: Fit) -> Reading {
     let new = graph.index.changes[fit.change].new.as_deref();
-    let is_taken = |new| matches!(site.owner, Owner::Object(object) if graph.object(object).property(new).is_some());
+    let is_taken =
+        |new| matches!(site.owner, Owner::Object(object) if graph.object(object).property(new).is_some());
     let verdict = match fit.verdict() {
         fit::Verdict::Unlikely => Verdict::Other(Claim::Unrelated),
         fit::Verdict::Doubtful if fit.rival >= fit.points - 1 => Verdict::Doubt(Doubt::Disputed),

@@ -6,12 +6,12 @@ pub mod paths;
 use oxc_allocator::Allocator;
 use rustc_hash::FxHashMap;
 
+use crate::app::{Candidates, Readings};
 use crate::flow::{Graph, Id, Object, Origin, Owner, Sort, Value};
 use crate::index::Index;
 use crate::js::Reader;
 use crate::judge::{self, Setting};
 use crate::other::{json, python, wire};
-use crate::app::{Candidates, Readings};
 use crate::{App, Unparsed, Verdict, markup};
 use callers::Callers;
 use paths::Paths;
@@ -38,7 +38,13 @@ struct Project<'p, 'a> {
     arena: &'p mut Allocator,
 }
 
-pub fn read(index: &Index, app: &App, _candidates: &Candidates, arena: &mut Allocator, readings: &mut Readings) {
+pub fn read(
+    index: &Index,
+    app: &App,
+    _candidates: &Candidates,
+    arena: &mut Allocator,
+    readings: &mut Readings,
+) {
     let (paths, texts) = (Paths::new(app), Allocator::default());
     let graph = Graph::new(index, app.files.iter().map(|file| file.text.len()).sum());
     let (settings, is_read) = (vec![Setting::default(); paths.all.len()], vec![false; paths.all.len()]);
@@ -46,7 +52,11 @@ pub fn read(index: &Index, app: &App, _candidates: &Candidates, arena: &mut Allo
     let is_source: Vec<_> = app.files.iter().map(|file| crate::is_source(file.path, file.text)).collect();
     for (file, source) in app.files.iter().enumerate().filter(|(file, _)| is_source[*file]) {
         if let Err(Failure { offset, reason }) = project.read(file as u32, source.text) {
-            readings.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
+            readings.unparsed.push(Unparsed {
+                file,
+                offset: source.text.floor_char_boundary(offset),
+                reason,
+            });
         }
     }
     let mut callers = Callers::new(app, &paths, &texts);
@@ -70,7 +80,9 @@ pub fn read(index: &Index, app: &App, _candidates: &Candidates, arena: &mut Allo
     project.graph.solve_fallbacks();
     let mut judged = judge::judge(&project.graph, &project.settings);
     // A string can reach several keys, and the surest stands.
-    judged.sort_by_key(|(_, it)| (matches!(it.verdict, Verdict::Use(_)), matches!(it.verdict, Verdict::Doubt(_))));
+    judged.sort_by_key(|(_, it)| {
+        (matches!(it.verdict, Verdict::Use(_)), matches!(it.verdict, Verdict::Doubt(_)))
+    });
     readings.by_place.extend(judged.into_iter().map(|(at, it)| ((at.file as usize, at.offset as usize), it)));
 }
 
