@@ -8,7 +8,7 @@ use crate::app::Readings;
 use crate::candidates::{self, Candidate, Spellings};
 use crate::index::Index;
 use crate::verdict::{Claim, Doubt, Reading, Unread, Verdict};
-use crate::{Api, App, Change, Place, Traced, project, repair, text};
+use crate::{Api, App, Change, Place, Traced, repair, scripts, text};
 
 /// Traces one set of changes into any number of apps. Build it once: it indexes the API.
 pub struct Tracer<'a> {
@@ -35,7 +35,7 @@ impl<'a> Tracer<'a> {
     pub fn trace(&self, app: &App) -> Traced {
         let candidates: Vec<_> = app.files.iter().map(|file| self.spellings.find(file.text)).collect();
         let mut readings = Readings::default();
-        project::read(&self.index, app, &candidates, &mut self.arena.borrow_mut(), &mut readings);
+        scripts::read(&self.index, app, &candidates, &mut self.arena.borrow_mut(), &mut readings);
 
         let mut places = Vec::new();
         for (file, candidates) in candidates.iter().enumerate() {

@@ -7,7 +7,7 @@ mod forum;
 use std::fs;
 use std::mem::discriminant;
 
-use thymus_uses::{Place, Traced, Tracer};
+use thymus_uses::{Doubt, Place, Traced, Tracer, Verdict};
 
 type Files = Vec<(String, String)>;
 
@@ -120,5 +120,7 @@ fn objects_that_hold_or_spread_each_other_come_to_an_end() {
     });
     let text = ring.collect::<String>()
         + "type A = A & A['a']; class B extends B {}\nconst f = x => f(f(x).x);\nlog(o0.body, post.body);";
-    assert_eq!(forum::trace(&[("a.ts".into(), text)]).places.len(), 1);
+    let verdicts: Vec<_> =
+        forum::trace(&[("a.ts".into(), text)]).places.into_iter().map(|it| it.verdict).collect();
+    assert!(matches!(verdicts[..], [Verdict::Doubt(Doubt::Untraced), Verdict::Use(_)]), "{verdicts:?}");
 }

@@ -1,15 +1,19 @@
 //! The API and its changes, arranged for the questions that tracing asks.
 
+mod changed;
 pub mod meaning;
 pub mod routes;
 pub mod words;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::spelling::Convention;
 use crate::{Api, Change, Kind, Operation, ShapeId, Value};
+pub use changed::ChangedNames;
 use routes::Routes;
 use words::Rarity;
 
@@ -41,13 +45,6 @@ pub struct Outline<'a> {
     pub label: &'a str,
 }
 
-/// A name that changed in at least one shape.
-pub struct Changed {
-    pub rarity: Rarity,
-    /// Every outline with this name, and its change, if it has one.
-    pub holders: Vec<(ShapeId, Option<usize>)>,
-}
-
 /// How a name in the code can stand for a shape.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Called {
@@ -63,18 +60,15 @@ pub struct Index<'a> {
     pub api: &'a Api,
     pub changes: &'a [Change],
     pub outlines: Vec<Outline<'a>>,
-    pub changed: FxHashMap<&'a str, Changed>,
+    pub changed: ChangedNames,
     pub called: FxHashMap<String, Vec<(ShapeId, Called)>>,
     pub routes: Routes,
     operation_ids: FxHashMap<String, usize>,
-    /// For an old name itself, and for a new name those that it replaces.
-    olds: FxHashMap<&'a str, Vec<&'a str>>,
-    /// Each field's name, by its letters in lower case.
-    spellings: OnceCell<FxHashMap<String, String>>,
+    /// The wire name of each field that a camelCased client spells another way.
+    respelt: FxHashMap<String, &'a str>,
     meanings: RefCell<FxHashMap<Box<str>, Rc<meaning::Meaning>>>,
-    by_name: FxHashMap<&'a str, ShapeId>,
-    /// The old and new names, by [`sketch`].
-    sketches: [u32; 32],
+    /// By the letters of a name, and of its last part if it has dots.
+    by_name: FxHashMap<String, ShapeId>,
 }
 
 impl<'a> Index<'a> {
@@ -84,13 +78,11 @@ impl<'a> Index<'a> {
             api,
             changes,
             outlines: Vec::new(),
-            changed: FxHashMap::default(),
+            changed: ChangedNames::default(),
             called: FxHashMap::default(),
-            olds: FxHashMap::default(),
-            spellings: OnceCell::new(),
+            respelt: FxHashMap::default(),
             meanings: RefCell::default(),
-            sketches: [0; 32],
-            by_name: api.shapes.iter().enumerate().map(|(at, shape)| (shape.name.as_str(), at)).collect(),
+            by_name: FxHashMap::default(),
             routes: Routes::new(&[], &api.operations),
             operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
         };
@@ -99,40 +91,41 @@ impl<'a> Index<'a> {
         index.mark(|operation| &operation.takes, |outline| &mut outline.sent);
         index.name_shapes();
         index.outline_queries();
+        index.respell();
         index.list_changed();
         index
     }
 
+    /// Whether a name is a changed field's old one, as the API or a camelCased client spells it.
     pub fn is_old(&self, name: &str) -> bool {
-        self.may_be_changed(name) && self.changed.contains_key(name)
+        self.changed.get(name).is_some()
     }
 
     /// The old names that a key is, or was before a repair.
-    pub fn olds_of(&self, name: &str) -> &[&'a str] {
-        self.may_be_changed(name).then(|| self.olds.get(name)).flatten().map_or(&[], Vec::as_slice)
+    pub fn olds_of(&self, name: &str) -> &[String] {
+        self.changed.olds_of(name)
     }
 
-    /// Rules out most names without hashing them.
-    fn may_be_changed(&self, name: &str) -> bool {
-        let (at, bit) = sketch(name);
-        self.sketches[at] & bit != 0
+    /// The old name that an accessor ends with: `dueOn` for the `DueOn` of `getDueOn`.
+    pub fn old_capitalised_as(&self, end: &str) -> Option<&str> {
+        let initial = end.chars().next().filter(char::is_ascii_uppercase)?;
+        self.changed.stored(&format!("{}{}", initial.to_ascii_lowercase(), &end[1..]))
     }
 
-    /// How the API spells a field that code has in another case: `tagList` for `tag_list`.
-    pub fn spelling(&self, name: &str) -> Option<&str> {
-        let fields = self.api.shapes.iter().flat_map(|shape| &shape.fields);
-        let spellings = self
-            .spellings
-            .get_or_init(|| fields.map(|it| (letters(&it.name).collect(), it.name.clone())).collect());
-        // A rename may be one of case alone.
-        spellings
-            .get(&letters(name).collect::<String>())
-            .map(String::as_str)
-            .filter(|_| self.olds_of(name).is_empty())
+    /// A shape's field, as the API or a camelCased client spells it.
+    pub fn key(&self, shape: ShapeId, name: &str) -> Option<Key<'a>> {
+        let keys = &self.outlines[shape].keys;
+        keys.get(name).or_else(|| keys.get(self.wire_name(name)?)).copied()
     }
 
+    /// The field that a camelCased client spells so, if the API spells it another way.
+    pub fn wire_name(&self, camel: &str) -> Option<&'a str> {
+        self.respelt.get(camel).copied()
+    }
+
+    /// The shape that a generator would give this name.
     pub fn shape_named(&self, name: &str) -> Option<ShapeId> {
-        self.by_name.get(name).copied()
+        self.by_name.get(&letters(name).collect::<String>()).copied()
     }
 
     /// The change to a shape's field, if it has one.
@@ -206,7 +199,12 @@ impl<'a> Index<'a> {
     fn name_shapes(&mut self) {
         let api = self.api;
         for (at, shape) in api.shapes.iter().enumerate() {
-            let nouns = words::nouns(shape.name.rsplit('.').next().unwrap_or_default());
+            let last = shape.name.rsplit('.').next().unwrap_or_default();
+            if !last.is_empty() {
+                self.by_name.insert(letters(&shape.name).collect(), at);
+                self.by_name.entry(letters(last).collect()).or_insert(at);
+            }
+            let nouns = words::nouns(last);
             let core = words::core(&nouns);
             self.call(nouns.concat(), at, Called::Exactly);
             self.call(core.concat(), at, Called::Loosely);
@@ -252,39 +250,23 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn list_changed(&mut self) {
-        let by_field: FxHashMap<_, _> = self
-            .changes
-            .iter()
-            .enumerate()
-            .map(|(at, change)| ((change.shape, change.old.as_str()), at))
-            .collect();
-        for change in self.changes {
-            let old = change.old.as_str();
-            for name in change.new.iter().chain([&change.old]) {
-                let (at, bit) = sketch(name);
-                self.sketches[at] |= bit;
-                let olds = self.olds.entry(name).or_default();
-                if !olds.contains(&old) {
-                    olds.push(old);
-                }
-            }
-            self.changed.entry(old).or_insert_with(|| {
-                let holders = self.outlines.iter().enumerate().filter_map(|(shape, outline)| {
-                    let change = by_field.get(&(shape, old)).copied();
-                    (change.is_some() || outline.keys.contains_key(old)).then_some((shape, change))
-                });
-                Changed { rarity: words::rarity(old), holders: holders.collect() }
-            });
+    fn respell(&mut self) {
+        let names = self.outlines.iter().flat_map(|outline| outline.keys.keys().copied());
+        let is_camel = |name: &&str| !name.starts_with(char::is_uppercase) && !name.contains(['_', '-']);
+        for wire in names.filter(|name| !is_camel(name)).collect::<BTreeSet<_>>() {
+            self.respelt.entry(Convention::Camel.spell(wire)).or_insert(wire);
         }
+    }
+
+    fn list_changed(&mut self) {
+        let mut changed = ChangedNames::default();
+        changed.list(self.changes, |name| {
+            (0..self.outlines.len()).filter(|&shape| self.key(shape, name).is_some()).collect()
+        });
+        self.changed = changed;
     }
 }
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase().into())
-}
-
-/// A name's first letter as an index, and its length as a bit.
-fn sketch(name: &str) -> (usize, u32) {
-    (usize::from(name.bytes().next().unwrap_or(0) % 32), 1 << (name.len() % 32))
 }

@@ -1,0 +1,66 @@
+//! Makes Flow into TypeScript of the same length, since oxc has no grammar for it.
+
+/// What only Flow has, and what TypeScript can read in its place.
+const STAND_INS: &[(&str, &str)] = &[
+    ("{|", "{ "),
+    ("|}", " }"),
+    (": ?", ":  "),
+    ("= ?", "=  "),
+    ("=> ?", "=>  "),
+    ("<?", "< "),
+    (", ?", ",  "),
+    ("| ?", "|  "),
+    ("(?{", "( {"),
+    ("<*>", "   "),
+    ("<>(", "  ("),
+    ("<*,", "<_,"),
+    (", *>", ", _>"),
+    ("%checks", "       "),
+    ("import typeof ", "import        "),
+    ("opaque type ", "       type "),
+    ("declare export ", "        export "),
+];
+
+pub fn is_flow(text: &str) -> bool {
+    ["@flow", "@noflow", "{|", ": ?", "import typeof ", "import type ", "opaque type ", "declare export "]
+        .iter()
+        .any(|sign| text.contains(sign))
+}
+
+pub fn stand_in(text: &str) -> String {
+    STAND_INS.iter().fold(text.to_owned(), |text, (flow, typescript)| text.replace(flow, typescript))
+}
+
+/// Blanks the Flow at which the parser stopped, where only its place tells it from script. False if it is none.
+pub fn blank(text: &mut String, at: usize) -> bool {
+    let Some(rest) = text.get(at..) else { return false };
+    let length = match rest.as_bytes() {
+        // A spread or an open end in an object type.
+        [b'.', b'.', b'.', ..] => {
+            let length = type_length(rest);
+            length + usize::from(rest[length..].starts_with(','))
+        }
+        // A cast, or the bound of a type parameter.
+        [b':', ..] => type_length(rest),
+        // Variance, or a type that may be null.
+        [b'+' | b'-' | b'?', ..] => 1,
+        _ => return false,
+    };
+    text.replace_range(at..at + length, &" ".repeat(length));
+    true
+}
+
+/// The length of the text up to the comma or the bracket that ends a type.
+fn type_length(text: &str) -> usize {
+    let mut depth = 0;
+    let ends = |&(at, byte): &(usize, u8)| {
+        match byte {
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            b'>' if text[..at].ends_with('=') => {}
+            b')' | b']' | b'}' | b'>' => depth -= 1,
+            _ => {}
+        }
+        depth < 0 || depth == 0 && matches!(byte, b',' | b';')
+    };
+    text.bytes().enumerate().find(ends).map_or(text.len(), |(at, _)| at)
+}

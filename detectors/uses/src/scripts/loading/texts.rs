@@ -1,0 +1,29 @@
+//! The text of each of an app's files, fetched once.
+
+use std::cell::OnceCell;
+
+use oxc_allocator::Allocator;
+
+use crate::App;
+use crate::scripts::paths::Paths;
+
+pub struct Texts<'a> {
+    app: &'a App<'a>,
+    paths: &'a Paths<'a>,
+    arena: &'a Allocator,
+    fetched: Vec<OnceCell<Option<&'a str>>>,
+}
+
+impl<'a> Texts<'a> {
+    pub fn new(app: &'a App<'a>, paths: &'a Paths<'a>, arena: &'a Allocator) -> Self {
+        Self { app, paths, arena, fetched: vec![OnceCell::new(); paths.all.len()] }
+    }
+
+    pub fn get(&self, file: u32) -> Option<&'a str> {
+        let fetch = || Some(self.arena.alloc_str(&(self.app.read)(self.paths.path(file))?));
+        match self.app.files.get(file as usize) {
+            Some(source) => Some(source.text),
+            None => *self.fetched[file as usize].get_or_init(fetch),
+        }
+    }
+}

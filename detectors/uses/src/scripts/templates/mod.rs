@@ -1,0 +1,10 @@
+//! Reads templates: Vue's, Svelte's, Angular's and those that look like them.
+
+mod attributes;
+mod blocks;
+mod brackets;
+mod files;
+mod tags;
+mod template;
+
+pub use files::{read, read_embedded, read_inline};
