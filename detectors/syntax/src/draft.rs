@@ -31,6 +31,14 @@ impl Draft {
         draft
     }
 
+    pub fn group(children: Vec<Draft>) -> Self {
+        Draft::of(Kind::Other, children).unwrapped()
+    }
+
+    pub fn nothing() -> Self {
+        Draft::group(Vec::new())
+    }
+
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

@@ -8,6 +8,7 @@ mod language;
 mod languages;
 mod lower;
 mod parse;
+mod postfix;
 mod roles;
 mod rule;
 mod steps;

@@ -6,7 +6,7 @@ use crate::{
     Kind, Language, Role, Tree,
     draft::Draft,
     languages, roles,
-    rule::{Parsed, Rule, leaf},
+    rule::{Parsed, Rule, leaf, node},
     tree::Entry,
 };
 
@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 1000;
 
 pub(crate) fn lower<'a>(language: Language, text: &'a str, parsed: &SyntaxTree) -> Result<Tree<'a>, String> {
     let rule = |name: &String| match name.as_str() {
-        "ERROR" => crate::rule::node(Kind::Error, &[]),
+        "ERROR" => node(Kind::Error, &[]),
         "MISSING" => leaf(Kind::Error),
         name => languages::rule(language, name),
     };

@@ -2,7 +2,15 @@
 
 use std::mem;
 
-use crate::{Kind, Role, draft::Draft, roles::cast, rule::Parsed};
+use crate::{
+    Kind, Role,
+    draft::Draft,
+    roles::{as_type, cast},
+    rule::Parsed,
+};
+
+/// The most parts that are copied for each later name of one declaration.
+const MAX_SHARED: usize = 8;
 
 /// Picks the kind by the operator. The operands must be `Value`s.
 pub(crate) fn binary(draft: Draft, parsed: Parsed) -> Draft {
@@ -17,13 +25,14 @@ pub(crate) fn binary(draft: Draft, parsed: Parsed) -> Draft {
 }
 
 /// `a + b + c` is one node.
-fn chain(mut draft: Draft, kind: Kind) -> Draft {
-    if draft.children.first().is_some_and(|left| left.is(kind) && left.children[0].role != Role::Condition) {
-        let mut operands = draft.children.remove(0).children;
-        operands.append(&mut draft.children);
-        draft.children = operands;
-    }
-    draft.with_kind(kind)
+fn chain(draft: Draft, kind: Kind) -> Draft {
+    let continues = |left: &Draft| {
+        left.is(kind)
+            && left.start == draft.start
+            && left.children.first().is_some_and(|first| first.role == Role::Value)
+    };
+    if draft.children.first().is_some_and(continues) { with_first_flattened(draft) } else { draft }
+        .with_kind(kind)
 }
 
 /// Leaves out `&a`, `*a` and `a!`.
@@ -42,14 +51,6 @@ pub(crate) fn quoted(mut string: Draft, parsed: Parsed) -> Draft {
         string.push(Draft::leaf(Kind::Text, start + open + 1..start + close));
     }
     string
-}
-
-/// Makes the `Callee` from a call's own `Object` and `Name`.
-pub(crate) fn method_call(mut call: Draft, _: Parsed) -> Draft {
-    let mut parts = call.take_all(|part| matches!(part.role, Role::Object | Role::Name | Role::Pattern));
-    let callee = if parts.len() > 1 { Some(Draft::of(Kind::Member, parts)) } else { parts.pop() };
-    call.children.extend(callee.map(|callee| callee.with_role(Role::Callee)));
-    call
 }
 
 /// Makes a `Pair` of each `Value` and the part before it.
@@ -119,39 +120,34 @@ pub(crate) fn parameter_list(mut draft: Draft, parsed: Parsed) -> Draft {
     attach_attributes(draft, parsed)
 }
 
-/// Makes one node of this draft's kind for each of its declarators, all with its types, attributes and sources.
+/// Makes one node of this draft's kind for each of its declarators, all with its type, attributes and source.
 /// A declarator is a bare `Name`, a `Variable` or an `Import`.
 pub(crate) fn one_a_name(mut draft: Draft, _: Parsed) -> Draft {
-    let is_declarator = |part: &Draft| match part.kind {
-        Some(Kind::Variable | Kind::Import) => true,
-        _ => part.role == Role::Name,
-    };
-    let (Some(kind), declarators) = (draft.kind, draft.take_all(is_declarator)) else { return draft };
-    let is_shared =
-        |part: &&Draft| matches!(part.role, Role::Type | Role::Attribute | Role::Source) && part.is_small();
-    let declarators = declarators.into_iter();
-    let mut declared = declarators
-        .map(|one| if one.role == Role::Name { Draft::of(kind, vec![one]) } else { one.with_kind(kind) });
-    let Some(mut first) = declared.next() else { return draft };
-    let shared: Vec<_> = if declared.len() == 0 {
-        Vec::new()
-    } else {
-        draft.children.iter().filter(is_shared).take(MAX_SHARED).cloned().collect()
-    };
-    if declared.len() == 0 {
+    let Some(kind) = draft.kind else { return draft };
+    let declarators =
+        draft.take_all(|part| part.role == Role::Name || part.is(Kind::Variable) || part.is(Kind::Import));
+    let declare =
+        |one: Draft| if one.role == Role::Name { Draft::of(kind, vec![one]) } else { one.with_kind(kind) };
+    let mut declared: Vec<_> = declarators.into_iter().map(declare).collect();
+    let Some((first, later)) = declared.split_first_mut() else { return draft };
+    if later.is_empty() {
         (first.start, first.end) = (draft.start, draft.end);
     }
-    mem::take(&mut draft.children).into_iter().for_each(|part| first.adopt(part));
-    draft.push(first);
-    for mut later in declared {
-        shared.iter().for_each(|part| later.adopt(part.clone()));
-        draft.push(later);
+    let is_shared =
+        |part: &&Draft| matches!(part.role, Role::Type | Role::Attribute | Role::Source | Role::Alias);
+    for part in draft
+        .children
+        .iter()
+        .filter(is_shared)
+        .take(MAX_SHARED)
+        .filter(|part| !later.is_empty() && part.is_small())
+        .collect::<Vec<_>>()
+    {
+        later.iter_mut().for_each(|one| one.adopt(part.clone()));
     }
-    draft.unwrapped()
+    draft.children.into_iter().for_each(|part| first.adopt(part));
+    Draft::group(declared)
 }
-
-/// The most parts that are copied for each later name of one declaration.
-const MAX_SHARED: usize = 8;
 
 /// The `Variable`s directly in a class's body are its `Field`s.
 pub(crate) fn variables_as_fields(body: Draft, _: Parsed) -> Draft {
@@ -166,26 +162,27 @@ pub(crate) fn hoist_inline_class(class: Draft, _: Parsed) -> Draft {
     })
 }
 
-/// Leaves out the null of a union, and a union of one.
-pub(crate) fn union(union: Draft, parsed: Parsed) -> Draft {
-    let is_null =
-        |part: &Draft| part.is(Kind::Null) || matches!(part.text(parsed.source), "null" | "undefined");
+/// `A | B | null` is one type of two parts, and `A | null` is `A`.
+pub(crate) fn union(mut union: Draft, parsed: Parsed) -> Draft {
+    let is_list = |part: &Draft| part.text(parsed.source).ends_with([']', '>']) && part.children.len() == 1;
     let is_union = |part: &Draft| {
         part.is(Kind::Type)
-            && part.start == union.start
-            && part.children.len() > 1
-            && !part.has(Role::Name)
-            && !part.text(parsed.source).ends_with([']', '>'])
+            && part.children.iter().all(|inner| inner.role == Role::TypeArgument)
+            && !is_list(part)
     };
-    let flat = union.children.first().is_some_and(is_union);
-    let mut union = union;
-    if flat {
-        let mut parts = union.children.remove(0).children;
-        parts.append(&mut union.children);
-        union.children = parts;
+    if union.children.first().is_some_and(|first| first.start == union.start && is_union(first)) {
+        union = with_first_flattened(union);
     }
-    union.children.retain(|part| !is_null(part));
-    if union.children.len() == 1 { union.recast(Role::TypeArgument, Role::None).unwrapped() } else { union }
+    union
+        .children
+        .retain(|part| !part.is(Kind::Null) && !matches!(part.text(parsed.source), "null" | "undefined"));
+    if union.children.len() == 1 { union.children.remove(0).with_role(Role::None) } else { union }
+}
+
+fn with_first_flattened(mut draft: Draft) -> Draft {
+    let mut parts = draft.children.remove(0).children;
+    parts.append(&mut draft.children);
+    Draft { children: parts, ..draft }
 }
 
 /// The expression that ends a function's body is its `Value`.
@@ -207,6 +204,30 @@ pub(crate) fn result_last(mut function: Draft, parsed: Parsed) -> Draft {
     function
 }
 
+/// Leaves out the block round a body.
+pub(crate) fn without_block(draft: Draft, _: Parsed) -> Draft {
+    draft.map(|part| if part.is(Kind::Block) { part.unwrapped() } else { part })
+}
+
+/// A record's parameters are its fields.
+pub(crate) fn parameters_as_fields(record: Draft, _: Parsed) -> Draft {
+    record.map(|part| if part.role == Role::Parameter { part.with_kind(Kind::Field) } else { part })
+}
+
+/// A namespace's name is a `Package`, beside what is in it.
+pub(crate) fn namespace(namespace: Draft, _: Parsed) -> Draft {
+    namespace.map(|part| if part.role == Role::Source { Draft::of(Kind::Package, vec![part]) } else { part })
+}
+
+/// As `import_of_path`, but all of the path before a `*` is the source.
+pub(crate) fn import_or_wildcard(import: Draft, parsed: Parsed) -> Draft {
+    if parsed.has("asterisk") || parsed.has("wildcard_import") {
+        import.map(|path| cast(path, Role::Source))
+    } else {
+        import_of_path(import, parsed)
+    }
+}
+
 /// A loop that is over no value is only a scope.
 pub(crate) fn loop_or_block(draft: Draft, _: Parsed) -> Draft {
     if draft.has(Role::Value) { draft } else { draft.with_kind(Kind::Block) }
@@ -215,7 +236,7 @@ pub(crate) fn loop_or_block(draft: Draft, _: Parsed) -> Draft {
 /// An import whose `Pattern` is a whole path takes its last segment from the rest.
 pub(crate) fn import_of_path(mut import: Draft, _: Parsed) -> Draft {
     if let Some(path) = import.take(Role::Pattern) {
-        import.push(cast(crate::roles::as_type(path), Role::Name));
+        import.push(cast(as_type(path), Role::Name));
     }
     import
 }
@@ -230,5 +251,5 @@ pub(crate) fn promote_parameters(mut function: Draft, _: Parsed) -> Draft {
         parameter.kind = Some(Kind::Parameter);
     }
     members.push(function);
-    Draft::of(Kind::Other, members).unwrapped()
+    Draft::group(members)
 }

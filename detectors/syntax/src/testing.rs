@@ -3,7 +3,7 @@
 use thymus_repo::{Budget, parse_all};
 use thymus_sdk::{Parsed, Source, SyntaxNode, SyntaxTree};
 
-use crate::{Language, Tree, lower::lower};
+use crate::{Kind, Language, Tree, lower::lower};
 
 /// For `FakeHost::parser`.
 pub fn parser(source: &Source) -> Parsed {
@@ -28,4 +28,20 @@ pub fn try_tree(language: Language, text: &str) -> Result<Tree<'_>, String> {
 /// Panics if the text has none.
 pub fn tree(language: Language, text: &str) -> Tree<'_> {
     try_tree(language, text).expect("the text has a tree")
+}
+
+/// Panics unless every node lies in its parent and on whole characters, and every leaf can be found.
+pub fn check_shape(tree: &Tree) {
+    for node in tree.root().descendants() {
+        let (range, parent) = (node.range(), node.parent().expect("it is no root").range());
+        assert!(tree.text.get(range.clone()).is_some(), "{:?} is at {range:?}", node.kind());
+        assert!(
+            parent.start <= range.start && range.end <= parent.end,
+            "{} leaves its parent",
+            node.outline()
+        );
+        if node.kind() == Kind::Name && !range.is_empty() {
+            assert_eq!(tree.node_at(range.start).range().start, range.start);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! The tree that every front end gives.
 //!
-//! What only wraps an expression is left out: brackets, `await`, `try`, `?`, `!`, `&`, `*`, `const`, `new`.
+//! What only wraps an expression is left out: brackets, `await`, `try`, `?`, `!`, `&`, `*`, `const`.
+//! Children are in the order of the text. `tests/snapshots` shows each language's everyday forms.
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ pub enum Kind {
     File,
     /// The file's own package or namespace: `Source`.
     Package,
-    /// One import: `Source` (its whole path), `Name`? (what it takes from there), `Alias`?.
+    /// One import: `Source`? (where from, as one `Name`), `Name`? (what it takes from there), `Alias`?.
     Import,
     /// A class, struct, record, interface, enum, object or alias: `Name`?, `Base`*, `Attribute`*, and its members.
     /// An alias's target is a `Base`. So is an embedded struct.
@@ -20,12 +21,14 @@ pub enum Kind {
     /// More members for a type that is declared elsewhere (`impl`, `extension`): `Name`, `Base`*, and the members.
     Extension,
     /// A field or property, also one declared by a primary constructor or `attr_accessor`: `Name`, `Type`?,
-    /// `Value`?, `Attribute`*. One node a name. A Go tag is an `Attribute` with no name, and its string as `Argument`.
+    /// `Value`?, `Attribute`*. One node a name. One that is a constructor's too has the role `Parameter`.
+    /// A Go tag is an `Attribute` with no name, and its string as `Argument`.
     Field,
     /// An enum's case: `Name`, `Value`?, `Argument`*, `Attribute`*, and its fields.
     Variant,
     /// A function, method, constructor, lambda or block argument: `Name`?, `Object`? (Go's receiver, a `Parameter`),
-    /// `Parameter`*, `Type`? (its first result), `Attribute`*, and its body. A body that is one expression is a `Value`.
+    /// `Parameter`*, `Type`? (its first result), `Attribute`*, and its body. A body that is one expression is a `Value`,
+    /// and so is the last expression of a `Block` that gives it back.
     Function,
     /// `Name`, `Alias`? (Swift's label), `Type`?, `Value`?, `Attribute`*. Dart's `this.name` has `Object`.
     Parameter,
@@ -38,7 +41,7 @@ pub enum Kind {
     /// `Value`*
     Return,
     /// `Callee`, `TypeArgument`*, `Argument`*. A keyword argument is a `Pair`; a trailing closure is the last argument.
-    /// A macro is a call.
+    /// A macro is a call, and so is a JSX tag.
     Call,
     /// Syntax that surely makes or matches a type's value (`new T(a) { B = c }`, `T{B: c}`): `Type`?, `Argument`*.
     /// Named parts are `Pair`s.
@@ -59,7 +62,7 @@ pub enum Kind {
     Cascade,
     /// `a[b]`: `Object`, `Key`.
     Index,
-    /// An identifier, without a sigil such as `$`, `@` or backticks.
+    /// An identifier, without PHP's `$`, an `@`, `r#` or backticks.
     Name,
     /// `this`, `self`, `$this`
     This,
@@ -72,6 +75,7 @@ pub enum Kind {
     Null,
     /// `Name`? (its last segment), `Source`? (the segments before), `TypeArgument`*, or an inline `Class`. A pointer,
     /// reference or optional is its target. A list, map or union has no name, and its parts as `TypeArgument`s.
+    /// `T.class`, `typeof(T)` and the like are types too.
     Type,
     /// An annotation, attribute, decorator or tag: `Name`? (its last segment), `Argument`*.
     Attribute,
@@ -149,7 +153,8 @@ impl<'a> Tree<'a> {
             (entry.after == index + 1 && entry.start < entry.end).then_some(index)
         };
         let mut leaves: Vec<_> = entries.iter().zip(0..).filter_map(is_leaf).collect();
-        leaves.sort_by_key(|index| entries[*index as usize].start);
+        let is_field = |entry: Entry| entries[entry.parent as usize].kind == Kind::Field;
+        leaves.sort_by_key(|index| (entries[*index as usize].start, !is_field(entries[*index as usize])));
         leaves.dedup_by_key(|index| entries[*index as usize].start);
         Tree { language, text, entries, leaves }
     }
@@ -266,6 +271,9 @@ impl<'a> Node<'a> {
             parts += &match child.role() {
                 Role::None if self.kind() == Kind::File => format!("{outline}\n"),
                 Role::None if is_body => format!("\n{outline}").replace('\n', "\n  "),
+                Role::Value if self.kind() == Kind::Block => {
+                    format!("\nvalue:{outline}").replace('\n', "\n  ")
+                }
                 Role::None => format!(" {outline}"),
                 role => format!(" {}:{outline}", format!("{role:?}").to_lowercase()),
             };

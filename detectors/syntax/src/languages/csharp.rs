@@ -1,9 +1,13 @@
 use crate::{
     Kind as K, Role as R,
     draft::Draft,
+    postfix::bind_tightly,
     roles::cast,
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{assignment_as_pair, binary, import_of_path, one_a_name, pair_up, quoted, unary},
+    steps::{
+        assignment_as_pair, binary, import_of_path, namespace, one_a_name, pair_up, parameters_as_fields,
+        quoted, unary,
+    },
 };
 
 #[rustfmt::skip]
@@ -35,8 +39,7 @@ pub(super) fn rule(kind: &str) -> Rule {
             .then(|argument, parsed| pair_up(argument, parsed).map(assignment_as_pair)),
         "class_declaration" | "struct_declaration" | "interface_declaration" | "enum_declaration" =>
             node(K::Class, &[("name:", R::Name)]),
-        "record_declaration" => node(K::Class, &[("name:", R::Name)])
-            .then(|record, _| record.map(|part| if part.role == R::Parameter { part.with_kind(K::Field) } else { part })),
+        "record_declaration" => node(K::Class, &[("name:", R::Name)]).then(parameters_as_fields),
         "base_list" | "primary_constructor_base_type" => unwrap(&[("argument_list", R::Argument), ("*", R::Base)]),
         "enum_member_declaration" => node(K::Variant, &[("name:", R::Name), ("value:", R::Value)]),
         "property_declaration" => node(K::Field, &[("name:", R::Name), ("type:", R::Type), ("value:", R::Value)]),
@@ -80,12 +83,12 @@ pub(super) fn rule(kind: &str) -> Rule {
 
         "invocation_expression" => node(K::Call, &[("function:", R::Callee), ("arguments:", R::Argument)]).then(invocation),
         "constructor_initializer" => node(K::Call, &[("argument_list", R::Argument), ("*", R::Callee)]),
-        "member_access_expression" => node(K::Member, &[("expression:", R::Object), ("name:", R::Name)]),
+        "member_access_expression" => node(K::Member, &[("expression:", R::Object), ("name:", R::Name)]).then(bind_tightly),
         "conditional_access_expression" => node(K::Member, &[("condition:", R::Object)])
-            .then(|access, _| if access.has(R::Key) { access.with_kind(K::Index) } else { access }),
+            .then(conditional_access),
         "member_binding_expression" => unwrap(&[("name:", R::Name)]),
         "element_binding_expression" => unwrap(&[("*", R::Key)]),
-        "element_access_expression" => node(K::Index, &[("expression:", R::Object), ("subscript:", R::Key)]),
+        "element_access_expression" => node(K::Index, &[("expression:", R::Object), ("subscript:", R::Key)]).then(bind_tightly),
         "object_creation_expression" | "implicit_object_creation_expression" =>
             node(K::Construction, &[("type:", R::Type), ("*", R::Argument)]),
         "initializer_expression" => unwrap(&[("*", R::Argument)]).then(initializer),
@@ -102,10 +105,6 @@ pub(super) fn rule(kind: &str) -> Rule {
         "conditional_expression" => node(K::Choice, &[("condition:", R::Condition), ("*", R::Value)]),
         _ => OTHER,
     }
-}
-
-fn namespace(namespace: Draft, _: Parsed) -> Draft {
-    namespace.map(|part| if part.role == R::Source { Draft::of(K::Package, vec![part]) } else { part })
 }
 
 fn using(using: Draft, parsed: Parsed) -> Draft {
@@ -141,12 +140,17 @@ fn is_pattern(mut test: Draft, _: Parsed) -> Draft {
     test.with_kind(K::Variable)
 }
 
+fn conditional_access(access: Draft, parsed: Parsed) -> Draft {
+    bind_tightly(if access.has(R::Key) { access.with_kind(K::Index) } else { access }, parsed)
+}
+
 /// The grammar puts a call's type arguments in its callee.
-fn invocation(mut call: Draft, _: Parsed) -> Draft {
+fn invocation(mut call: Draft, parsed: Parsed) -> Draft {
     let Some(mut callee) = call.take(R::Callee) else { return call };
     call.children.extend(callee.take_all(|part| part.role == R::TypeArgument));
-    call.push(if callee.is(K::Type) { callee.recast(R::Name, R::Callee).unwrapped() } else { callee });
-    call
+    let callee = if callee.is(K::Type) { callee.recast(R::Name, R::Callee).children } else { vec![callee] };
+    call.children.splice(..0, callee);
+    bind_tightly(call, parsed)
 }
 
 fn initializer(parts: Draft, parsed: Parsed) -> Draft {

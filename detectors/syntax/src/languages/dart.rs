@@ -1,11 +1,9 @@
 use crate::{
     Kind as K, Role as R,
     draft::Draft,
+    postfix::method_call,
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{
-        attach_attributes, binary, list_or_map, loop_or_block, method_call, one_a_name, pair_up,
-        parameter_list,
-    },
+    steps::{attach_attributes, binary, list_or_map, loop_or_block, one_a_name, pair_up, parameter_list},
 };
 
 #[rustfmt::skip]
@@ -27,7 +25,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         "source_file" | "import_or_export" | "library_import" | "configurable_uri" | "uri" | "class_body" | "enum_body"
         | "extension_body" | "method_signature" | "initialized_identifier_list" | "static_final_declaration_list"
         | "expression_statement" | "parenthesized_expression" | "await_expression" | "null_assertion_expression"
-        | "cascade_null_assertion_expression" | "template_substitution" | "label" | "switch_block" | "constant_pattern"
+        | "cascade_null_assertion_expression" | "template_substitution" | "label" | "switch_block"
         | "null_check_pattern" | "null_assert_pattern" | "instantiation_expression" | "type_cast" | "initializers"
         | "initializer_list_entry" | "null_aware_expression_element" => unwrap(&[]),
 
@@ -78,8 +76,9 @@ pub(super) fn rule(kind: &str) -> Rule {
         "switch_statement_case" | "switch_statement_default" =>
             node(K::Case, &[("after case", R::Pattern), ("after ||", R::Pattern), ("guard:", R::Condition)]),
         "switch_expression_case" => node(K::Case, &[("guard:", R::Condition), ("$", R::None), ("*", R::Pattern)]),
+        "constant_pattern" => unwrap(&[("after .", R::Name)]).then(constant),
         "object_pattern" | "record_pattern" => node(K::Construction, &[
-            ("type_identifier", R::Type), ("after :", R::Value), ("*", R::Argument),
+            ("type_identifier", R::Type), ("label", R::Key), ("after :", R::Value), ("*", R::Argument),
         ]).then(pattern_fields),
 
         "call_expression" => node(K::Call, &[("function:", R::Callee)]),
@@ -173,21 +172,29 @@ fn if_case(mut branch: Draft, _: Parsed) -> Draft {
     branch
 }
 
-/// `:final a` is short for `a: final a`.
-fn pattern_fields(pattern: Draft, parsed: Parsed) -> Draft {
-    let mut after_key = false;
-    let pattern = pattern.map(|part| {
-        let is_shorthand = part.role == R::Value && !after_key;
-        after_key = part.role == R::Argument && part.is(K::Name);
-        match part.kind {
-            Some(K::Variable) if is_shorthand => {
+fn constant(mut path: Draft, _: Parsed) -> Draft {
+    let Some(name) = path.children.pop_if(|last| last.role == R::Name) else { return path };
+    let object = path
+        .children
+        .last()
+        .map(|last| Draft::leaf(K::Name, path.range().start..last.range().end).with_role(R::Object));
+    Draft::of(K::Member, object.into_iter().chain([name]).collect())
+}
+
+/// A label's pattern follows it, and `:final a` is short for `a: final a`.
+fn pattern_fields(mut pattern: Draft, _: Parsed) -> Draft {
+    for part in std::mem::take(&mut pattern.children) {
+        let field = match pattern.children.pop_if(|label| label.role == R::Key) {
+            Some(label) => Draft::of(K::Pair, vec![label, part.with_role(R::Value)]).with_role(R::Argument),
+            None if part.role != R::Value => part,
+            None if part.is(K::Variable) => {
                 part.with_kind(K::Pair).recast(R::Name, R::Key).with_role(R::Argument)
             }
-            _ if is_shorthand => part.inside(K::Pair, R::Key).with_role(R::Argument),
-            _ => part,
-        }
-    });
-    pair_up(pattern, parsed)
+            None => part.inside(K::Pair, R::Key).with_role(R::Argument),
+        };
+        pattern.push(field);
+    }
+    pattern
 }
 
 /// `..a()` and `.a()` call a member that has no object.

@@ -98,7 +98,7 @@ fn results(function: Draft, _: Parsed) -> Draft {
         let mut parts =
             Vec::from_iter(result.get(R::Type).filter(|first| role == R::Type && first.is_small()).cloned());
         parts.push(result.with_kind(K::Variable).with_role(R::None));
-        Draft::of(K::Other, parts).unwrapped()
+        Draft::group(parts)
     })
 }
 

@@ -1,8 +1,8 @@
 use crate::{
     Kind as K, Role as R,
-    draft::Draft,
-    rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{binary, import_of_path, method_call, one_a_name, quoted},
+    postfix::method_call,
+    rule::{OMIT, OTHER, Rule, leaf, node, unwrap},
+    steps::{binary, import_or_wildcard, one_a_name, parameters_as_fields, quoted},
 };
 
 #[rustfmt::skip]
@@ -28,12 +28,12 @@ pub(super) fn rule(kind: &str) -> Rule {
         | "catch_type" => unwrap(&[]),
 
         "package_declaration" => node(K::Package, &[("*", R::Source)]),
-        "import_declaration" => node(K::Import, &[("*", R::Pattern)]).then(import),
+        "import_declaration" => node(K::Import, &[("*", R::Pattern)]).then(import_or_wildcard),
         "annotation" | "marker_annotation" => node(K::Attribute, &[("arguments:", R::Argument)]),
         "element_value_pair" => node(K::Pair, &[("key:", R::Key), ("value:", R::Value)]),
         "class_declaration" | "interface_declaration" | "enum_declaration" | "annotation_type_declaration" =>
             node(K::Class, &[("name:", R::Name)]),
-        "record_declaration" => node(K::Class, &[("name:", R::Name), ("parameters:", R::Parameter)]).then(record),
+        "record_declaration" => node(K::Class, &[("name:", R::Name), ("parameters:", R::Parameter)]).then(parameters_as_fields),
         "superclass" | "super_interfaces" | "extends_interfaces" => unwrap(&[("*", R::Base)]),
         "enum_constant" => node(K::Variant, &[("name:", R::Name), ("arguments:", R::Argument)]),
         "field_declaration" | "constant_declaration" => node(K::Field, &[("type:", R::Type)]).then(one_a_name),
@@ -82,16 +82,4 @@ pub(super) fn rule(kind: &str) -> Rule {
         "ternary_expression" => node(K::Choice, &[("condition:", R::Condition), ("*", R::Value)]),
         _ => OTHER,
     }
-}
-
-fn import(import: Draft, parsed: Parsed) -> Draft {
-    if parsed.has("asterisk") {
-        import.map(|path| crate::roles::cast(path, R::Source))
-    } else {
-        import_of_path(import, parsed)
-    }
-}
-
-fn record(record: Draft, _: Parsed) -> Draft {
-    record.map(|part| if part.role == R::Parameter { part.with_kind(K::Field) } else { part })
 }

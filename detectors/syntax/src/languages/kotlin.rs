@@ -1,10 +1,10 @@
 use crate::{
     Kind as K, Role as R,
     draft::Draft,
-    roles::cast,
+    postfix::{bind_tightly, member_or_type, trailing_closure},
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
     steps::{
-        binary, import_of_path, pair_up, parameter_list, quoted, result_last, unary, variables_as_fields,
+        binary, import_or_wildcard, pair_up, parameter_list, quoted, result_last, unary, variables_as_fields,
     },
 };
 
@@ -29,7 +29,7 @@ pub(super) fn rule(kind: &str) -> Rule {
 
         "identifier" => node(K::Type, &[]),
         "package_header" => node(K::Package, &[("*", R::Source)]),
-        "import_header" => node(K::Import, &[("import_alias", R::Alias), ("*", R::Pattern)]).then(import),
+        "import_header" => node(K::Import, &[("import_alias", R::Alias), ("*", R::Pattern)]).then(import_or_wildcard),
         "annotation" | "file_annotation" => node(K::Attribute, &[]),
         "class_declaration" | "object_declaration" | "companion_object" | "object_literal" =>
             node(K::Class, &[("type_identifier", R::Name), ("delegation_specifier", R::Base)]),
@@ -72,14 +72,14 @@ pub(super) fn rule(kind: &str) -> Rule {
         "when_entry" => node(K::Case, &[("when_condition", R::Pattern), ("guard_condition", R::Condition)]),
         "type_test" => node(K::Type, &[]),
 
-        "call_expression" | "constructor_delegation_call" => node(K::Call, &[("^", R::Callee), ("*", R::Argument)]).then(trailing_lambda),
+        "call_expression" | "constructor_delegation_call" => node(K::Call, &[("^", R::Callee), ("*", R::Argument)]).then(trailing_closure),
         "value_arguments" => unwrap(&[("*", R::Argument)]),
         "value_argument" => unwrap(&[("after =", R::Value)]).then(pair_up),
         "spread_expression" => node(K::Spread, &[("*", R::Value)]),
-        "navigation_expression" => node(K::Member, &[("^", R::Object)]).then(class_literal),
+        "navigation_expression" => node(K::Member, &[("^", R::Object)]).then(member_or_type),
         "navigation_suffix" => unwrap(&[("*", R::Name)]),
-        "callable_reference" => node(K::Member, &[("type_identifier", R::Object), ("*", R::Name)]).then(class_literal),
-        "indexing_expression" => node(K::Index, &[("^", R::Object)]),
+        "callable_reference" => node(K::Member, &[("type_identifier", R::Object), ("*", R::Name)]).then(member_or_type),
+        "indexing_expression" => node(K::Index, &[("^", R::Object)]).then(bind_tightly),
         "indexing_suffix" => unwrap(&[("*", R::Key)]),
         "collection_literal" => node(K::List, &[("*", R::Argument)]),
         "infix_expression" => node(K::Other, &[]).then(infix),
@@ -95,14 +95,6 @@ pub(super) fn rule(kind: &str) -> Rule {
 const PARAMETER: Rule =
     node(K::Parameter, &[("after =", R::Value), ("simple_identifier", R::Name), ("*", R::Type)]);
 
-fn import(import: Draft, parsed: Parsed) -> Draft {
-    if parsed.has("wildcard_import") {
-        import.map(|path| cast(path, R::Source))
-    } else {
-        import_of_path(import, parsed)
-    }
-}
-
 fn declared(declared: Draft, parsed: Parsed) -> Draft {
     if parsed.parent_kind() == "lambda_parameters" { declared.with_kind(K::Parameter) } else { declared }
 }
@@ -115,49 +107,17 @@ fn catch(mut catch: Draft, _: Parsed) -> Draft {
 
 /// What is assigned to has its suffixes in a row.
 fn suffixes(mut target: Draft, _: Parsed) -> Draft {
-    for suffix in std::mem::take(&mut target.children) {
-        let kind = match suffix.role {
-            R::Name => K::Member,
-            R::Key => K::Index,
-            _ => K::Other,
+    for (number, suffix) in std::mem::take(&mut target.children).into_iter().enumerate() {
+        let kind = if suffix.role == R::Key { K::Index } else { K::Member };
+        let extends = |object: &mut Draft| {
+            matches!(suffix.role, R::Name | R::Key) && (number == 1 || object.is_small())
         };
-        match target.children.pop_if(|object| {
-            kind != K::Other
-                && (object.start == target.start && object.is_small()
-                    || object.role == R::None && !object.is(K::Member) && !object.is(K::Index))
-        }) {
+        match target.children.pop_if(extends) {
             Some(object) => target.push(Draft::of(kind, vec![object.with_role(R::Object), suffix])),
             None => target.push(suffix),
         }
     }
     target
-}
-
-/// The grammar reads `f(a) { … }` as a call of `f(a)`.
-fn trailing_lambda(mut call: Draft, parsed: Parsed) -> Draft {
-    let is_lambda_only =
-        parsed.children().last().is_some_and(|suffix| suffix.text().trim_start().starts_with('{'));
-    if is_lambda_only && call.children.first().is_some_and(|callee| callee.is(K::Call)) {
-        let inner = call.children.remove(0);
-        call.push(inner.unwrapped());
-    }
-    call
-}
-
-/// `T::class` stands for its type.
-fn class_literal(member: Draft, parsed: Parsed) -> Draft {
-    if !parsed.text().ends_with("::class") {
-        return member;
-    }
-    member
-        .map(|part| {
-            if part.role == R::Object {
-                crate::roles::as_type(part).with_role(R::None)
-            } else {
-                part.unwrapped()
-            }
-        })
-        .unwrapped()
 }
 
 /// `a to b` is a pair, and any other `a f b` a call.

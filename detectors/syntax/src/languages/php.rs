@@ -1,10 +1,9 @@
 use crate::{
     Kind as K, Role as R,
     draft::Draft,
+    postfix::{member_or_type, method_call},
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{
-        binary, import_of_path, list_or_map, method_call, one_a_name, pair_up, promote_parameters, union,
-    },
+    steps::{binary, import_of_path, list_or_map, namespace, one_a_name, pair_up, promote_parameters, union},
 };
 
 #[rustfmt::skip]
@@ -28,8 +27,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         | "match_condition_list" | "else_clause" | "namespace_use_group" | "pair" | "property_hook_list"
         | "error_suppression_expression" | "clone_expression" => unwrap(&[]),
 
-        "namespace_definition" => unwrap(&[("name:", R::Source)])
-            .then(|namespace, _| namespace.map(|part| if part.role == R::Source { Draft::of(K::Package, vec![part]) } else { part })),
+        "namespace_definition" => unwrap(&[("name:", R::Source)]).then(namespace),
         "namespace_use_declaration" => node(K::Import, &[("namespace_name", R::Source)]).then(one_a_name),
         "namespace_use_clause" => node(K::Import, &[("alias:", R::Alias), ("*", R::Pattern)]).then(import_of_path),
         "attribute" => node(K::Attribute, &[]),
@@ -69,7 +67,8 @@ pub(super) fn rule(kind: &str) -> Rule {
         "member_access_expression" | "nullsafe_member_access_expression" =>
             node(K::Member, &[("^", R::Object), ("name", R::Name), ("*", R::Key)])
                 .then(|member, _| if member.has(R::Key) { member.with_kind(K::Index) } else { member }),
-        "scoped_property_access_expression" | "class_constant_access_expression" => node(K::Member, &[("^", R::Object), ("*", R::Name)]),
+        "scoped_property_access_expression" | "class_constant_access_expression" =>
+            node(K::Member, &[("^", R::Object), ("*", R::Name)]).then(member_or_type),
         "subscript_expression" => node(K::Index, &[("^", R::Object), ("*", R::Key)]),
         "array_creation_expression" => node(K::List, &[("*", R::Argument)]).then(list_or_map),
         "array_element_initializer" => unwrap(&[("after =>", R::Value)]).then(pair_up),

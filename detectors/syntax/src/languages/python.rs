@@ -3,7 +3,7 @@ use crate::{
     draft::Draft,
     roles::{as_type, cast},
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{attach_attributes, binary, one_a_name, pair_up, union},
+    steps::{attach_attributes, binary, one_a_name, pair_up, union, without_block},
 };
 
 #[rustfmt::skip]
@@ -58,7 +58,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         "if_clause" => unwrap(&[("*", R::Condition)]),
         "list_comprehension" | "set_comprehension" | "dictionary_comprehension" | "generator_expression" =>
             unwrap(&[]).then(comprehension),
-        "match_statement" => node(K::Switch, &[("subject:", R::Value)]).then(|switch, _| switch.map(unblocked)),
+        "match_statement" => node(K::Switch, &[("subject:", R::Value)]).then(without_block),
         "case_clause" => node(K::Case, &[("case_pattern", R::Pattern)]),
         "class_pattern" => node(K::Construction, &[("^", R::Type), ("*", R::Argument)]),
         "keyword_pattern" => node(K::Pair, &[("^", R::Key), ("*", R::Value)]),
@@ -102,12 +102,8 @@ fn dotted_name(mut path: Draft, _: Parsed) -> Draft {
     Draft::of(K::Member, vec![before.with_role(R::Object), name.with_role(R::Name)])
 }
 
-fn unblocked(part: Draft) -> Draft {
-    if part.is(K::Block) { part.unwrapped() } else { part }
-}
-
 fn class(class: Draft, parsed: Parsed) -> Draft {
-    class.map(unblocked).map(|part| match part.kind {
+    without_block(class, parsed).map(|part| match part.kind {
         Some(K::Pair) => part.with_role(R::Argument),
         _ if part.role == R::Base => type_of(part, parsed).with_role(R::Base),
         Some(K::Variable) => part.with_kind(K::Field),
@@ -144,37 +140,27 @@ fn annotation(draft: Draft, parsed: Parsed) -> Draft {
 }
 
 /// Types are written as expressions.
-fn type_of(draft: Draft, parsed: Parsed) -> Draft {
+fn type_of(mut draft: Draft, parsed: Parsed) -> Draft {
     let argument = |part: Draft| match part.role {
         R::Object => as_type(part).unwrapped(),
         _ => type_of(part, parsed).with_role(R::TypeArgument),
     };
-    let mut draft = match draft.kind {
-        Some(K::Index) => match draft.get(R::Object).and_then(|generic| generic.name(parsed.source)) {
-            Some("Literal") => draft.with_kind(K::Type).map(|part| match part.role {
-                R::Object => argument(part),
-                _ => part.with_role(R::TypeArgument),
-            }),
-            Some("Optional" | "Union") => {
-                let parts = draft.with_kind(K::Type).map(|part| {
-                    if part.role == R::Key {
-                        argument(part)
-                    } else {
-                        Draft::of(K::Other, Vec::new()).unwrapped()
-                    }
-                });
-                union(parts, parsed)
-            }
-            _ => draft.with_kind(K::Type).map(argument),
-        },
-        Some(K::List) => draft.with_kind(K::Type).map(argument),
-        Some(K::Other) if !draft.children.is_empty() => union(draft.with_kind(K::Type).map(argument), parsed),
-        Some(K::String) => {
-            let is_name =
-                |name: &Draft| name.text(parsed.source).chars().all(|c| c.is_alphanumeric() || c == '_');
-            draft.string_as_name().filter(is_name).map_or(draft, as_type)
+    let is_name = |name: &Draft| name.text(parsed.source).chars().all(|c| c.is_alphanumeric() || c == '_');
+    let draft = match (draft.kind, draft.get(R::Object).and_then(|generic| generic.name(parsed.source))) {
+        (Some(K::Index), Some("Literal")) => draft
+            .with_kind(K::Type)
+            .recast(R::Key, R::TypeArgument)
+            .map(|part| if part.role == R::Object { argument(part) } else { part }),
+        (Some(K::Index), Some("Optional" | "Union")) => {
+            draft.take(R::Object);
+            union(draft.with_kind(K::Type).map(argument), parsed)
         }
+        (Some(K::Index | K::List), _) => draft.with_kind(K::Type).map(argument),
+        (Some(K::Other), _) if !draft.children.is_empty() => {
+            union(draft.with_kind(K::Type).map(argument), parsed)
+        }
+        (Some(K::String), _) => draft.string_as_name().filter(is_name).map_or(draft, as_type),
         _ => as_type(draft),
     };
-    if draft.kind.is_none() { draft.children.remove(0) } else { draft.with_role(R::None) }
+    draft.with_role(R::None)
 }

@@ -1,8 +1,9 @@
 use crate::{
     Kind as K, Role as R,
     draft::Draft,
+    postfix::method_call,
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{binary, method_call, result_last},
+    steps::{binary, result_last, without_block},
 };
 
 #[rustfmt::skip]
@@ -26,7 +27,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         | "pattern" | "in" | "setter" | "block_argument" | "alternative_pattern" | "parenthesized_pattern" => unwrap(&[]),
 
         "class" | "module" => node(K::Class, &[("name:", R::Type), ("superclass:", R::Base)]).then(class),
-        "singleton_class" => unwrap(&[]).then(|class, _| class.map(unblocked)),
+        "singleton_class" => unwrap(&[]).then(without_block),
         "method" | "singleton_method" | "block" | "do_block" => node(K::Function, &[
             ("name:", R::Name), ("object:", R::Object), ("parameters:", R::Parameter), ("after =", R::Value),
         ]).then(result_last),
@@ -74,13 +75,9 @@ fn symbol(mut symbol: Draft, _: Parsed) -> Draft {
     symbol
 }
 
-fn unblocked(part: Draft) -> Draft {
-    if part.is(K::Block) { part.unwrapped() } else { part }
-}
-
 /// The name of `class A::B` is read as a type's is.
-fn class(class: Draft, _: Parsed) -> Draft {
-    class.map(|part| if part.role == R::Type { part.unwrapped() } else { unblocked(part) })
+fn class(class: Draft, parsed: Parsed) -> Draft {
+    without_block(class, parsed).map(|part| if part.role == R::Type { part.unwrapped() } else { part })
 }
 
 fn call(mut call: Draft, parsed: Parsed) -> Draft {

@@ -45,10 +45,14 @@ fn add(parts: &mut Vec<Draft>, between: &str, token: Draft, source: &str) {
         Kind::Member => (head.inside(kind, Role::Object), token.with_role(Role::Name)),
         Kind::Call => (head.inside(kind, Role::Callee), token.unwrapped()),
         Kind::Index => (head.inside(kind, Role::Object), token.recast(Role::Argument, Role::Key).unwrapped()),
-        _ => (as_type(head).inside(kind, Role::Type), token.unwrapped()),
+        _ => (as_type(head).inside(kind, Role::Type), token.map(field).unwrapped()),
     };
     joined.push(rest);
     parts.push(Draft { end, ..joined });
+}
+
+fn field(part: Draft) -> Draft {
+    if part.is(Kind::Name) { part.inside(Kind::Pair, Role::Key) } else { part }
 }
 
 fn argument(mut parts: Vec<Draft>) -> Option<Draft> {

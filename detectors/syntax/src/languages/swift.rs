@@ -3,6 +3,7 @@ use std::mem;
 use crate::{
     Kind as K, Role as R,
     draft::Draft,
+    postfix::{bind_tightly, member_or_type, trailing_closure},
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
     steps::{binary, pair_up, parameter_list, quoted, result_last, unary, variables_as_fields},
 };
@@ -72,7 +73,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         "call_suffix" | "constructor_suffix" => unwrap(&[("after :", R::Value), ("*", R::Argument)]).then(pair_up),
         "value_arguments" => unwrap(&[("*", R::Argument)]),
         "value_argument" => unwrap(&[("after :", R::Value)]).then(pair_up),
-        "navigation_expression" => node(K::Member, &[("navigation_suffix", R::None), ("*", R::Object)]).then(navigation),
+        "navigation_expression" => node(K::Member, &[("navigation_suffix", R::None), ("*", R::Object)]).then(member_or_type),
         "navigation_suffix" => unwrap(&[("*", R::Name)]),
         "key_path_expression" => unwrap(&[]),
         "prefix_expression" => OTHER.then(prefix),
@@ -101,7 +102,7 @@ fn split_at_names(mut declaration: Draft, _: Parsed) -> Draft {
     }
     later.push(declaration);
     later.reverse();
-    Draft::of(K::Other, later).unwrapped()
+    Draft::group(later)
 }
 
 /// What a case carries are its fields.
@@ -169,27 +170,10 @@ fn pattern(mut pattern: Draft, parsed: Parsed) -> Draft {
 
 /// The grammar reads `a[b]` as a call too.
 fn call(call: Draft, parsed: Parsed) -> Draft {
-    let is_subscript = parsed.children().last().is_some_and(|suffix| suffix.text().starts_with('['));
-    if is_subscript {
-        call.with_kind(K::Index).recast(R::Callee, R::Object).recast(R::Argument, R::Key)
-    } else {
-        call
+    if !parsed.children().last().is_some_and(|suffix| suffix.text().starts_with('[')) {
+        return trailing_closure(call, parsed);
     }
-}
-
-/// `T.self` stands for its type.
-fn navigation(member: Draft, parsed: Parsed) -> Draft {
-    if member.name(parsed.source) != Some("self") {
-        return member;
-    }
-    let as_type = |part: Draft| match part.kind {
-        _ if part.role == R::Name => part.unwrapped(),
-        Some(K::List) => {
-            part.with_kind(K::Type).with_role(R::None).map(|item| crate::roles::cast(item, R::TypeArgument))
-        }
-        _ => crate::roles::as_type(part).with_role(R::None),
-    };
-    member.map(as_type).unwrapped()
+    bind_tightly(call.with_kind(K::Index).recast(R::Callee, R::Object).recast(R::Argument, R::Key), parsed)
 }
 
 /// `.a` is a member with no object.
