@@ -44,7 +44,7 @@ class Score:
 
 
 def edits_of(finding: Json) -> list[Json]:
-    return (finding["repair"] or {}).get("edits", [])
+    return list((finding["repair"] or {}).get("edits", []))
 
 
 def words(text: str) -> set[str]:
@@ -56,7 +56,7 @@ def letters(text: str) -> str:
 
 
 def about_renames(case: Case, scan: Scan) -> tuple[set[Place], dict[Place, list[str]]]:
-    """The scored lines flagged for the case's fields, and the new text of the edits on each line."""
+    """The lines flagged for the case's fields, and the new text of the edits on each line."""
     flagged: set[Place] = set()
     edits: dict[Place, list[str]] = {}
     for finding in scan.findings:
@@ -64,8 +64,7 @@ def about_renames(case: Case, scan: Scan) -> tuple[set[Place], dict[Place, list[
         fields = {it["old"] for it in renames if it.get("new")} or words(finding["key"]) & case.old_names
         if not fields & case.old_names:
             continue
-        places = set(map(place_of, finding["locations"] + edits_of(finding))) - case.unscored
-        places = {place for place in places if not scan.is_generated(place.path)}
+        places = set(map(place_of, finding["locations"] + edits_of(finding)))
         if fields - case.old_names:
             places = {
                 it for it in places if any(letters(old) in letters(scan.line(it)) for old in case.old_names)
@@ -83,14 +82,19 @@ def score_renames(case: Case, scan: Scan) -> Score:
         spelt_alike = all(words(text) & {site.new for site in sites} for text in texts)
         return spelt_alike and len(texts) <= sum(site.times for site in sites)
 
-    flagged, edits = about_renames(case, scan)
+    def is_scored(place: Place) -> bool:
+        return place not in case.unscored and not scan.is_generated(place.path)
+
+    all_flagged, all_edits = about_renames(case, scan)
+    flagged = set(filter(is_scored, all_flagged))
+    edits = {place: texts for place, texts in all_edits.items() if is_scored(place)}
     theirs = {site.place for site in case.sites}
     right = {place for place, texts in edits.items() if matches(place, texts)}
     counts = Counter(
         cases=1,
         same=int(right == theirs == edits.keys()),
         incomplete=int(bool(right) and right == edits.keys() != theirs),
-        silent=int(not flagged and not scan.skipped),
+        silent=int(not all_flagged and not scan.skipped),
         lines=len(theirs),
         flagged=len(flagged),
         flagged_right=len(flagged & theirs),
