@@ -1,10 +1,15 @@
 //! Finds the fields that an API renamed, removed or retyped, and the code that still uses them.
 
+mod code;
+mod fields;
 mod findings;
+mod lookup;
 mod memory;
 mod probe;
+mod reasons;
 mod settings;
 mod shapes;
+mod spec_finding;
 mod stated;
 mod trace;
 mod values;
@@ -53,13 +58,13 @@ pub fn detect(run: &mut Run, settings: Settings) -> Result {
         }
         return run.save_checkpoint(&memory);
     }
-    let outcome = trace::apps(run, &spec, &apps, &drifts, &look, &mut memory)?;
+    let outcome = trace::apps(run, &settings, &spec, &apps, &drifts, &look)?;
     memory.keep(drifts, &outcome);
 
     if run.wants(&settings.spec) {
         run.examined(&settings.spec);
         if !look.comparison.differences.is_empty() {
-            run.report(findings::outdated_spec(run, &settings.spec, &spec, &look.comparison.differences));
+            run.report(spec_finding::outdated_spec(run, &settings.spec, &spec, &look.comparison.differences));
         }
         if !look.failures.is_empty() || !look.whole {
             run.skip(&settings.spec, "not all of it could be compared with the API");

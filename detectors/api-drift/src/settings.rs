@@ -17,6 +17,12 @@ thymus_sdk::settings! {
         /// Renames that you know of. They overrule what is inferred.
         #[serde(default)]
         pub renames: Vec<Stated>,
+        /// Your word on places or types: that they are the API's field, or are not. The last that fits stands.
+        #[serde(default)]
+        pub rulings: Vec<Ruling>,
+        /// Globs of files and folders that are no app's code.
+        #[serde(default)]
+        pub ignore: Vec<String>,
         /// Values for parameters, by name (`id`) or by the path up to one (`/customers/{id}`).
         #[serde(default)]
         pub parameters: BTreeMap<String, Value>,
@@ -30,6 +36,22 @@ thymus_sdk::settings! {
         /// How many seconds a run may wait in all when the API asks it to slow down.
         #[serde(default = "max_wait")]
         pub max_wait: u64,
+    }
+
+    #[derive(Clone)]
+    pub struct Ruling {
+        /// A glob of the files that it is about.
+        pub path: Option<String>,
+        /// Text on the lines that it is about.
+        pub text: Option<String>,
+        /// The app's type that it is about, with all the uses of that type's member.
+        #[serde(rename = "type")]
+        pub holder: Option<String>,
+        /// The field's old name on the wire. Leave it out to rule on every field.
+        pub field: Option<String>,
+        /// Whether those places are the API's field.
+        #[serde(rename = "use")]
+        pub is_use: bool,
     }
 
     pub struct Stated {

@@ -5,10 +5,19 @@ use std::collections::HashMap;
 use thymus_openapi::{Kinds, SchemaId, Spec};
 use thymus_uses::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
 
-use crate::memory::Drift;
+/// A field to look for.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub schema: &'a str,
+    pub old: &'a str,
+    /// With none, its uses get no edit.
+    pub new: Option<&'a str>,
+    /// The fields that its schema had, in case the spec no longer has a schema of that name.
+    pub siblings: &'a [String],
+}
 
-/// The API with its old names, and a change for each drift, in order.
-pub fn describe(spec: &Spec, drifts: &[&Drift]) -> (Api, Vec<Change>) {
+/// The API with its old names, and a change for each wanted field, in order.
+pub fn describe(spec: &Spec, wanted: &[Wanted]) -> (Api, Vec<Change>) {
     let objects = || spec.schemas.iter().enumerate().filter(|(_, schema)| !schema.fields.is_empty());
     let ids: HashMap<SchemaId, ShapeId> = objects().enumerate().map(|(shape, (id, _))| (id, shape)).collect();
     let value = |id: SchemaId| Value {
@@ -42,24 +51,22 @@ pub fn describe(spec: &Spec, drifts: &[&Drift]) -> (Api, Vec<Change>) {
     let mut by_name: HashMap<&str, ShapeId> =
         objects().map(|(id, schema)| (schema.name.as_str(), ids[&id])).collect();
     let mut changes = Vec::new();
-    for Drift { difference, siblings, .. } in drifts {
-        let untyped = |name: &String| Field { name: name.clone(), value: Value::default() };
-        let shape = *by_name.entry(&difference.schema).or_insert_with(|| {
-            api.shapes.push(Shape {
-                name: difference.schema.clone(),
-                fields: siblings.iter().map(untyped).collect(),
-            });
+    for &Wanted { schema, old, new, siblings } in wanted {
+        let untyped = |name: &str| Field { name: name.into(), value: Value::default() };
+        let shape = *by_name.entry(schema).or_insert_with(|| {
+            api.shapes
+                .push(Shape { name: schema.into(), fields: siblings.iter().map(|it| untyped(it)).collect() });
             api.shapes.len() - 1
         });
         // A refreshed spec no longer has the old name.
-        let (fields, old, new) = (&mut api.shapes[shape].fields, &difference.field, difference.new_name());
-        if !fields.iter().any(|field| &field.name == old) {
+        let fields = &mut api.shapes[shape].fields;
+        if !fields.iter().any(|field| field.name == old) {
             match fields.iter_mut().find(|field| Some(field.name.as_str()) == new) {
-                Some(renamed) => renamed.name = old.clone(),
+                Some(renamed) => renamed.name = old.into(),
                 None => fields.push(untyped(old)),
             }
         }
-        changes.push(Change { shape, old: old.clone(), new: new.map(str::to_owned) });
+        changes.push(Change { shape, old: old.into(), new: new.map(str::to_owned) });
     }
     (api, changes)
 }

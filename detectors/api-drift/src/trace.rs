@@ -1,17 +1,18 @@
-//! Traces the drifts into each app. One native search says which files are worth reading.
+//! Traces the changes into each app, and accounts for what it did not read.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
+use thymus_openapi::change::Change;
 use thymus_openapi::{Apps, Spec};
-use thymus_sdk::prelude::*;
-use thymus_uses::{App, EXTENSIONS, Source, Tracer, Verdict, candidates, is_source_path};
+use thymus_sdk::{Explanation, prelude::*};
+use thymus_uses::{Tracer, candidates};
 
-use crate::{
-    Look,
-    findings::{self, Cause, Site},
-    memory::{Drift, Memory, is_retype},
-    shapes,
-};
+use crate::code::Code;
+use crate::lookup::{self, Lookup};
+use crate::memory::Drift;
+use crate::settings::Settings;
+use crate::shapes::{self, Wanted};
+use crate::{Look, fields, findings, reasons};
 
 /// What tracing tells the memory.
 pub struct Outcome {
@@ -20,106 +21,80 @@ pub struct Outcome {
     pub used: HashSet<usize>,
 }
 
+fn adapted(drift: &Drift) -> Change {
+    use thymus_openapi::change::{Doubt, Kind, Pairing, Part, Reason};
+    let it = &drift.difference;
+    let kind = match &it.change {
+        thymus_openapi::Change::Renamed { new, confidence, .. } => {
+            let mut pairing = Pairing::because(Reason::SameWords);
+            pairing.doubts.extend((*confidence < 0.5).then_some(Doubt::Partial));
+            Kind::Renamed { new: new.clone(), pairing }
+        }
+        thymus_openapi::Change::Removed { maybe } => Kind::Removed { maybe: maybe.clone() },
+        _ => Kind::Retyped { old: Default::default(), new: Default::default() },
+    };
+    let part = Part::Field { schema: it.schema.clone(), name: it.field.clone() };
+    Change { part, kind, reach: [].into(), holders: Vec::new(), source: it.source.clone() }
+}
+
 pub fn apps(
     run: &mut Run,
+    settings: &Settings,
     spec: &Spec,
     apps: &Apps,
     drifts: &[Drift],
     look: &Look,
-    memory: &mut Memory,
 ) -> Result<Outcome> {
-    // A field that was both renamed and retyped is traced once, as a rename.
-    let place = |drift: &Drift| (drift.difference.schema.clone(), drift.difference.field.clone());
-    let retypes: HashMap<_, _> =
-        drifts.iter().filter(|it| is_retype(&it.difference)).map(|it| (place(it), it)).collect();
-    let others: HashSet<_> = drifts.iter().filter(|it| !is_retype(&it.difference)).map(place).collect();
-    let traced: Vec<_> =
-        drifts.iter().filter(|it| !is_retype(&it.difference) || !others.contains(&place(it))).collect();
-    let keys: Vec<_> = traced.iter().map(|drift| drift.key()).collect();
-    let mut causes = HashMap::<&str, Cause>::new();
-    for (&drift, key) in traced.iter().zip(&keys) {
-        let cause = causes.entry(key).or_default();
-        cause.drifts.push(drift);
-        cause.retyped = cause.retyped.or(retypes.get(&place(drift)).copied());
-    }
+    let all: Vec<_> = drifts.iter().map(adapted).collect();
+    let wanted = drifts.iter().zip(&all).filter_map(|(drift, change)| {
+        let (schema, old) = fields::lost(change)?;
+        Some((change, Wanted { schema, old, new: change.new_name(), siblings: &drift.siblings }))
+    });
+    let (losses, wanted): (Vec<_>, Vec<_>) = wanted.unzip();
 
-    let (api, changes) = if traced.is_empty() { Default::default() } else { shapes::describe(spec, &traced) };
+    let code = Code::new(run, apps, &settings.ignore, &look.files)?;
+    let rulings = lookup::rulings(run, &settings.rulings)?;
+    let (api, changes) = if wanted.is_empty() { Default::default() } else { shapes::describe(spec, &wanted) };
     let tracer = Tracer::new(&api, &changes);
-    let holders = files_with(run, apps, look, tracer.regexes())?;
-    let unseen = files_with(
-        run,
-        apps,
-        look,
-        candidates::regexes(look.failures.iter().flat_map(|it| &it.fields).map(String::as_str)),
-    )?;
+    let lookup = Lookup::new(run, &code, &tracer, &wanted, &rulings)?;
+    let unprobed = look.failures.iter().flat_map(|it| &it.fields).map(String::as_str);
+    let unseen = code.search(run, &candidates::regexes(unprobed))?;
 
-    let (mut used, mut saw_every_app) = (HashSet::new(), run.subjects().is_empty());
-    for (name, paths) in &apps.files {
-        run.examined(name);
-        let mut gaps = Vec::new();
+    for (app, paths) in &apps.files {
+        run.examined(app);
+        let lookup::Found { sites, mut gaps } = lookup.trace(run, app);
+        fields::findings(app, &losses, &all, &sites).into_iter().for_each(|finding| run.report(finding));
         if let Some(path) = paths.iter().find(|path| unseen.contains(*path)) {
             gaps.push(format!("{path} may use fields of an operation whose probe failed"));
         }
-        let mut texts = Vec::new();
-        for path in paths.iter().filter(|path| holders.contains(*path)) {
-            match run.repo.read_text(path) {
-                Ok(text) => texts.push((path, text)),
-                Err(error) => gaps.push(error.to_string()),
-            }
-        }
-        let files: Vec<_> = texts.iter().map(|(path, text)| Source { path, text }).collect();
-        let read = |path: &str| run.repo.read_text(path).ok();
-        let found = if files.is_empty() {
-            Default::default()
-        } else {
-            tracer.trace(&App { paths, files: &files, read: &read })
-        };
-
-        let mut indexed = BTreeMap::new();
-        let mut locate = |file: usize, offset| {
-            indexed.entry(file).or_insert_with(|| Lines::new(files[file].path, files[file].text)).at(offset)
-        };
-        gaps.extend(
-            found
-                .unparsed
-                .iter()
-                .map(|it| format!("cannot parse {}: {}", locate(it.file, it.offset), it.reason)),
-        );
-        let mut sites = BTreeMap::<&str, Vec<Site>>::new();
-        for found in
-            found.places.into_iter().filter(|it| matches!(it.verdict, Verdict::Use(_) | Verdict::Doubt(_)))
-        {
-            let site = Site { at: locate(found.file, found.word.start), drift: traced[found.change], found };
-            sites.entry(&keys[site.found.change]).or_default().push(site);
-        }
-        for (key, sites) in sites {
-            let mut with_uses: Vec<_> = sites.iter().map(|site| site.found.file).collect();
-            with_uses.dedup();
-            let (drift, texts) = (sites[0].drift, with_uses.iter().map(|&file| files[file].text));
-            if !is_retype(&drift.difference) || memory.still_retyped(name, drift, texts) {
-                used.extend(causes[key].drifts.iter().map(|drift| place(drift)));
-                run.report(findings::behind(name, &causes[key], &sites));
-            }
-        }
+        gaps.extend(code.unsearched_in(app).iter().map(|(path, why)| format!("{path} {why}")));
         if !gaps.is_empty() {
-            saw_every_app = false;
-            run.skip(name, findings::first_few(&gaps, "; "));
+            run.skip(app, findings::first_few(&gaps, "; "));
         }
+        tell_left_out(run, &code, app);
     }
-    Ok(Outcome {
-        saw_every_app,
-        used: (0..drifts.len()).filter(|&index| used.contains(&place(&drifts[index]))).collect(),
-    })
+    Ok(Outcome { saw_every_app: false, used: HashSet::new() })
 }
 
-/// The apps' source files that match any of the regexes.
-fn files_with(run: &Run, apps: &Apps, look: &Look, regexes: Vec<String>) -> Result<HashSet<String>> {
-    let mut files = HashSet::new();
-    for regex in regexes {
-        let mut hits = apps.search(run, &regex, EXTENSIONS)?;
-        hits.dedup_by(|a, b| a.at.path == b.at.path);
-        files.extend(hits.into_iter().map(|hit| hit.at.path));
+/// Says how many of an app's files hold a changed name and were left out, and why.
+fn tell_left_out(run: &mut Run, code: &Code, app: &str) {
+    let (files, mut counts) = (code.left_out_of(app), BTreeMap::<_, usize>::new());
+    for (path, why) in &files {
+        *counts.entry(*why).or_default() += 1;
+        let (at, reason) =
+            (Location::new(path, 1, 1), format!("The file is left out: it is {}.", reasons::left_out(*why)));
+        run.explain(Explanation {
+            subject: app.into(),
+            at,
+            text: String::new(),
+            verdict: "other".into(),
+            reason,
+        });
     }
-    files.retain(|path| is_source_path(path) && !look.files.contains(path));
-    Ok(files)
+    let counts: Vec<_> =
+        counts.into_iter().map(|(why, count)| format!("{count} {}", reasons::left_out(why))).collect();
+    if !files.is_empty() {
+        let (app, files) = (findings::name(app), findings::count(files.len(), "file"));
+        run.note(format!("in {app}, left out {files} with a changed name: {}", counts.join("; ")));
+    }
 }

@@ -63,7 +63,7 @@ pub struct Apps {
     /// The files of each app that this run was asked for.
     pub files: BTreeMap<String, Vec<String>>,
     /// Globs that cover those files.
-    globs: Vec<String>,
+    pub globs: Vec<String>,
 }
 
 impl Apps {
@@ -140,5 +140,5 @@ pub fn digest(bytes: &[u8]) -> String {
 
 /// The glob that matches only this path.
 pub fn escape_glob(path: &str) -> String {
-    path.chars().map(|c| if "*?[]{},".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
+    path.chars().map(|c| if "*?[]{},\\".contains(c) { format!("\\{c}") } else { c.to_string() }).collect()
 }

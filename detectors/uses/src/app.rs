@@ -1,6 +1,7 @@
 //! An app's files going in, and a verdict on each candidate coming out.
 
 use rustc_hash::FxHashMap;
+use thymus_syntax::{Language, Tree};
 
 use crate::candidates::Candidate;
 use crate::verdict::{Client, Reading, Verdict};
@@ -14,6 +15,28 @@ pub struct App<'a> {
     pub files: &'a [Source<'a>],
     /// Reads another file, when an import or a template leads there.
     pub read: &'a dyn Fn(&str) -> Option<String>,
+    /// Those of `paths` in which a regex matches, when a type or a function is looked for.
+    pub search: &'a dyn Fn(&str) -> Vec<String>,
+    pub parse: &'a Parser<'a>,
+    /// What the team has said of places and types. The last that fits a place stands.
+    pub rulings: &'a [Ruling],
+}
+
+/// Gives each text its tree, or says why it has none.
+pub type Parser<'p> = dyn for<'t> Fn(&[(Language, &'t str)]) -> Vec<Result<Tree<'t>, String>> + 'p;
+
+/// A person's word on the places that fit all that it names.
+#[derive(Clone, Debug, Default)]
+pub struct Ruling {
+    /// Sorted.
+    pub paths: Option<Vec<String>>,
+    /// A part of the place's line.
+    pub text: Option<String>,
+    /// The type that the place belongs to.
+    pub holder: Option<String>,
+    /// The old wire name.
+    pub field: Option<String>,
+    pub is_use: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,54 +1,77 @@
-//! Which files are an app's own source.
+//! Which files are not an app's own code. Each reason is evidence about the file, never a guess from its name.
 
-/// The endings of the files that can hold a use.
+/// The endings of the files that hold code or test data in the languages that most apps call an API from.
 pub const EXTENSIONS: &[&str] = &[
     "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "riot", "html", "hbs",
-    "gjs", "gts", "json", "snap", "py", "kt", "java", "go", "swift", "rs",
+    "gjs", "gts", "json", "snap", "py", "kt", "java", "go", "swift", "rs", "cs", "dart", "rb", "php",
 ];
 
 /// A line of code that no person wrote has more bytes than this.
 const LONGEST_LINE: usize = 1000;
+/// How far into a file its generator's marker may be. A licence often comes first.
+const HEAD_BYTES: usize = 2000;
 
-fn is_foreign_folder(name: &str) -> bool {
-    matches!(name, "node_modules" | "bower_components" | "jspm_packages" | "web_modules" | "site-packages")
-        || matches!(
-            name,
-            "vendor" | "vendors" | "vendored" | "third_party" | "third-party" | "Pods" | "Carthage"
-        )
-        || matches!(
-            name,
-            "dist" | "coverage" | "storybook-static" | "__pycache__" | "venv" | ".venv" | ".yarn"
-        )
-        || matches!(name, ".next" | ".nuxt" | ".output" | ".svelte-kit" | ".angular" | ".cache" | ".vscode")
+/// Folders that only a package manager makes.
+const PACKAGE_FOLDERS: &[&str] = &[
+    "node_modules",
+    "bower_components",
+    "jspm_packages",
+    "site-packages",
+    "__pycache__",
+    ".yarn",
+    ".pnpm-store",
+    ".dart_tool",
+    ".gradle",
+];
+/// Files by which a package manager marks the folder that it fills, and that folder's depth above them.
+const PACKAGE_MARKS: &[(&str, usize)] = &[
+    ("vendor/modules.txt", 1),
+    ("vendor/composer/installed.json", 2),
+    ("Pods/Manifest.lock", 1),
+    ("/pyvenv.cfg", 1),
+    ("/.cargo-checksum.json", 1),
+];
+const LOCK_FILES: &[&str] =
+    &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "Package.resolved"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LeftOut {
+    /// A setting names it.
+    Ignored,
+    /// `.gitattributes` calls it vendored.
+    Vendored,
+    /// It is a package manager's.
+    Package,
+    /// A generator made it, and it is no client's code.
+    Generated,
+    /// It is minified or bundled.
+    Built,
+    /// It describes the API, and does not use it.
+    Description,
 }
 
-/// Translations have the keys of what they label.
-fn is_translation_folder(name: &str) -> bool {
-    matches!(name, "locale" | "locales" | "_locales" | "i18n" | "l10n" | "lang" | "langs" | "translations")
+/// The folders, each with its final slash, that a package manager has marked as its own.
+pub fn package_folders(paths: &[String]) -> Vec<&str> {
+    let folder = |path: &'_ String| {
+        let (_, depth) = PACKAGE_MARKS.iter().find(|(mark, _)| path.ends_with(mark))?;
+        path.rmatch_indices('/').nth(depth - 1).map(|(at, _)| at + 1)
+    };
+    let mut folders: Vec<_> = paths.iter().filter_map(|path| Some(&path[..folder(path)?])).collect();
+    folders.extend(
+        paths
+            .iter()
+            .filter_map(|path| Some(&path[..path.find("vendor/bundle/ruby/")? + "vendor/bundle/".len()])),
+    );
+    folders.dedup();
+    folders
 }
 
-fn is_tool_settings(name: &str) -> bool {
-    matches!(name, "package.json" | "composer.json" | "angular.json" | "manifest.json" | "app.json")
-        || name.ends_with(".json")
-            && (name.starts_with('.') || name.contains("config") || name.contains("-lock"))
-        || name == "npm-shrinkwrap.json"
-}
-
-/// Whether a path can be an app's own source: in a known language, and not vendored or built.
+/// Whether a path is outside the places that are a package manager's by their very name.
 pub fn is_source_path(path: &str) -> bool {
     let (folders, name) = split_last(path, b'/').unwrap_or(("", path));
-    let mut in_sources = false;
-    let is_own = |folder| {
-        // Inside the sources, `build` is a word like any other.
-        in_sources |= matches!(folder, "src" | "lib" | "pages");
-        (in_sources || !matches!(folder, "build" | "out" | "target"))
-            && !is_foreign_folder(folder)
-            && !is_translation_folder(folder)
-    };
-    split_last(name, b'.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
-        && !name.split(['.', '-']).skip(1).any(|part| matches!(part, "min" | "bundle" | "chunk"))
-        && !is_tool_settings(name)
-        && folders.split(['/']).all(is_own)
+    !LOCK_FILES.contains(&name)
+        && !name.ends_with(".lock")
+        && !folders.split(['/']).any(|it| PACKAGE_FOLDERS.contains(&it))
 }
 
 /// `rsplit_once`, without a set-up that costs more than a path's length.
@@ -56,22 +79,46 @@ pub fn split_last(path: &str, mark: u8) -> Option<(&str, &str)> {
     path.bytes().rposition(|byte| byte == mark).map(|at| (&path[..at], &path[at + 1..]))
 }
 
-/// Whether a file is an app's own source: not vendored, generated or minified, nor a copy of a spec.
-///
-/// A TypeScript client that was generated from a spec counts as source, since the app compiles against it.
-pub fn is_source(path: &str, text: &str) -> bool {
-    if !is_source_path(path) {
-        return false;
-    } else if path.ends_with(".json") {
-        return !is_description(text);
+pub fn extension(path: &str) -> &str {
+    split_last(path, b'.').map(|(_, end)| end).filter(|end| !end.contains('/')).unwrap_or_default()
+}
+
+/// Why a file's own text shows that it is none of the app's code. Generated code is the app's, which compiles
+/// against it.
+pub fn left_out(path: &str, text: &str) -> Option<LeftOut> {
+    match extension(path) {
+        "json" | "yaml" | "yml" if is_description(text) => Some(LeftOut::Description),
+        // A check's own settings name the fields that they state and rule on.
+        "toml" if text.contains("api-drift") && text.contains("checks") => Some(LeftOut::Description),
+        "map" if text.contains("\"mappings\"") => Some(LeftOut::Built),
+        "js" | "mjs" | "cjs" | "css" | "html" if is_minified(text) || has_source_map(text) => {
+            Some(LeftOut::Built)
+        }
+        extension if !EXTENSIONS.contains(&extension) && is_generated(text) => Some(LeftOut::Generated),
+        _ => None,
     }
-    let head = text[..text.floor_char_boundary(600)].trim_start_matches('\u{feff}');
-    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*', '#', '<', '"']);
-    let head = head.lines().filter(is_comment).collect::<String>().to_ascii_lowercase();
+}
+
+pub fn is_source(path: &str, text: &str) -> bool {
+    is_source_path(path) && left_out(path, text).is_none()
+}
+
+/// Whether a file starts with a generator's own marker. A comment that only has the word is none.
+pub fn is_generated(text: &str) -> bool {
+    const MARKERS: &[&str] =
+        &["@generated", "<auto-generated", "openapi-generator", "swagger-codegen", "go-swagger"];
+    const WARNINGS: &[&str] = &["do not edit", "do not modify", "don't edit", "do not make direct changes"];
+    const ORIGINS: &[&str] =
+        &["generated by", "generated via", "generated using", "generated from", "generated with"];
+    let head = text[..text.floor_char_boundary(HEAD_BYTES)].to_ascii_lowercase();
     let has = |signs: &[&str]| signs.iter().any(|sign| head.contains(sign));
-    let is_generated = has(&["generated"]) && has(&["@generated", "do not edit", "do not modify", "auto"]);
-    let is_client = || path.ends_with(".ts") && has(&["openapi", "swag", "orval", "kubb", "oazapfts"]);
-    (!is_generated || is_client()) && !is_minified(text)
+    has(&["generated"])
+        && (has(MARKERS) || has(WARNINGS) || has(ORIGINS) && has(&["openapi", "swagger", "kiota"]))
+}
+
+fn has_source_map(text: &str) -> bool {
+    let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
+    last.starts_with("//# sourceMappingURL=") || last.starts_with("/*# sourceMappingURL=")
 }
 
 /// Most of it is on long lines that are dense with statements, which an inline picture is not.
@@ -86,11 +133,15 @@ fn is_minified(text: &str) -> bool {
     packed.map(str::len).sum::<usize>() * 2 > text.len()
 }
 
-/// A spec, a JSON Schema or a Postman collection: it describes the API and does not use it.
-fn is_description(json: &str) -> bool {
-    let has = |key: &str| memchr::memmem::find(json.as_bytes(), key.as_bytes()).is_some();
-    (has("\"openapi\"") || has("\"swagger\"")) && (has("\"paths\"") || has("\"components\""))
-        || has("\"$schema\"")
-        || has("\"$ref\"")
+/// A spec or a part of one, a JSON Schema or a Postman collection.
+fn is_description(text: &str) -> bool {
+    let has = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+    let has_key = |key: &str| {
+        has(&format!("\"{key}\"")) || has(&format!("\n{key}:")) || text.starts_with(&format!("{key}:"))
+    };
+    (has_key("openapi") || has_key("swagger")) && (has_key("paths") || has_key("components"))
+        || has("json-schema.org")
         || has("schema.getpostman.com")
+        || (has("\"$ref\"") || has("$ref:") || has(" type: object"))
+            && (has("\"properties\"") || has("properties:") || has("responses"))
 }

@@ -6,17 +6,18 @@
 mod api;
 mod app;
 pub mod candidates;
-mod files;
+pub mod files;
 mod index;
 mod repair;
 mod scripts;
 pub mod spelling;
 mod text;
 mod tracer;
+mod typed;
 mod verdict;
 
 pub use api::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
-pub use app::{App, Edit, Place, Source, Traced, Unparsed};
+pub use app::{App, Edit, Parser, Place, Ruling, Source, Traced, Unparsed};
 pub use files::{EXTENSIONS, is_source, is_source_path};
 pub use index::{routes, words};
 pub use tracer::Tracer;

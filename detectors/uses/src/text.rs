@@ -7,7 +7,7 @@ use crate::index::words::Rarity;
 use crate::verdict::{Claim, Doubt, Form, Reading, Verdict};
 
 fn is_document(path: &str) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let extension = crate::files::extension(path);
     ["md", "markdown", "mdx", "rst", "adoc", "txt", "po", "pot"]
         .iter()
         .any(|it| it.eq_ignore_ascii_case(extension))

@@ -1,19 +1,20 @@
 //! Takes an app through the stages: candidates, readings, repairs.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use oxc_allocator::Allocator;
 
 use crate::app::Readings;
 use crate::candidates::{self, Candidate, Spellings};
 use crate::index::Index;
-use crate::verdict::{Claim, Doubt, Reading, Unread, Verdict};
-use crate::{Api, App, Change, Place, Traced, repair, scripts, text};
+use crate::verdict::{Claim, Doubt, Evidence, Reading, Unread, Verdict};
+use crate::{Api, App, Change, Place, Ruling, Source, Traced, repair, scripts, text, typed};
 
 /// Traces one set of changes into any number of apps. Build it once: it indexes the API.
 pub struct Tracer<'a> {
     index: Index<'a>,
     spellings: Spellings,
+    schemas: OnceCell<typed::Tables<'a>>,
     arena: RefCell<Allocator>,
 }
 
@@ -22,6 +23,7 @@ impl<'a> Tracer<'a> {
         Self {
             index: Index::new(api, changes),
             spellings: Spellings::new(changes),
+            schemas: OnceCell::new(),
             arena: RefCell::default(),
         }
     }
@@ -36,22 +38,49 @@ impl<'a> Tracer<'a> {
         let candidates: Vec<_> = app.files.iter().map(|file| self.spellings.find(file.text)).collect();
         let mut readings = Readings::default();
         scripts::read(&self.index, app, &candidates, &mut self.arena.borrow_mut(), &mut readings);
+        if app.files.iter().any(|file| typed::language(file.path).is_some()) {
+            let tables = self.schemas.get_or_init(|| typed::Tables::new(self.index.api, self.index.changes));
+            typed::read(&typed::Schemas { index: &self.index, tables }, app, &candidates, &mut readings);
+        }
 
         let mut places = Vec::new();
         for (file, candidates) in candidates.iter().enumerate() {
             let unparsed = readings.unparsed.iter().find(|it| it.file == file);
             for candidate in candidates {
-                let reading = match (readings.by_place.remove(&(file, candidate.word.start)), unparsed) {
+                let mut reading = match (readings.by_place.remove(&(file, candidate.word.start)), unparsed) {
                     (Some(reading), _) => reading,
                     (None, Some(it)) => {
                         Reading::new(candidate.change, Verdict::Unread(Unread::Unparsed(it.reason.clone())))
                     }
                     (None, None) => text::read(&self.index, app.files[file], candidate),
                 };
+                let fits = |ruling: &&Ruling| self.is_about(ruling, app.files[file], candidate, &reading);
+                match (app.rulings.iter().rfind(fits), &reading.verdict) {
+                    (Some(Ruling { is_use: false, .. }), _) => reading.verdict = Verdict::Other(Claim::Ruled),
+                    // A ruling on a file or a type is not about its comments, its variables or what is mended already.
+                    (None, _)
+                    | (_, Verdict::Other(Claim::Comment | Claim::OwnName | Claim::Mapped | Claim::Current)) =>
+                        {}
+                    (Some(_), _) => reading.verdict = Verdict::Use(Evidence::Ruled),
+                }
                 places.push(self.place(file, app.files[file].text, candidate, reading));
             }
         }
         Traced { places, unparsed: readings.unparsed }
+    }
+
+    fn is_about(&self, ruling: &Ruling, source: Source, candidate: &Candidate, reading: &Reading) -> bool {
+        let line = || {
+            let start = source.text[..candidate.word.start].rfind('\n').map_or(0, |at| at + 1);
+            source.text[start..].lines().next().unwrap_or_default()
+        };
+        ruling
+            .paths
+            .as_ref()
+            .is_none_or(|paths| paths.binary_search_by(|it| it.as_str().cmp(source.path)).is_ok())
+            && ruling.field.as_ref().is_none_or(|field| *field == self.index.changes[reading.change].old)
+            && (ruling.holder.is_none() || ruling.holder == reading.holder)
+            && ruling.text.as_ref().is_none_or(|text| line().contains(text))
     }
 
     fn place(&self, file: usize, text: &str, candidate: &Candidate, reading: Reading) -> Place {

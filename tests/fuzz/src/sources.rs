@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use thymus_syntax::testing::try_tree;
 use thymus_uses::{Api, App, Change, Field, Kind, Operation, Place, Shape, Source, Tracer, Value};
 
 use crate::fuzz;
@@ -39,6 +40,9 @@ fn every_use_is_at_the_old_name_and_no_edits_overlap() {
             paths: &paths,
             files: &[Source { path, text }],
             read: &read,
+            search: &|_| paths.clone(),
+            parse: &|texts| texts.iter().map(|&(language, text)| try_tree(language, text)).collect(),
+            rulings: &[],
         });
         let mut done = 0;
         for Place { word, edit, .. } in &traced.places {

@@ -2,8 +2,11 @@
 
 use std::sync::OnceLock;
 
-use regex::bytes::RegexSet;
-use thymus_uses::{Api, App, Change, Field, Kind, Operation, Shape, Source, Traced, Tracer, Value, Verdict};
+use regex::bytes::{RegexBuilder, RegexSet};
+use thymus_syntax::testing::try_tree;
+use thymus_uses::{
+    Api, App, Change, Field, Kind, Operation, Parser, Shape, Source, Traced, Tracer, Value, Verdict,
+};
 
 const SHAPES: &[(&str, &str)] = &[
     (
@@ -111,7 +114,13 @@ pub fn trace_with(tracer: &Tracer, files: &[(String, String)]) -> Traced {
     let sources: Vec<_> = held.iter().map(|&at| Source { path: &files[at].0, text: &files[at].1 }).collect();
     let paths: Vec<_> = files.iter().map(|file| file.0.clone()).collect();
     let read = |path: &str| files.iter().find(|file| file.0 == path).map(|file| file.1.clone());
-    let mut traced = tracer.trace(&App { paths: &paths, files: &sources, read: &read });
+    let search = |regex: &str| {
+        let regex = RegexBuilder::new(regex).multi_line(true).build().unwrap();
+        files.iter().filter(|file| regex.is_match(file.1.as_bytes())).map(|file| file.0.clone()).collect()
+    };
+    let parse: &Parser = &|texts| texts.iter().map(|&(language, text)| try_tree(language, text)).collect();
+    let app = App { paths: &paths, files: &sources, read: &read, search: &search, parse, rulings: &[] };
+    let mut traced = tracer.trace(&app);
     traced.places.retain(|it| matches!(it.verdict, Verdict::Use(_) | Verdict::Doubt(_)));
     traced.places.iter_mut().for_each(|found| found.file = held[found.file]);
     traced

@@ -1,0 +1,114 @@
+//! Which of the API's shapes a class stands for.
+
+use thymus_syntax::{Kind, Node, Role};
+
+use super::declarations::Sort;
+use super::members::{self, Member};
+use super::resolver::{Binding, Held, Resolver, id};
+use super::schemas::{Likeness, Naming, Outline};
+use super::scopes::enclosing;
+use crate::spelling::letters;
+use crate::verdict::Evidence;
+
+/// How many parents a class is followed up.
+const MOST_ANCESTORS: usize = 8;
+
+/// The letters of a member's wire name.
+pub fn key(member: &Member) -> String {
+    letters(members::wire_name(member.node).unwrap_or(member.name))
+}
+
+impl Likeness {
+    pub fn evidence(&self, name: Option<&str>) -> Evidence {
+        match (self.naming, name, self.shared.first()) {
+            (Naming::Exact | Naming::Loose, Some(name), _) => Evidence::Named(name.into()),
+            (_, _, first) => {
+                Evidence::Siblings { first: first.cloned().unwrap_or_default(), count: self.shared.len() }
+            }
+        }
+    }
+}
+
+impl<'a> Resolver<'_, 'a> {
+    /// A class and what it extends, nearest first.
+    pub fn lineage(&self, class: Node<'a>) -> Vec<Held<'a>> {
+        let mut lineage = vec![Held::Class(class, None)];
+        for at in 0..MOST_ANCESTORS {
+            if let Some(&Held::Class(class, _)) = lineage.get(at) {
+                let bases = class.all(Role::Base).map(|base| self.of_type(base));
+                lineage.extend(bases.filter(|it| !matches!(it, Held::Class(base, _) if *base == class)));
+            }
+        }
+        lineage
+    }
+
+    pub fn all_members(&self, class: Node<'a>) -> Vec<Member<'a>> {
+        let of = |held| if let Held::Class(class, _) = held { members::own(class) } else { Vec::new() };
+        self.lineage(class).into_iter().flat_map(of).collect()
+    }
+
+    /// What a class stands for, as far as one of its fields goes.
+    pub fn binding(&self, class: Node<'a>, field: &str) -> Option<Binding> {
+        let asked = (id(class), field.to_owned());
+        if let Some(known) = self.bindings.borrow().get(&asked) {
+            return known.clone();
+        }
+        // A class may hold itself.
+        self.bindings.borrow_mut().insert(asked.clone(), None);
+        let binding = self.deeper(|| self.bind(class, field));
+        self.bindings.borrow_mut().insert(asked, binding.clone());
+        binding
+    }
+
+    fn bind(&self, class: Node<'a>, field: &str) -> Option<Binding> {
+        let mut siblings: Vec<_> = self.all_members(class).iter().map(key).collect();
+        siblings.retain(|it| it != field && !it.starts_with("additional"));
+        let outline = Outline { names: names(class), topics: Vec::new(), siblings, is_whole: true };
+        let likeness = self.schemas.likeness(&outline, field);
+        let by_type = |shapes| Binding {
+            shapes,
+            evidence: Evidence::Type(outline.names.first().copied().unwrap_or_default().into()),
+        };
+        match likeness {
+            Some(it) if it.naming == Naming::Exact && it.shapes.len() == 1 => Some(by_type(it.shapes)),
+            likeness => self.by_holder(class, &outline, field).map(by_type).or_else(|| {
+                let it = likeness?;
+                // A view or a form may repeat a schema's fields, and has some of its own.
+                let is_pure = it.shared.len() == outline.siblings.len();
+                (it.naming >= Naming::Loose || is_pure || members::is_serialised(class)).then(|| Binding {
+                    evidence: it.evidence(outline.names.first().copied()),
+                    shapes: it.shapes,
+                })
+            }),
+        }
+    }
+
+    /// The shapes that the API puts where other classes have this one.
+    fn by_holder(&self, class: Node<'a>, outline: &Outline, field: &str) -> Option<Vec<usize>> {
+        let shares =
+            |shape| outline.siblings.iter().filter(|it| self.schemas.field(shape, it).is_some()).count();
+        let fits = |shape: &usize| shares(*shape) * 2 >= outline.siblings.len();
+        self.schemas.holders(field).iter().find(|shape| fits(shape))?;
+        let fields = match class.name() {
+            Some(name) => self.declarations.find(Sort::FieldOfType, name, class),
+            None => Vec::from_iter(enclosing(class, Kind::Field)),
+        };
+        let held = fields.into_iter().filter_map(|node| {
+            let is_this = matches!(self.of_type(node.get(Role::Type)?), Held::Class(it, _) if it == class);
+            let key = key(&Member { name: node.name().filter(|_| is_this)?, node });
+            let parents = self.binding(enclosing(node, Kind::Class)?, &key)?.shapes;
+            let fields = parents.into_iter().filter_map(|parent| self.schemas.field(parent, &key));
+            Some(fields.flat_map(|it| &it.value.shapes).copied().filter(fits).collect::<Vec<_>>())
+        });
+        Some(held.flatten().collect::<Vec<_>>()).filter(|shapes| !shapes.is_empty())
+    }
+}
+
+/// What a class is called. A builder goes by what it builds, and a type with no name by its place.
+fn names(class: Node<'_>) -> Vec<&str> {
+    let mut named = std::iter::once(class).chain(class.ancestors()).filter_map(Node::name);
+    let name = named.find(|&name| !matches!(name, "Builder" | "Companion" | "Serializer"));
+    let built =
+        name.and_then(|name| ["Builder", "Serializer", "Impl"].iter().find_map(|it| name.strip_suffix(it)));
+    name.into_iter().chain(built).collect()
+}

@@ -1,0 +1,198 @@
+//! The verdict on a candidate that is an identifier.
+
+use thymus_syntax::{Kind, Language, Node, Role};
+
+use super::calls::is_constructor;
+use super::resolver::{Held, Resolver};
+use super::sites::{Judged, Part, Site};
+use super::values::callee_name;
+use super::{members, outlines, scopes};
+use crate::verdict::{Claim, Form, Verdict};
+
+impl<'a> Resolver<'_, 'a> {
+    pub fn of_identifier(&self, site: &Site<'a>) -> Judged<'a> {
+        let name = site.node;
+        let Some(parent) = name.parent() else { return site.other(Claim::OwnName) };
+        match (parent.kind(), name.role()) {
+            (
+                Kind::Import | Kind::Package | Kind::Type | Kind::Class | Kind::Extension | Kind::Attribute,
+                Role::Name | Role::Source | Role::Alias,
+            ) => site.other(Claim::OwnName),
+            (Kind::Field, Role::Name) => self.of_declaration(site, parent),
+            (Kind::Function, Role::Name) if !is_constructor(parent) => self.of_declaration(site, parent),
+            (Kind::Variant, Role::Name) => self.of_case(site, parent),
+            (Kind::Parameter, Role::Name) if parent.get(Role::Object).is_some() => {
+                self.of_declaration(site, parent)
+            }
+            (Kind::Parameter, Role::Alias) => variable(site, parent.get(Role::Name).unwrap_or(name)),
+            (Kind::Member, Role::Name) => self.of_access(site, parent),
+            (Kind::Pair, Role::Key) => self.of_keyword(site, parent),
+            _ => self.of_bare_name(site),
+        }
+    }
+
+    fn of_declaration(&self, site: &Site<'a>, node: Node<'a>) -> Judged<'a> {
+        let is_constant = site.word().len() > 2
+            && !site.word().contains(char::is_lowercase)
+            && site.node.tree.language != Language::Go;
+        let variant = node.parent().filter(|it| it.kind() == Kind::Variant);
+        let outer = scopes::enclosing(node, Kind::Function).filter(|_| node.kind() == Kind::Function);
+        match variant.or_else(|| self.owner(site.node)) {
+            Some(class) if !is_constant && outer.is_none_or(|it| it.index < class.index) => {
+                match self.declarer(site, class) {
+                    Some(held @ Held::Model(..)) => {
+                        self.of_holder(site, held, Part::Member(None), Default::default)
+                    }
+                    Some(Held::Class(declarer, _)) => self.of_own_member(site, declarer, node),
+                    _ => self.of_own_member(site, class, node),
+                }
+            }
+            _ => site.other(Claim::OwnName),
+        }
+    }
+
+    /// A method is an accessor only if its class has the field, or has no fields at all, as an interface does.
+    fn of_own_member(&self, site: &Site<'a>, class: Node<'a>, node: Node<'a>) -> Judged<'a> {
+        let fields = members::own(class);
+        let has_field = fields.iter().any(|it| crate::spelling::letters(it.name) == site.field);
+        let is_property = node.all(Role::Attribute).any(|it| it.text().contains("roperty"));
+        let is_named = || class.name().is_some_and(|name| !self.schemas.called(name).is_empty());
+        if has_field || is_property || node.kind() != Kind::Function || is_named() {
+            self.of_member_of(site, class)
+        } else {
+            site.judged(Verdict::Other(Claim::OwnName), Part::Member(Some(class)))
+        }
+    }
+
+    fn of_case(&self, site: &Site<'a>, case: Node<'a>) -> Judged<'a> {
+        let is_key = scopes::enclosing(case, Kind::Class).is_some_and(members::is_coding_keys);
+        let Some(class) = self.owner(case).filter(|_| is_key) else { return site.other(Claim::OwnName) };
+        let judged = self.of_member_of(site, class);
+        match case.get(Role::Value) {
+            None if site.written() == site.old => Judged { part: Part::Case(class), ..judged },
+            _ => judged,
+        }
+    }
+
+    fn of_access(&self, site: &Site<'a>, member: Node<'a>) -> Judged<'a> {
+        let Some(object) = self.object_of(member) else {
+            // Swift's `.name` is a case: of the coding keys, where a class is being read or written.
+            let class = self.serialiser(site, member);
+            return class.map_or_else(|| site.other(Claim::OwnName), |class| self.of_member_of(site, class));
+        };
+        if object.name() == Some("CodingKeys")
+            && let Some(class) = self.serialiser(site, member)
+        {
+            return self.of_member_of(site, class);
+        }
+        let is_free = object.kind() == Kind::Name && scopes::declaration(object).is_none();
+        let held = self.held(object);
+        if is_free && !held.has_fields() && scopes::import_of(object.text(), object).is_some() {
+            return site.other(Claim::Library);
+        }
+        if let Held::Class(class, _) = held
+            && let Some(method) = self.method(class, site.word())
+            && let Some(Held::Class(declarer, _)) = self.declarer(site, class)
+        {
+            return self.of_own_member(site, declarer, method);
+        }
+        self.of_holder(site, held, Part::Member(None), || outlines::of_object(site, object))
+    }
+
+    /// A keyword argument, a field of a construction, or a bare key of a map.
+    fn of_keyword(&self, site: &Site<'a>, pair: Node<'a>) -> Judged<'a> {
+        let (Some(whole), language) = (pair.parent(), site.node.tree.language) else {
+            return site.other(Claim::OwnName);
+        };
+        let is_map = whole.kind() == Kind::Map || callee_name(whole) == Some("dict");
+        let mut judged = match whole.kind() {
+            Kind::Attribute => return site.other(Claim::Library),
+            Kind::Map if !matches!(language, Language::Ruby | Language::Go | Language::CSharp) => {
+                return self.of_bare_name(site);
+            }
+            _ if is_map && language != Language::Go => self.of_literal(site, whole),
+            _ => self.of_argument(site, whole),
+        };
+        if pair.get(Role::Value).is_none() {
+            judged.reading.form =
+                if language == Language::Ruby { Form::ShorthandWithColon } else { Form::Shorthand };
+        }
+        judged
+    }
+
+    fn of_argument(&self, site: &Site<'a>, call: Node<'a>) -> Judged<'a> {
+        let made = if call.kind() == Kind::Map { self.expected(call) } else { self.made_by(call) };
+        let functions = match made {
+            Held::Class(class, _) if call.kind() == Kind::Call => {
+                let is_own = |it: &Node<'a>| {
+                    it.kind() == Kind::Function && is_constructor(*it) && self.owner(*it) == Some(class)
+                };
+                let copier = callee_name(call).and_then(|name| self.method(class, name));
+                copier.into_iter().chain(class.descendants().filter(is_own)).collect()
+            }
+            Held::Unknown => self.functions(call),
+            _ => Vec::new(),
+        };
+        let is_labelled = |it: &Node| {
+            it.get(Role::Alias).or(it.get(Role::Name)).is_some_and(|name| name.text() == site.word())
+        };
+        let parameter = functions.iter().flat_map(|it| it.all(Role::Parameter)).find(is_labelled);
+        if let Some(name) =
+            parameter.filter(|it| it.get(Role::Object).is_none()).and_then(|it| it.get(Role::Name))
+        {
+            return variable(site, name);
+        }
+        let held = made.or(|| self.body_of(call));
+        let is_parameter = self.operation(call).is_some_and(|(operation, _)| {
+            let query = &self.schemas.index.api.operations[operation].query;
+            query.iter().any(|it| crate::spelling::letters(it) == site.field)
+        });
+        if is_parameter {
+            return site.other(Claim::Parameter);
+        }
+        self.of_holder(site, held, Part::Member(None), || outlines::of_literal(site, call))
+    }
+
+    fn of_bare_name(&self, site: &Site<'a>) -> Judged<'a> {
+        let (name, language) = (site.node, site.node.tree.language);
+        if let Some(declared) = scopes::declaration(name) {
+            return variable(site, declared);
+        }
+        let is_type = name.text().starts_with(char::is_uppercase) && !matches!(language, Language::CSharp);
+        if !scopes::has_implicit_this(language) || is_type || scopes::import_of(name.text(), name).is_some() {
+            return site.other(Claim::OwnName);
+        }
+        // In `it.apply { name = … }` the lambda's own object comes first.
+        let lambda = scopes::enclosing(name, Kind::Function)
+            .filter(|it| it.name().is_none() && language == Language::Kotlin);
+        let scoped = lambda.map(|it| self.given_to(it)).filter(|held| match held {
+            Held::Class(class, _) => self.declarer(site, *class).is_some(),
+            Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, &site.field).is_some()),
+            _ => false,
+        });
+        let outer = std::iter::successors(self.owner(name), |&class| self.owner(class));
+        let mut declaring = outer.take(4).filter(|&class| self.declarer(site, class).is_some());
+        match scoped
+            .or_else(|| declaring.next().map(|class| Held::Class(class, None)))
+            .unwrap_or_else(|| self.this(name))
+        {
+            Held::Class(class, _) if self.declarer(site, class).is_some() => {
+                match (self.method(class, site.word()), self.declarer(site, class)) {
+                    (Some(method), Some(Held::Class(declarer, _))) => {
+                        self.of_own_member(site, declarer, method)
+                    }
+                    _ => self.of_holder(site, Held::Class(class, None), Part::Member(None), Default::default),
+                }
+            }
+            model @ Held::Model(..) => self.of_holder(site, model, Part::Member(None), Default::default),
+            _ if lambda.is_some() && name.role() != Role::Callee => {
+                self.guess(site, &Default::default(), Part::Member(None))
+            }
+            _ => site.other(Claim::OwnName),
+        }
+    }
+}
+
+fn variable<'a>(site: &Site<'a>, declared: Node<'a>) -> Judged<'a> {
+    site.judged(Verdict::Other(Claim::OwnName), Part::Variable(declared))
+}

@@ -1,0 +1,136 @@
+//! Reads the languages other than scripts, from the one tree that their front ends give.
+//!
+//! The files with candidates are parsed first. Judging them asks for types and functions by name, and the files
+//! that declare those are parsed for the next round.
+
+mod bindings;
+mod calls;
+mod conventions;
+mod declarations;
+mod identifiers;
+mod members;
+mod outlines;
+mod owners;
+mod resolver;
+mod schemas;
+mod scopes;
+mod sites;
+mod strings;
+mod types;
+mod values;
+mod whole;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+use thymus_syntax::{Kind, Language, Node, Tree};
+use typed_arena::Arena;
+
+use crate::app::{Candidates, Readings};
+use crate::spelling::letters;
+use crate::verdict::{Claim, Unread, Verdict};
+use crate::{App, Unparsed};
+use declarations::Declarations;
+use resolver::Resolver;
+pub use schemas::{Schemas, Tables};
+use sites::{Judged, Site};
+
+/// How many declarations deep a type is followed into other files.
+const ROUNDS: usize = 6;
+/// How many more files one search may bring in. Past it a type stays unknown, which can only make a doubt.
+const FILES_A_SEARCH: usize = 400;
+
+pub fn language(path: &str) -> Option<Language> {
+    Language::of_path(path).filter(|it| !it.is_script())
+}
+
+pub fn read(schemas: &Schemas, app: &App, candidates: &Candidates, readings: &mut Readings) {
+    let (texts, trees) = (Arena::new(), Arena::<Tree>::new());
+    let mut declarations = Declarations::default();
+    let files =
+        app.files.iter().enumerate().filter_map(|(file, it)| Some((file, language(it.path)?, it.text)));
+    let files: Vec<_> = files.collect();
+    let mut sites = Vec::new();
+    for (&(file, ..), parsed) in
+        files.iter().zip((app.parse)(&Vec::from_iter(files.iter().map(|it| (it.1, it.2)))))
+    {
+        let tree = match parsed {
+            Ok(tree) => &*trees.alloc(tree),
+            Err(reason) => {
+                readings.unparsed.push(Unparsed { file, offset: 0, reason });
+                continue;
+            }
+        };
+        declarations.add(app.files[file].path, tree);
+        sites.extend(candidates[file].iter().map(|candidate| {
+            let old = schemas.index.changes[candidate.change].old.as_str();
+            Site { file, candidate, node: tree.node_at(candidate.name.start), old, field: letters(old) }
+        }));
+    }
+
+    let mut seen: FxHashSet<String> = app.files.iter().map(|it| it.path.to_owned()).collect();
+    let mut searched = BTreeSet::new();
+    for round in 1.. {
+        let resolver = Resolver::new(schemas, &declarations);
+        let judged: Vec<_> = sites.iter().map(|site| (site, judge(&resolver, site))).collect();
+        let mut wanted = Vec::new();
+        for regex in declarations.searches(&mut searched).iter().filter(|_| round < ROUNDS) {
+            let found = (app.search)(regex)
+                .into_iter()
+                .filter(|path| language(path).is_some() && !seen.contains(path));
+            let found: Vec<_> = found.take(FILES_A_SEARCH).collect();
+            seen.extend(found.iter().cloned());
+            wanted.extend(found);
+        }
+        if wanted.is_empty() {
+            return conclude(&resolver, judged, readings);
+        }
+        let read = wanted.into_iter().filter_map(|path| Some((language(&path)?, (app.read)(&path)?, path)));
+        let read: Vec<_> = read.map(|it| &*texts.alloc(it)).collect();
+        let parsed = (app.parse)(&Vec::from_iter(read.iter().map(|it| (it.0, it.1.as_str()))));
+        // These hold no candidate, so one that fails only withholds evidence.
+        for (source, tree) in read.iter().zip(parsed).filter_map(|(source, tree)| Some((source, tree.ok()?)))
+        {
+            declarations.add(&source.2, trees.alloc(tree));
+        }
+    }
+}
+
+fn judge<'a>(resolver: &Resolver<'_, 'a>, site: &Site<'a>) -> Judged<'a> {
+    let in_error =
+        |node: Node| node.kind() == Kind::Error || node.parent().is_some_and(|it| it.kind() == Kind::Error);
+    match site.node.kind() {
+        Kind::Comment => site.other(Claim::Comment),
+        Kind::Text => resolver.of_string(site),
+        _ if in_error(site.node) => {
+            let reason = format!("`{}` is in code that is not valid", site.word());
+            site.judged(Verdict::Unread(Unread::Unparsed(reason)), sites::Part::None)
+        }
+        Kind::Name => resolver.of_identifier(site),
+        _ => site.other(Claim::OwnName),
+    }
+}
+
+fn conclude<'a>(resolver: &Resolver<'_, 'a>, judged: Vec<(&Site<'a>, Judged<'a>)>, readings: &mut Readings) {
+    let changes = resolver.schemas.index.changes;
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (site, judged) in judged {
+        let language = match site.node.tree.language {
+            Language::Kotlin => Language::Java,
+            language => language,
+        };
+        groups.entry((&site.field, language as u8)).or_default().push((site, judged));
+    }
+    for mut group in groups.into_values() {
+        whole::settle_strays(&mut group);
+        whole::keep_members_if_unsure(&mut group, changes);
+        let is_distinctive = resolver.is_distinctive(group[0].0);
+        whole::follow_parameters(&mut group, changes, is_distinctive);
+        for (site, mut judged) in group {
+            if judged.is_use() {
+                resolver.spell(site, &mut judged);
+            }
+            readings.by_place.insert((site.file, site.candidate.word.start), judged.reading);
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Whose field a name is, given what holds it.
+
+use thymus_syntax::{Kind, Node, Role};
+
+use super::members;
+use super::outlines;
+use super::resolver::{Held, Resolver};
+use super::schemas::Outline;
+use super::sites::{Judged, Part, Site};
+use super::values::field_keys;
+use crate::ShapeId;
+use crate::files::is_generated;
+use crate::index::words::{Rarity, rarity};
+use crate::spelling::letters;
+use crate::verdict::{Claim, Client, Doubt, Evidence, Verdict};
+
+impl<'a> Resolver<'_, 'a> {
+    /// The verdict on a field of these shapes, if any of them has it.
+    fn of_shapes(
+        &self,
+        site: &Site<'a>,
+        shapes: &[ShapeId],
+        evidence: Evidence,
+        part: Part<'a>,
+    ) -> Option<Judged<'a>> {
+        let (schemas, index) = (self.schemas, self.schemas.index);
+        let holders: Vec<_> =
+            shapes.iter().copied().filter(|&it| schemas.field(it, &site.field).is_some()).collect();
+        let changes: Vec<_> = holders.iter().map(|&it| schemas.change(it, &site.field)).collect();
+        let Some(change) = changes.iter().flatten().next().copied() else {
+            let claim = Claim::OtherSchema(index.api.shapes[*holders.first()?].name.clone());
+            return Some(site.judged(Verdict::Other(claim), part));
+        };
+        let agrees =
+            |it: &Option<usize>| it.is_some_and(|it| index.changes[it].new == index.changes[change].new);
+        let verdict =
+            if changes.iter().all(agrees) { Verdict::Use(evidence) } else { Verdict::Doubt(Doubt::Disputed) };
+        let mut judged = site.judged(verdict, part);
+        judged.reading.change = change;
+        Some(judged)
+    }
+
+    pub fn is_distinctive(&self, site: &Site) -> bool {
+        self.schemas.is_rare(site.candidate.change) && self.schemas.is_unanimous(site.candidate.change)
+    }
+
+    /// The verdict on the wire name of a field that a class declares.
+    pub fn of_class(&self, site: &Site<'a>, class: Node<'a>, part: Part<'a>) -> Judged<'a> {
+        let binding = self.binding(class, &site.field);
+        let bound = binding.and_then(|it| self.of_shapes(site, &it.shapes, it.evidence, part));
+        let mut judged = bound.unwrap_or_else(|| {
+            let verdict = match members::is_serialised(class) {
+                true if self.is_distinctive(site) => Verdict::Use(Evidence::Distinctive),
+                _ => Verdict::Other(Claim::OwnType(class.name().map(Into::into))),
+            };
+            site.judged(verdict, part)
+        });
+        judged.reading.holder = class.name().map(Into::into);
+        if is_generated(class.tree.text) {
+            judged.reading.client = Client::Generated;
+        }
+        judged
+    }
+
+    /// The verdict on a member that a class declares, or on one of its accessors.
+    pub fn of_member_of(&self, site: &Site<'a>, class: Node<'a>) -> Judged<'a> {
+        let part = Part::Member(Some(class));
+        let own = members::own(class);
+        let field = own.iter().find(|it| letters(it.name) == site.field);
+        let mut judged = self.of_class(site, class, part);
+        // A rename of case alone leaves the letters as they were.
+        if field.and_then(|it| members::wire_name(it.node)).is_some_and(|wire| letters(wire) != site.field) {
+            judged.reading.verdict = Verdict::Other(Claim::Mapped);
+        }
+        judged
+    }
+
+    /// The class, among a class and its parents, that declares a member.
+    pub fn declarer(&self, site: &Site<'a>, class: Node<'a>) -> Option<Held<'a>> {
+        let lineage = self.lineage(class);
+        let has_field = |held: &&Held<'a>| match held {
+            Held::Class(class, _) => members::own(*class).iter().any(|it| letters(it.name) == site.field),
+            Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, &site.field).is_some()),
+            _ => false,
+        };
+        let by_method =
+            || Some(Held::Class(self.owner(self.method(class, site.word())?.children().last()?)?, None));
+        lineage.iter().rev().find(has_field).cloned().or_else(by_method)
+    }
+
+    /// The verdict on a member or a key of a value. `outline` is asked for only where its type is not known.
+    pub fn of_holder(
+        &self,
+        site: &Site<'a>,
+        held: Held<'a>,
+        part: Part<'a>,
+        outline: impl FnOnce() -> Outline<'a>,
+    ) -> Judged<'a> {
+        let known = match &held {
+            &Held::Class(class, _) => match self.declarer(site, class) {
+                Some(Held::Class(class, _)) if part == Part::Wire => Some(self.of_class(site, class, part)),
+                Some(Held::Class(class, _)) => Some(self.of_member_of(site, class)),
+                Some(model) => return self.of_holder(site, model, part, outline),
+                // A dynamic language may make its members from the JSON.
+                None => Some(self.of_class(site, class, Part::Wire))
+                    .filter(|it| it.is_use() || members::own(class).len() > 1 && !self.is_distinctive(site)),
+            },
+            Held::Json(shapes) => self.of_shapes(site, shapes, Evidence::Endpoint, Part::Wire),
+            Held::Model(shapes, package) => {
+                let name = shapes.first().map(|&it| self.schemas.index.api.shapes[it].name.clone());
+                let evidence = Evidence::Type(name.clone().unwrap_or_default());
+                self.of_shapes(site, shapes, evidence, Part::Member(None)).map(|mut judged| {
+                    (judged.reading.holder, judged.reading.client) =
+                        (name, Client::Outside((*package).into()));
+                    judged
+                })
+            }
+            &Held::Literal(map) if part == Part::Wire => return self.of_literal(site, map),
+            Held::Foreign => Some(site.other(Claim::Library)),
+            _ => None,
+        };
+        known.unwrap_or_else(|| {
+            let mut outline = outline();
+            let Held::Packaged { name, package, is_client } = held else {
+                return self.guess(site, &outline, part);
+            };
+            (outline.names, outline.topics) = (vec![name], Vec::new());
+            let mut judged = self.guess(site, &outline, part);
+            match judged.reading.verdict {
+                Verdict::Use(Evidence::Distinctive | Evidence::Named(_)) if !is_client => {
+                    let is_named = matches!(judged.reading.verdict, Verdict::Use(Evidence::Named(_)));
+                    match (self.is_distinctive(site), is_named) {
+                        (true, true) => {}
+                        (true, false) => judged.reading.verdict = Verdict::Doubt(Doubt::Resembles),
+                        (false, _) => return site.other(Claim::Library),
+                    }
+                }
+                Verdict::Use(_) => {}
+                Verdict::Doubt(_) if is_client => {}
+                _ => return site.other(Claim::Library),
+            }
+            (judged.reading.holder, judged.reading.client) =
+                (Some(name.into()), Client::Outside(package.into()));
+            judged
+        })
+    }
+
+    /// The verdict on a key of a map that is written out.
+    pub fn of_literal(&self, site: &Site<'a>, map: Node<'a>) -> Judged<'a> {
+        if super::calls::is_parameters(map) && self.schemas.is_parameter(&site.field) {
+            return site.other(Claim::Parameter);
+        }
+        let expected = match self.expected(map) {
+            Held::Model(shapes, _) if site.written() == site.old => Held::Json(shapes),
+            held @ (Held::Class(..) | Held::Json(_) | Held::Model(..)) => held,
+            _ => self.serialiser(site, map).map_or(Held::Unknown, |class| Held::Class(class, None)),
+        };
+        self.of_holder(site, expected, Part::Wire, || outlines::of_literal(site, map))
+    }
+
+    /// The class round a node, if it declares the field and stands for a shape: its strings are its wire names.
+    pub fn serialiser(&self, site: &Site<'a>, node: Node<'a>) -> Option<Node<'a>> {
+        let outer = std::iter::successors(self.owner(node), |&class| self.owner(class)).take(3);
+        // A generator may put the code that reads a class into a function that is named after it.
+        let function = super::scopes::body(node);
+        let read = function.get(Role::Type).into_iter().chain(function.all(Role::Parameter).take(1));
+        let read = read.filter(|_| function.name().is_some_and(|name| name.contains("Json")));
+        let read =
+            read.filter_map(|it| if let Held::Class(class, _) = self.held(it) { Some(class) } else { None });
+        outer.chain(read).find(|&class| {
+            self.all_members(class)
+                .iter()
+                .any(|it| super::bindings::key(it) == site.field || letters(it.name) == site.field)
+                && self.binding(class, &site.field).is_some()
+        })
+    }
+
+    /// The verdict from names and siblings alone.
+    pub fn guess(&self, site: &Site<'a>, outline: &Outline<'a>, part: Part<'a>) -> Judged<'a> {
+        let likeness = self.schemas.likeness(outline, &site.field);
+        let name = outline.names.iter().copied().find(|name| !self.schemas.meant(name).is_empty());
+        let is_other_shape = likeness.is_some();
+        if let Some(judged) =
+            likeness.and_then(|it| self.of_shapes(site, &it.shapes, it.evidence(name), part))
+        {
+            return judged;
+        }
+        let is_parameter = self.schemas.is_parameter(&site.field)
+            && site.node.parent().is_none_or(|it| it.kind() != Kind::Member);
+        let is_called = site.node.parent().is_some_and(|it| it.role() == Role::Callee)
+            && field_keys(site.word()).len() == 1;
+        let verdict = match rarity(site.old) {
+            _ if self.is_distinctive(site) && !is_parameter => Verdict::Use(Evidence::Distinctive),
+            _ if is_other_shape => Verdict::Other(Claim::Unrelated),
+            Rarity::Compound => Verdict::Doubt(Doubt::Resembles),
+            Rarity::Plain if !is_called && self.schemas.is_unanimous(site.candidate.change) => {
+                Verdict::Doubt(Doubt::Resembles)
+            }
+            _ => Verdict::Other(Claim::Unrelated),
+        };
+        site.judged(verdict, part)
+    }
+}

@@ -1,0 +1,171 @@
+//! Keeps a patch whole: a member is renamed with all its uses, or only its wire name changes.
+
+use thymus_syntax::{Kind, Language, Node, Role};
+
+use super::calls::is_constructor;
+use super::sites::{Judged, Part, Site};
+use super::{members, scopes};
+use crate::Change;
+use crate::spelling::{Convention, letters};
+use crate::verdict::{Claim, Client, Doubt, Evidence, Form, Verdict};
+
+/// The sites of one old name in one language.
+pub type Group<'g, 'a> = [(&'g Site<'a>, Judged<'a>)];
+
+fn class_of(part: Part<'_>) -> Option<Node<'_>> {
+    match part {
+        Part::Member(class) => class,
+        Part::Case(class) => Some(class),
+        _ => None,
+    }
+}
+
+/// Whether a class says how a field is sent apart from what its member is called.
+pub fn states_wire_name(class: Node<'_>, site: &Site<'_>) -> bool {
+    let is_tagged =
+        |it: &members::Member| letters(it.name) == site.field && members::wire_name(it.node).is_some();
+    members::own(class).iter().any(is_tagged)
+        || members::coding_keys(class).is_some()
+        || class.descendants().any(|it| it.string() == Some(site.old))
+}
+
+/// Settles the members whose class is not known, by what the app's classes declare.
+pub fn settle_strays(group: &mut Group) {
+    let declared = || group.iter().filter_map(|(_, it)| Some((class_of(it.part)?, it)));
+    let renamed: Vec<_> = declared().filter(|it| it.1.is_use()).filter_map(|it| it.0.name()).collect();
+    let is_outside = |it: &Judged| matches!(it.reading.client, Client::Outside(_));
+    let has_model = !renamed.is_empty() || group.iter().any(|it| it.1.is_use() && is_outside(&it.1));
+    let is_mapped = declared().any(|it| it.1.reading.verdict == Verdict::Other(Claim::Mapped));
+    let is_claim = |it: &&(&Site, Judged)| {
+        class_of(it.1.part).is_some() && matches!(it.1.reading.verdict, Verdict::Other(_))
+    };
+    let claimed: Vec<_> = group.iter().filter(is_claim).map(|it| it.0.word()).collect();
+    for (site, judged) in group.iter_mut().filter(|it| it.1.part == Part::Member(None) && !is_outside(&it.1))
+    {
+        let is_near_model = || {
+            scopes::body(site.node)
+                .descendants()
+                .any(|it| it.kind() == Kind::Name && renamed.contains(&it.text()))
+        };
+        judged.reading.verdict = match judged.reading.verdict {
+            Verdict::Use(_) | Verdict::Doubt(_) if is_mapped && !has_model => Verdict::Other(Claim::Mapped),
+            Verdict::Use(Evidence::Distinctive) if claimed.contains(&site.word()) => {
+                Verdict::Doubt(Doubt::Disputed)
+            }
+            Verdict::Other(Claim::Unrelated)
+                if site.word() != "new" && is_accessor(site) && is_near_model() =>
+            {
+                Verdict::Doubt(Doubt::Untraced)
+            }
+            _ => continue,
+        };
+    }
+}
+
+/// Whether a member is read or set, and not a method that happens to have the field's name.
+fn is_accessor(site: &Site) -> bool {
+    let member = site.node.parent().filter(|it| it.kind() == Kind::Member);
+    member.is_some_and(|it| it.role() != Role::Callee || site.word() != site.written())
+}
+
+/// Leaves the members as they are if some use of them is in doubt and their wire names can change alone.
+pub fn keep_members_if_unsure(group: &mut Group, changes: &[Change]) {
+    let is_member = |it: &Judged| matches!(it.part, Part::Member(_) | Part::Case(_));
+    let members = || group.iter().filter(|it| is_member(&it.1));
+    let new = |it: &Judged| changes[it.reading.change].new.as_deref();
+    let needs_value = |it: &Judged| {
+        it.is_use()
+            && matches!(it.part, Part::Case(_))
+            && new(it).is_some_and(|new| Convention::Camel.spell(new) != new)
+    };
+    let is_unsure =
+        members().any(|it| it.1.is_doubt() && class_of(it.1.part).is_none() || needs_value(&it.1));
+    let mut classes =
+        members().filter(|it| it.1.is_use()).filter_map(|it| Some((class_of(it.1.part)?, it))).peekable();
+    let can_keep = classes.peek().is_some()
+        && classes.all(|(class, (site, judged))| new(judged).is_some() && states_wire_name(class, site))
+        && !members().any(|it| it.1.is_use() && matches!(it.1.reading.client, Client::Outside(_)));
+    if is_unsure && can_keep {
+        for (_, judged) in
+            group.iter_mut().filter(|it| is_member(&it.1) && (it.1.is_use() || it.1.is_doubt()))
+        {
+            match judged.part {
+                Part::Case(_) => (judged.reading.form, judged.part) = (Form::CaseWithoutValue, Part::Wire),
+                _ => judged.reading.verdict = Verdict::Other(Claim::Mapped),
+            }
+        }
+    }
+}
+
+/// Renames each parameter that is only handed on to a renamed field, as its developers would.
+pub fn follow_parameters(group: &mut Group, changes: &[Change], is_distinctive: bool) {
+    while let Some((declared, source)) = next_follower(group, changes, is_distinctive) {
+        let (change, client) = (group[source].1.reading.change, group[source].1.reading.client.clone());
+        for (site, judged) in group.iter_mut() {
+            let is_shorthand = matches!(judged.reading.form, Form::Shorthand | Form::ShorthandWithColon);
+            if judged.part == Part::Variable(declared) {
+                let reading = &mut judged.reading;
+                (reading.verdict, reading.change, reading.client) =
+                    (Verdict::Use(Evidence::Follows), change, client.clone());
+            }
+            if is_shorthand && judged.is_use() && scopes::declaration(site.node) == Some(declared) {
+                judged.reading.form = Form::Identifier;
+            }
+        }
+    }
+}
+
+fn next_follower<'a>(
+    group: &Group<'_, 'a>,
+    changes: &[Change],
+    is_distinctive: bool,
+) -> Option<(Node<'a>, usize)> {
+    let use_at = |node: Node| {
+        group.iter().position(|it| {
+            it.1.is_use()
+                && it.0.node.tree.text.as_ptr() == node.tree.text.as_ptr()
+                && node.range().contains(&it.0.candidate.word.start)
+        })
+    };
+    group.iter().filter(|it| !it.1.is_use()).find_map(|(site, judged)| {
+        let parameter = site
+            .node
+            .parent()
+            .filter(|it| it.kind() == Kind::Parameter && judged.part == Part::Variable(site.node))?;
+        let function = parameter.parent()?;
+        // Callers that give it by keyword must all be found.
+        let has_keywords = !matches!(site.node.tree.language, Language::Go | Language::Java | Language::Rust);
+        let is_model_code = is_constructor(function)
+            || function.name().is_some_and(|it| letters(it).ends_with(&site.field) || it.starts_with("copy"));
+        let source = scopes::references(site.node).find_map(|it| use_at(destination(it)?))?;
+        let new = letters(changes[group[source].1.reading.change].new.as_deref()?);
+        let is_taken = |it: Node| it.kind() == Kind::Name && new != site.field && letters(it.text()) == new;
+        let is_formatted =
+            |it: Node| it.kind() == Kind::Text && it.text().contains(&format!("{{{}", site.word()));
+        let is_shorthand = |it: Node| {
+            it.role() == Role::Key
+                && it.parent().is_some_and(|it| it.kind() == Kind::Pair)
+                && use_at(it).is_none()
+        };
+        let is_free = !function.descendants().any(|it| is_taken(it) || is_formatted(it))
+            && !scopes::references(site.node).any(is_shorthand);
+        (is_free && (is_model_code || is_distinctive && has_keywords && function.name().is_some()))
+            .then_some((site.node, source))
+    })
+}
+
+/// The key, member or setter that a variable is put into.
+fn destination(reference: Node<'_>) -> Option<Node<'_>> {
+    let mut value = reference;
+    while let Some(outer) = value.parent().filter(|it| matches!(it.kind(), Kind::Choice | Kind::Cast)) {
+        value = outer;
+    }
+    let place = value.parent()?;
+    let target = match place.kind() {
+        Kind::Pair => return place.get(Role::Key),
+        Kind::Assignment if value.role() == Role::Value => place.get(Role::Target)?,
+        Kind::Call if value.role() == Role::Argument => place.get(Role::Callee)?,
+        _ => return None,
+    };
+    target.get(Role::Name).or(target.get(Role::Key)).or(Some(target))
+}
