@@ -7,6 +7,7 @@ use oxc_allocator::Allocator;
 use crate::app::Readings;
 use crate::candidates::{self, Candidate, Spellings};
 use crate::index::Index;
+use crate::spelling::letters;
 use crate::verdict::{Claim, Doubt, Evidence, Reading, Unread, Verdict};
 use crate::{Api, App, Change, Place, Ruling, Source, Traced, repair, scripts, text, typed};
 
@@ -88,7 +89,13 @@ impl<'a> Tracer<'a> {
         let (mut verdict, mut edit) = (reading.verdict.clone(), None);
         if let (Some(new), Verdict::Use(_) | Verdict::Doubt(_)) = (&change.new, &verdict) {
             let new = repair::respelt(text, candidate, &reading, (&change.old, new));
-            if new == text[candidate.name.clone()] {
+            // A new name such as `isStarred` reads as an accessor of the old one.
+            let word = letters(&text[candidate.word.clone()]);
+            if new == text[candidate.name.clone()]
+                || word != letters(&change.old)
+                    && word.ends_with(&letters(&new))
+                    && letters(&new).len() > letters(&change.old).len()
+            {
                 verdict = Verdict::Other(Claim::Current);
             } else if matches!(verdict, Verdict::Use(_)) {
                 match repair::edit(text, candidate, reading.form, &new) {

@@ -101,6 +101,12 @@ fn judge<'a>(resolver: &Resolver<'_, 'a>, site: &Site<'a>) -> Judged<'a> {
         |node: Node| node.kind() == Kind::Error || node.parent().is_some_and(|it| it.kind() == Kind::Error);
     match site.node.kind() {
         Kind::Comment => site.other(Claim::Comment),
+        // `isActive` is no accessor of `active` where the API has both.
+        _ if letters(site.word()) != site.field
+            && !resolver.schemas.holders(&letters(site.word())).is_empty() =>
+        {
+            site.other(Claim::OtherSchema(String::new()))
+        }
         Kind::Text => resolver.of_string(site),
         _ if in_error(site.node) => {
             let reason = format!("`{}` is in code that is not valid", site.word());

@@ -78,7 +78,10 @@ pub fn of_object<'a>(site: &Site<'a>, object: Node<'a>) -> Outline<'a> {
         inner.chain(outer).filter(|it| it.kind() == Kind::Call && it.all(Role::Argument).count() == 1);
     let is_setter =
         object.parent().and_then(Node::parent).is_some_and(|it| it.all(Role::Argument).count() == 1);
-    let set = links.filter(|_| is_setter).filter_map(callee_name).map(|it| field_name(it).unwrap_or(it));
+    let set = links
+        .filter(|&it| is_setter && looked_up(it).is_none())
+        .filter_map(callee_name)
+        .map(|it| field_name(it).unwrap_or(it));
     outline(site, names(object), read.chain(set))
 }
 

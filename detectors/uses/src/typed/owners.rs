@@ -10,7 +10,7 @@ use super::sites::{Judged, Part, Site};
 use super::values::field_keys;
 use crate::ShapeId;
 use crate::files::is_generated;
-use crate::index::words::{Rarity, rarity};
+use crate::index::words::{Rarity, is_http_member, rarity};
 use crate::spelling::letters;
 use crate::verdict::{Claim, Client, Doubt, Evidence, Verdict};
 
@@ -177,6 +177,10 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The verdict from names and siblings alone.
     pub fn guess(&self, site: &Site<'a>, outline: &Outline<'a>, part: Part<'a>) -> Judged<'a> {
+        let is_http = outline.names.first().is_some_and(|name| self.schemas.index.meaning(name).http);
+        if is_http && part != Part::Wire && is_http_member(site.old) {
+            return site.other(Claim::Library);
+        }
         let likeness = self.schemas.likeness(outline, &site.field);
         let name = outline.names.iter().copied().find(|name| !self.schemas.meant(name).is_empty());
         let is_other_shape = likeness.is_some();

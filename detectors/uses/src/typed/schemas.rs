@@ -179,7 +179,7 @@ impl<'a> Schemas<'a> {
         let is_all = outline.is_whole && seen > 0 && shared.len() == seen && seen + 1 == size;
         let is_most = shared.len() >= 2 && (shared.len() + 1) * 4 >= size * 3;
         match naming {
-            Naming::Exact => (shared.len() + 1) * 3 > seen,
+            Naming::Exact => (shared.len() + 1) * 3 > seen.min(size),
             Naming::Loose => shared.len() * 2 >= seen,
             Naming::Topic => !shared.is_empty() && shared.len() * 3 >= seen * 2,
             Naming::None => {
