@@ -1,4 +1,5 @@
 //! Small apps in `cases/`, with their uses marked: `«name»` gets an edit, and `‹name›` a location only.
+//! An app may spell out its edits: `«name→new»`.
 //!
 //! `=== title` starts an app, and `--- path` one of its files.
 
@@ -22,7 +23,9 @@ fn apps() -> Vec<(String, Files)> {
 }
 
 fn unmarked(marked: &Files) -> Files {
-    marked.iter().map(|(path, text)| (path.clone(), text.replace(['«', '»', '‹', '›'], ""))).collect()
+    let without_new =
+        |text: &str| -> String { text.split('»').map(|it| it.split('→').next().unwrap()).collect() };
+    marked.iter().map(|(path, text)| (path.clone(), without_new(text).replace(['«', '‹', '›'], ""))).collect()
 }
 
 fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Place) -> String) -> Files {
@@ -39,8 +42,11 @@ fn rewritten(files: &Files, traced: &Traced, replace: impl Fn(&str, &Place) -> S
 fn faults(marked: &Files) -> Vec<String> {
     let files = unmarked(marked);
     let traced = forum::trace(&files);
-    let mark = |name: &str, found: &Place| {
-        if found.edit.is_some() { format!("«{name}»") } else { format!("‹{name}›") }
+    let spells_out = marked.iter().any(|file| file.1.contains('→'));
+    let mark = |name: &str, found: &Place| match &found.edit {
+        Some(edit) if spells_out => format!("«{name}→{}»", edit.new),
+        Some(_) => format!("«{name}»"),
+        None => format!("‹{name}›"),
     };
     let mut faults = Vec::new();
     for ((path, wanted), (_, got)) in marked.iter().zip(rewritten(&files, &traced, mark)) {

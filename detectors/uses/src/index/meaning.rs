@@ -43,7 +43,11 @@ impl Index<'_> {
 fn meaning(index: &Index, name: &str) -> Meaning {
     let nouns = words::nouns(name);
     let Some(last) = nouns.last() else { return Meaning::default() };
-    let core = words::core(&nouns);
+    let mut core = words::core(&nouns);
+    // `PostType` is a post's type, but `postType` a kind of post.
+    if last == "type" && !core.is_empty() && !words::is_capitalised(name) {
+        core.push(last);
+    }
     let mut meaning = Meaning {
         shapes: Vec::new(),
         definite: core.last().is_some_and(|noun| noun.len() > 2 && !words::is_vague(noun)),

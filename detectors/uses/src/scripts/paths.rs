@@ -38,7 +38,15 @@ pub fn is_script(path: &str) -> bool {
 }
 
 pub fn is_markup(path: &str) -> bool {
-    matches!(extension(path), "vue" | "svelte" | "astro" | "riot" | "html" | "hbs")
+    matches!(
+        extension(path),
+        "vue" | "svelte" | "astro" | "riot" | "html" | "hbs" | "handlebars" | "mustache"
+    ) || is_served(path)
+}
+
+/// Whether a file is a template that a server fills.
+pub fn is_served(path: &str) -> bool {
+    matches!(extension(path), "njk" | "nunjucks" | "liquid" | "ejs" | "twig")
 }
 
 pub fn is_data(path: &str) -> bool {

@@ -147,7 +147,7 @@ fn names_fields(name: &str) -> bool {
         ["mat", "column", "def"] | [.., "displayed", "column"] => false,
         ["data", "index" | "key"] | [.., "order" | "group" | "track", "by"] | ["row", "key"] => true,
         ["item" | "option" | "bind", "text" | "title" | "label" | "value" | "key"]
-        | ["prop" | "property"] => true,
+        | ["prop" | "property" | "source"] => true,
         _ => nouns.iter().any(|noun| matches!(*noun, "field" | "column" | "accessor" | "mask" | "sort")),
     }
 }

@@ -21,6 +21,8 @@ const SHAPES: &[(&str, &str)] = &[
     ("Account", "email token handle bio image"),
     ("UpdateAccount", "email password handle bio image"),
     ("Board", "id:int name image postsCount:int rank:int"),
+    ("Parcel", "id delivered_at weight_grams:int courier_name recipient tracking_code"),
+    ("Problem", "startLine:int startColumn:int endLine:int endColumn:int message warning:bool"),
     ("_post", "post:Post"),
     ("_posts", "posts:Post postsCount:int"),
     ("_newPost", "post:NewPost"),
@@ -45,6 +47,9 @@ const OPERATIONS: &[[&str; 5]] = &[
     ["PUT", "/account", "updateAccount", "_account", "_updateAccount"],
     ["GET", "/boards/{id}", "getBoard", "Board", ""],
     ["GET", "/pinned", "getPinned", "Post", ""],
+    ["GET", "/parcels/{id}", "getParcel", "Parcel", ""],
+    ["POST", "/parcels", "createParcel", "", "Parcel"],
+    ["GET", "/problems", "listProblems", "Problem", ""],
 ];
 
 /// Shapes, old name, new name. `rank` is removed.
@@ -55,6 +60,9 @@ const CHANGES: &[(&str, &str, &str)] = &[
     ("Member", "followed", "isFollowed"),
     ("Member Account UpdateAccount", "image", "avatarUrl"),
     ("Board", "rank", ""),
+    ("Parcel", "delivered_at", "delivered_time"),
+    ("Parcel", "recipient", "recipient_name"),
+    ("Problem", "startLine", "start_line"),
 ];
 
 fn shape(name: &str) -> Option<usize> {

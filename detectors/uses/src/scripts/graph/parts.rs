@@ -222,6 +222,8 @@ pub enum Written {
     Input,
     /// `exists(a, "name")`, a key only where `a.name` is read too.
     Beside,
+    /// The string that maps a member to the wire.
+    WireName,
     /// `a.getName()`, with the node of the method.
     Accessor(Id),
     /// `[{ name: "name" }]`: one of a list of strings that may stand for keys.

@@ -125,6 +125,8 @@ impl<'a> Reader<'_, 'a> {
                 Argument::StringLiteral(specifier) => self.import(self.unquote(specifier.span)),
                 _ => UNKNOWN,
             },
+            (_, "FormData") if call.arguments.is_empty() => self.new_form_data(),
+            (Some(receiver), "append" | "set") if self.append(call, receiver) => UNKNOWN,
             (_, "formData" | "FormData" | "URLSearchParams" | "Headers" | "URL" | "querySelector") => FOREIGN,
             (_, "getElementById" | "createElement" | "querySelectorAll") => FOREIGN,
             (None, "defineProps" | "$props") => {
@@ -174,6 +176,14 @@ impl<'a> Reader<'_, 'a> {
             }
             (_, name) if is_outside && passes_through(name) && first != EMPTY => first,
             (_, name) if is_outside && runs_function(name) => self.run(call),
+            // `sortBy(posts, post => …)`, as lodash has them.
+            (_, name)
+                if is_outside && iterates(name).is_some() && self.function_at(call.argument(1)).is_some() =>
+            {
+                self.iterate(first, call.argument(1), iterates(name)?)
+            }
+            // A factory of test data stands for what it makes: `Factory.define<Post>(() => ({ … }))`.
+            (Some(_), "define") if is_outside && call.takes_function() => self.graph.call(first, &[]),
             (
                 None,
                 "register" | "watch" | "setValue" | "getValues" | "setFieldValue" | "useField"
@@ -242,6 +252,10 @@ impl<'a> Reader<'_, 'a> {
                 "push" | "unshift" | "add" | "next" | "set" if call.arguments.len() == 1 => {
                     self.graph.agree(first, receiver);
                     self.graph.fall_back(first, receiver, receiver);
+                }
+                "build" | "buildList" | "params" => {
+                    self.graph.agree(call.arguments.last().copied().unwrap_or(EMPTY), receiver);
+                    self.graph.fall_back(receiver, result, call.callee);
                 }
                 "patchValue" | "setValue" | "reset" => self.graph.agree(first, receiver),
                 "parse" | "parseAsync" | "safeParse" | "validate" | "cast" | "pick" | "omit" => {

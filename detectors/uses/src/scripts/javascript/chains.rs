@@ -14,6 +14,7 @@ impl<'a> Reader<'_, 'a> {
         while let Some(token) = tokens.next() {
             match token {
                 Token::Word(name) if after_dot => {
+                    self.roles.note(self.range(name), Role::Member);
                     value = self.graph.read(value, self.place(name), Written::Member)
                 }
                 // A key or an argument's name is not a value.

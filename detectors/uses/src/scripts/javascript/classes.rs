@@ -198,6 +198,7 @@ impl<'a> Reader<'_, 'a> {
         match name {
             "propTypes" | "defaultProps" => self.prop_types(node),
             "properties" => self.disown(node),
+            "attributeTypeMap" => value.iter().for_each(|table| self.attribute_table(class, table)),
             _ => {}
         }
         self.graph.site(self.place(name), Owner::Object(class), written);

@@ -12,6 +12,8 @@ const STAND_INS: &[(&str, &str)] = &[
     ("| ?", "|  "),
     ("(?{", "( {"),
     ("<*>", "   "),
+    ("<T: ", "<T= "),
+    (": any)", "     )"),
     ("<>(", "  ("),
     ("<*,", "<_,"),
     (", *>", ", _>"),
@@ -44,7 +46,7 @@ pub fn blank(text: &mut String, at: usize) -> bool {
         [b':', ..] => type_length(rest),
         // Variance, or a type that may be null.
         [b'+' | b'-' | b'?', ..] => 1,
-        _ => return false,
+        _ => return cast_before(&text[..at]).is_some_and(|colon| blank(text, colon)),
     };
     text.replace_range(at..at + length, &" ".repeat(length));
     true
@@ -63,4 +65,19 @@ fn type_length(text: &str) -> usize {
         depth < 0 || depth == 0 && matches!(byte, b',' | b';')
     };
     text.bytes().enumerate().find(ends).map_or(text.len(), |(at, _)| at)
+}
+
+/// The colon of the cast that ends a text, which the parser took for a function's parameter: `(a: B)`.
+fn cast_before(text: &str) -> Option<usize> {
+    let (mut depth, mut colon) = (0, None);
+    for (at, byte) in text.trim_end().strip_suffix(')')?.bytes().enumerate().rev() {
+        match byte {
+            b')' | b']' | b'}' => depth += 1,
+            b'(' | b'[' | b'{' if depth == 0 => break,
+            b'(' | b'[' | b'{' => depth -= 1,
+            b':' if depth == 0 => colon = Some(at),
+            _ => {}
+        }
+    }
+    colon
 }

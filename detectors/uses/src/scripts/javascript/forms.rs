@@ -2,7 +2,10 @@
 
 use super::invocation::Invocation;
 use super::reader::Reader;
-use crate::scripts::graph::{Id, Origin, Sort, UNKNOWN, Written};
+use crate::scripts::graph::{Id, Origin, Owner, Sort, UNKNOWN, Written};
+
+/// The name of the object that stands for an empty `FormData`.
+const FORM_DATA: &str = "formData";
 
 /// What a tag says of the form control that it is.
 #[derive(Default)]
@@ -77,6 +80,21 @@ impl<'a> Reader<'_, 'a> {
         let form = self.graph.cast(if is_group { call.argument(0) } else { UNKNOWN }, call.type_argument);
         self.graph.flow(form, self.form);
         if is_group { form } else { self.form_state() }
+    }
+
+    pub(super) fn new_form_data(&mut self) -> Id {
+        let object = self.graph.new_object(Sort::Literal, FORM_DATA, self.file);
+        self.graph.object(object).node
+    }
+
+    /// Reads `data.append("title", title)` as a key of a `FormData`. False if the receiver is none.
+    pub(super) fn append(&mut self, call: &Invocation, receiver: Id) -> bool {
+        let made = self.graph.sources(receiver).find_map(|source| self.graph.literal(source));
+        let object = made.filter(|&object| self.graph.object(object).name == FORM_DATA);
+        let (Some(object), Some(key)) = (object, self.first_string(call)) else { return false };
+        self.graph.site(self.place(key), Owner::Object(object), Written::Quoted);
+        self.graph.add_slot(object, key, UNKNOWN);
+        true
     }
 
     /// What a form library hands to a component.

@@ -5,7 +5,7 @@ use oxc_ast::ast::*;
 use super::invocation::Invocation;
 use super::known::{self, Keyed};
 use super::reader::Reader;
-use crate::scripts::graph::{Id, Origin, Owner, Place, Rule, UNKNOWN, Written, is_constant};
+use crate::scripts::graph::{Id, ObjectId, Origin, Owner, Place, Rule, UNKNOWN, Written, is_constant};
 use crate::scripts::roles::Role;
 
 /// The member by which a list of columns is given the rows of its table.
@@ -39,7 +39,7 @@ impl<'a> Reader<'_, 'a> {
             let of = self.graph.local(self.unquote(of.span));
             self.mention(of, self.unquote(key.span));
         }
-        let how = known::keyed(call.name)?;
+        let how = known::keyed(call.name).filter(|_| self.function_at(call.argument(1)).is_none())?;
         let is_function = call.name == "$set"
             || self.graph.at(call.receiver.unwrap_or(call.callee)).is_outside() && call.syntax.len() > 1;
         let leads_with_key = !self.texts_of(call.syntax.first()?).is_empty();
@@ -96,6 +96,21 @@ impl<'a> Reader<'_, 'a> {
             let fields = self.graph.local("");
             names.into_iter().for_each(|name| _ = self.graph.read(fields, self.place(name), Written::Listed));
             columns.into_iter().for_each(|column| self.graph.add_property(column, ROWS, fields));
+        }
+    }
+
+    /// `[{ name: "dueOn", baseName: "due_on" }]`, by which a class from openapi-generator maps its members.
+    pub(super) fn attribute_table(&mut self, class: ObjectId, table: &Expression) {
+        let Expression::ArrayExpression(rows) = table else { return };
+        for row in &rows.elements {
+            let ArrayExpressionElement::ObjectExpression(row) = row else { continue };
+            let mut names = row.properties.iter().filter_map(|it| self.text_of(&it.as_property()?.value));
+            if let (Some(member), Some(wire)) = (names.next(), names.next()) {
+                self.graph.site(self.place(member), Owner::Object(class), Written::Quoted);
+                if member == wire {
+                    self.graph.site(self.place(wire), Owner::Object(class), Written::WireName);
+                }
+            }
         }
     }
 

@@ -15,7 +15,17 @@ pub fn passes_through(name: &str) -> bool {
         || matches!(name, "freeze" | "stringify" | "objectContaining" | "arrayContaining" | "Some" | "Ok")
         || matches!(name, "object" | "strictObject" | "looseObject" | "array" | "shape" | "exact" | "arrayOf")
         || matches!(name, "optional" | "nullable" | "Object" | "Array" | "Record" | "Struct" | "pickBy")
-        || matches!(name, "omitBy" | "zodResolver" | "yupResolver" | "valibotResolver" | "toTypedSchema")
+        || matches!(
+            name,
+            "omitBy"
+                | "chain"
+                | "compact"
+                | "uniq"
+                | "zodResolver"
+                | "yupResolver"
+                | "valibotResolver"
+                | "toTypedSchema"
+        )
 }
 
 /// Gives what the function among its arguments returns.
@@ -30,7 +40,7 @@ pub fn runs_function(name: &str) -> bool {
 pub fn keeps_receiver(name: &str) -> bool {
     matches!(name, "slice" | "concat" | "at" | "pop" | "shift" | "reverse" | "toReversed" | "flat")
         || matches!(name, "toPromise" | "toArray" | "asObservable" | "asReadonly" | "unwrap" | "getValue")
-        || matches!(name, "getRawValue" | "catch" | "finally" | "toJS" | "toJSON" | "unwrapOr")
+        || matches!(name, "getRawValue" | "value" | "catch" | "finally" | "toJS" | "toJSON" | "unwrapOr")
         || matches!(name, "optional" | "nullable" | "nullish" | "partial" | "strict" | "passthrough")
         || matches!(name, "required" | "array" | "defined" | "describe")
 }
@@ -42,7 +52,8 @@ pub fn iterates(name: &str) -> Option<bool> {
         | "select" => Some(true),
         "forEach" | "filter" | "find" | "findLast" | "findIndex" | "some" | "every" | "sort" | "toSorted"
         | "subscribe" | "tap" | "each" | "takeWhile" | "sortBy" | "update" | "done" | "success"
-        | "refine" | "superRefine" | "actions" | "views" => Some(false),
+        | "groupBy" | "keyBy" | "countBy" | "orderBy" | "uniqBy" | "sumBy" | "minBy" | "maxBy" | "reject"
+        | "partition" | "findLastIndex" | "refine" | "superRefine" | "actions" | "views" => Some(false),
         _ => None,
     }
 }

@@ -13,8 +13,8 @@ use crate::scripts::graph::{Id, UNKNOWN};
 use crate::scripts::json::Failure;
 use crate::scripts::roles::{Purpose, Role};
 
-/// How many places in one file can be Flow that only the parser finds, as each costs a parse.
-const MOST_BLANKED: usize = 500;
+/// How many places in one file can be mended, as each costs a parse.
+const MOST_MENDED: usize = 500;
 
 fn parse<'t>(arena: &'t Allocator, text: &'t str, dialect: SourceType) -> Result<Program<'t>, Failure> {
     let options = ParseOptions {
@@ -41,25 +41,45 @@ fn parse_any<'t>(arena: &'t Allocator, text: &'t str, extension: &str) -> Result
         "ts" | "mts" | "cts" => [SourceType::ts(), SourceType::tsx(), SourceType::d_ts()],
         _ => [SourceType::jsx(), SourceType::tsx(), SourceType::cjs()],
     };
-    parse(arena, text, named).or_else(|failure| {
-        match others.iter().find_map(|&it| parse(arena, text, it).ok()) {
-            Some(program) => Ok(program),
-            None if !named.is_typescript() && flow_types::is_flow(text) => parse_flow(arena, text),
-            None => Err(failure),
+    let failure = match parse(arena, text, named) {
+        Ok(program) => return Ok(program),
+        Err(failure) => failure,
+    };
+    match others.iter().find_map(|&dialect| parse(arena, text, dialect).ok()) {
+        Some(program) => Ok(program),
+        None if !named.is_typescript() && flow_types::is_flow(text) => {
+            parse_mended(arena, flow_types::stand_in(text), SourceType::tsx(), |text, it| {
+                flow_types::blank(text, it.offset)
+            })
         }
-    })
+        None => parse_mended(arena, text.into(), named, blank_in_jsx_text).map_err(|_| failure),
+    }
 }
 
-fn parse_flow<'t>(arena: &'t Allocator, text: &str) -> Result<Program<'t>, Failure> {
-    let (mut stand_in, mut trial) = (flow_types::stand_in(text), Allocator::default());
-    for _ in 0..MOST_BLANKED {
+/// Compilers used to let a `>` stand in JSX text.
+fn blank_in_jsx_text(text: &mut String, failure: &Failure) -> bool {
+    let is_stray = failure.reason.contains("`&gt;`") && text.as_bytes().get(failure.offset) == Some(&b'>');
+    if is_stray {
+        text.replace_range(failure.offset..=failure.offset, " ");
+    }
+    is_stray
+}
+
+/// Parses a stand-in, in which `mend` blanks what the parser stops at, for as long as it can.
+fn parse_mended<'t>(
+    arena: &'t Allocator,
+    mut stand_in: String,
+    dialect: SourceType,
+    mend: impl Fn(&mut String, &Failure) -> bool,
+) -> Result<Program<'t>, Failure> {
+    let mut trial = Allocator::default();
+    for _ in 0..MOST_MENDED {
         trial.reset();
-        match parse(&trial, &stand_in, SourceType::tsx()).err() {
-            Some(failure) if flow_types::blank(&mut stand_in, failure.offset) => {}
-            _ => break,
+        if !parse(&trial, &stand_in, dialect).err().is_some_and(|failure| mend(&mut stand_in, &failure)) {
+            break;
         }
     }
-    parse(arena, arena.alloc_str(&stand_in), SourceType::tsx())
+    parse(arena, arena.alloc_str(&stand_in), dialect)
 }
 
 impl<'a> Reader<'_, 'a> {

@@ -65,7 +65,8 @@ impl<'a> Reader<'_, 'a> {
     fn addressed(&self, call: &Invocation) -> Option<usize> {
         let method = routes::method(call.name);
         let is_client = routes::is_client(call.name)
-            || method.is_some() && call.receiver.is_some_and(|of| routes::is_client(self.graph.at(of).name));
+            || (method.is_some() || self.first_string(call).and_then(routes::method).is_some())
+                && call.receiver.is_some_and(|of| routes::is_client(self.graph.at(of).name));
         if method.is_none() && !is_client {
             return None;
         }

@@ -15,7 +15,7 @@ use crate::scripts::json::{self, Failure};
 use crate::scripts::paths::{self, Paths};
 use crate::scripts::roles::{Role, Roles};
 use crate::scripts::templates;
-use crate::{App, Unparsed};
+use crate::{App, Source, Unparsed};
 
 /// What a file's path says.
 #[derive(Clone, Copy, Default)]
@@ -39,9 +39,10 @@ pub struct Facts<'a> {
 }
 
 /// Whether a candidate is spelt and placed so that it can be a field in a script, as `IMAGE` and `<body>` are not.
-fn may_be_field(index: &Index, text: &str, candidate: &Candidate) -> bool {
+fn may_be_field(index: &Index, Source { path, text }: &Source, candidate: &Candidate) -> bool {
     let (before, word) = (&text.as_bytes()[..candidate.word.start], &text[candidate.word.clone()]);
     match before {
+        [.., b'.'] if path.ends_with(".html") => true,
         [.., b'.'] if candidate.word != candidate.name => {
             !before.ends_with(b"this.") && index.old_capitalised_as(&text[candidate.name.clone()]).is_some()
         }
@@ -74,7 +75,7 @@ pub fn load<'a>(
     let imports = Imports::new(paths);
     for (file, source) in app.files.iter().enumerate().filter(|(_, source)| paths::is_read(source.path)) {
         let mut roles = std::mem::take(&mut facts.roles[file]);
-        if !candidates[file].iter().any(|candidate| may_be_field(index, source.text, candidate)) {
+        if !candidates[file].iter().any(|candidate| may_be_field(index, source, candidate)) {
             roles.note(0..source.text.len(), Role::OwnName);
         } else if let Err(Failure { offset, reason }) = facts.read(file as u32, &mut roles, &imports, arena) {
             facts.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
@@ -119,6 +120,7 @@ impl<'a> Facts<'a> {
             }
             "snap" => json::read_snapshots(reader.graph, reader.roles, file, text),
             "gjs" | "gts" => templates::read_embedded(&mut reader)?,
+            _ if paths::is_served(path) => templates::read_served(&mut reader),
             extension if paths::is_markup(path) => templates::read(&mut reader, extension)?,
             extension => reader.program(text, extension)?,
         }

@@ -217,8 +217,8 @@ impl<'g, 'a> Resemblance<'g, 'a> {
         points(vec![(called, ANY_POINTS)]) > points(Vec::new()) + 2
     }
 
-    /// The fit of an object's own name and keys.
-    pub fn of_object(&self, id: ObjectId, holders: &[Id], name: &'a str) -> Fit<'a> {
+    /// The fit of an object's own name and keys, and of those of the `host` that it is spread into.
+    pub fn of_object(&self, id: ObjectId, holders: &[Id], host: Option<ObjectId>, name: &'a str) -> Fit<'a> {
         let graph = self.graph;
         let object = graph.object(id);
         let mut clues = Clues { declared: true, is_key: true, ..Clues::default() };
@@ -237,6 +237,9 @@ impl<'g, 'a> Resemblance<'g, 'a> {
                 clues.keys.push((property.name, trails::kind(graph, property.node)));
             }
         }
+        let beside =
+            host.into_iter().flat_map(|host| &graph.object(host).properties).filter(|it| it.name != name);
+        clues.keys.extend(beside.map(|it| (it.name, trails::kind(graph, it.node))));
         let meaning = self.graph.index.meaning(object.name);
         let mut is_props = meaning.props;
         clues.names.push((object.name, ANY_POINTS));

@@ -17,6 +17,8 @@ pub fn trail(graph: &Graph, start: Id) -> Vec<Id> {
     while let Some(&node) = trail.get(at) {
         let wrapped = match graph.at(node).origin {
             Origin::Member(of) if words::is_wrapper(graph.at(node).name) => Some(of),
+            // A store keeps its records by id.
+            Origin::Member(of) if matches!(graph.at(node).name, "byId" | "byID" | "entities") => Some(of),
             _ => None,
         };
         for source in graph.sources(node).take(REACH).chain(wrapped) {

@@ -133,14 +133,11 @@ impl<'a> Template<'_, '_, 'a> {
 
     /// What a slot is given. In a table that is a row, under one of the names that tables have for it.
     fn slot_props(&mut self) -> Id {
-        let (props, reader) = (self.reader.graph.local(""), &mut *self.reader);
-        if let Some(rows) = reader.declared(ROWS) {
-            for name in ["item", "row", "record"] {
-                let row = reader.graph.member(props, name);
-                reader.graph.flow(rows, row);
-            }
-        }
-        props
+        let Some(rows) = self.reader.declared(ROWS) else { return self.reader.graph.local("") };
+        let (graph, file) = (&mut *self.reader.graph, self.reader.file);
+        let props = graph.new_object(Sort::Own, "slot", file);
+        ["item", "row", "record"].into_iter().for_each(|name| graph.add_property(props, name, rows));
+        graph.object(props).node
     }
 
     fn component(&self, tag: &str) -> Option<Id> {

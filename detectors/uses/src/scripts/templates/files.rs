@@ -1,5 +1,6 @@
 //! The files that hold templates, and their scripts.
 
+use super::served::read_statements;
 use super::tags::{Piece, Tags};
 use super::template::read_template;
 use crate::scripts::graph::{Id, Sort, UNKNOWN};
@@ -10,7 +11,7 @@ use crate::scripts::json::Failure;
 pub fn read(reader: &mut Reader, extension: &str) -> Result<(), Failure> {
     let dialect = match extension {
         "svelte" | "astro" | "riot" => Dialect::Braces,
-        "hbs" => Dialect::Handlebars,
+        "hbs" | "handlebars" | "mustache" => Dialect::Handlebars,
         _ => Dialect::Attributes,
     };
     let mut markup = reader.text;
@@ -23,7 +24,7 @@ pub fn read(reader: &mut Reader, extension: &str) -> Result<(), Failure> {
         reader.program(script, "ts")?;
         markup = rest;
     }
-    let is_component = !matches!(extension, "html" | "hbs");
+    let is_component = extension != "html" && dialect != Dialect::Handlebars;
     let mut tags = Tags::new(markup, dialect == Dialect::Braces);
     let mut unread = memchr::memmem::find_iter(markup.as_bytes(), "<script").count();
     while unread > 0
@@ -45,6 +46,9 @@ pub fn read(reader: &mut Reader, extension: &str) -> Result<(), Failure> {
     }
     let context = context(reader, is_component);
     read_template(reader, markup, dialect, context);
+    if extension == "html" {
+        read_statements(reader);
+    }
     Ok(())
 }
 

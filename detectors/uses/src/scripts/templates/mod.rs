@@ -4,7 +4,9 @@ mod attributes;
 mod blocks;
 mod brackets;
 mod files;
+mod served;
 mod tags;
 mod template;
 
 pub use files::{read, read_embedded, read_inline};
+pub use served::read_served;

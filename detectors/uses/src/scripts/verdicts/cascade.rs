@@ -66,6 +66,7 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
         self.spelt_for_itself(judged)
             .or_else(|| self.made_for_library(judged, fit))
             .or_else(|| self.distinctive(judged, fit))
+            .or_else(|| self.has_no_other_source(judged, fit))
             .or_else(|| self.resembles(judged, fit))
     }
 
@@ -86,7 +87,7 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
                 Some((Verdict::Use(evidence), Some(change)))
             }
             Standing::Contested(change) => Some((Verdict::Doubt(Doubt::Disputed), Some(change))),
-            Standing::Claimed(Claimant::App) | Standing::Apart => other(own_type()),
+            Standing::Claimed(Claimant::App | Claimant::ClosedCopy) | Standing::Apart => other(own_type()),
             Standing::Claimed(Claimant::Platform | Claimant::Library) => other(Claim::Library),
             Standing::Claimed(Claimant::Translation) => other(Claim::Prose),
             Standing::Claimed(Claimant::Schema(shape)) => {
@@ -129,12 +130,33 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
             (&self.judge.graph.index.changed[site.place.name], &self.usages[site.place.name]);
         let is_member = !matches!(site.written, Written::Accessor(_)) && self.string_role(judged).is_none();
         // A type with many keys of its own borrows this one, and may never meet the API.
-        let borrows = self.holder(judged).is_some() && fit.siblings.1 > fit.siblings.0.max(4);
+        let borrows = self.holder(judged).is_some() && fit.siblings.1 > 4;
         // An object's key may be on its way to a prop, which would keep its name.
         let is_free =
             !usage.is_claimed() && !fit.is_suspect && (owners.objects.is_empty() || !usage.is_own_prop);
         (changed.is_distinctive && is_member && is_free && !borrows && !fit.is_anchored())
             .then_some((Verdict::Use(Evidence::Distinctive), Some(changed.first_change)))
+    }
+
+    /// An ordinary word that only the changed schemas have is read, and no object of the app has it to give.
+    fn has_no_other_source(
+        &self,
+        judged @ Judged { site, owners, .. }: &Judged<'a>,
+        fit: Fit,
+    ) -> Option<Ruling> {
+        let (changed, usage) =
+            (&self.judge.graph.index.changed[site.place.name], &self.usages[site.place.name]);
+        let is_word = changed.is_exclusive && changed.rarity == Rarity::Plain;
+        let is_free = usage.is_sure && !usage.is_claimed() && !usage.is_in_doubt && !fit.is_suspect;
+        let is_read = owners.objects.is_empty()
+            && (site.written == Written::Listed
+                || matches!(self.string_role(judged), None | Some(Role::FieldName)));
+        (is_word
+            && is_free
+            && is_read
+            && fit.grade() == Grade::Doubtful
+            && !matches!(site.written, Written::Accessor(_)))
+        .then_some((Verdict::Use(Evidence::Distinctive), Some(fit.change)))
     }
 
     /// The last resort.
@@ -151,13 +173,6 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
                 (_, Why::RareName) => Evidence::Distinctive,
             }),
             _ if role.is_some() && owners.objects.is_empty() && changed.is_distinctive => return None,
-            (Grade::Doubtful, _)
-                if role == Some(Role::FieldName)
-                    && changed.is_exclusive
-                    && changed.rarity != Rarity::Common =>
-            {
-                return None;
-            }
             (Grade::Doubtful, _) if fit.is_disputed() => Verdict::Doubt(Doubt::Disputed),
             (Grade::Doubtful, _) => Verdict::Doubt(Doubt::Resembles),
             _ if fit.is_against() || fit.is_suspect => return other(Claim::Unrelated),

@@ -18,10 +18,10 @@ impl<'a> Judge<'_, 'a> {
         } else if self.libraries.literals.contains(&id) {
             return Standing::Claimed(Claimant::Library);
         }
-        let fit = self.resemblance.of_object(id, &self.holders[&id], name);
+        let fit = self.resemblance.of_object(id, &self.holders[&id], self.hosts.get(&id).copied(), name);
         let is_apart = || {
             !fit.whole && (self.adds_to_namesake(object, name) || self.is_own_type(object, name, fit))
-                || is_controller(object) && !fit.named && !fit.whole
+                || is_controller(object) && !fit.named && !fit.whole && !self.implements(id, name)
                 || fit.partial && (is_action(object) || self.is_envelope(id, name))
         };
         self.bound_by_endpoint(id, name, fit)
@@ -49,6 +49,13 @@ impl<'a> Judge<'_, 'a> {
         let shared = self.shared_keys(object, shape);
         self.of_shapes([shape].into_iter(), name)
             .filter(|_| shared > 1 && shared * 3 >= object.properties.len() * 2)
+    }
+
+    /// Whether a class has the key because a type that it is written for does.
+    fn implements(&self, class: ObjectId, name: &str) -> bool {
+        let types =
+            self.ties.pairs.iter().filter(|pair| pair.0 == class).map(|pair| self.graph.object(pair.1));
+        types.filter(|it| it.sort == Sort::Type).any(|it| it.property(name).is_some())
     }
 
     fn shared_keys(&self, object: &Object<'a>, shape: ShapeId) -> usize {

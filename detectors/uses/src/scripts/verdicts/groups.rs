@@ -35,7 +35,9 @@ impl<'a> Group<'a> {
         let is_excerpt = self.only_copies && self.made_in_product && partial && !named;
         if self.pooled.is_known() || !is_private && !is_excerpt {
             if self.shared { self.pooled.at_most_doubtful() } else { self.pooled }
-        } else if sent && !is_private {
+        } else if is_private {
+            Standing::Claimed(Claimant::ClosedCopy)
+        } else if sent {
             self.pooled.at_most_doubtful()
         } else {
             Standing::Claimed(Claimant::App)

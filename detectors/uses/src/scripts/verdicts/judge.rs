@@ -21,6 +21,10 @@ pub struct Judge<'f, 'a> {
     pub holders: FxHashMap<ObjectId, Vec<Id>>,
     /// The objects outside tests that have each old name.
     pub made: FxHashMap<&'a str, Vec<ObjectId>>,
+    /// The literal that each literal with only old names is spread into.
+    pub hosts: FxHashMap<ObjectId, ObjectId>,
+    /// Whether the API's field of a name goes into a crowded node, once that has been asked.
+    pub crowds: FxHashMap<(Id, &'a str), bool>,
 }
 
 /// Whose key a name is, for a given receiver.
@@ -33,7 +37,9 @@ pub struct Owners<'a> {
     pub guessed: Option<Standing<'a>>,
     /// The objects that it looks like, where its origin is unknown.
     pub twins: Vec<Twin>,
-    /// A limit kept some of its values from being followed.
+    /// The nodes on its way that more values reach than are followed.
+    pub crowds: Vec<Id>,
+    /// A limit kept a value that may be the API's from being followed.
     pub is_cut_short: bool,
 }
 
@@ -55,6 +61,8 @@ impl<'f, 'a> Judge<'f, 'a> {
             groups: Groups::default(),
             holders: FxHashMap::default(),
             made: FxHashMap::default(),
+            hosts: FxHashMap::default(),
+            crowds: FxHashMap::default(),
         }
     }
 

@@ -33,6 +33,14 @@ impl<'a> Judge<'_, 'a> {
                 }
             }
         }
+        for (host, object) in (0..).zip(&graph.objects).filter(|it| it.1.sort == Sort::Literal) {
+            let parts = object.bases.iter().flat_map(|&base| graph.values(base)).filter_map(Value::object);
+            let is_part = |&part: &ObjectId| {
+                let keys = graph.object(part).properties.len();
+                graph.object(part).sort == Sort::Literal && keys == names[part as usize].len() && keys > 0
+            };
+            self.hosts.extend(parts.filter(is_part).map(|part| (part, host)));
+        }
         let handed = self.handed_on();
         for (id, names) in (0..).zip(&names) {
             names.iter().for_each(|name| self.start_group(id, name, &handed));
@@ -74,6 +82,7 @@ impl<'a> Judge<'_, 'a> {
             shared: false,
             only_copies: !is_test
                 && object.bases.is_empty()
+                && !self.hosts.contains_key(&id)
                 && (object.sort == Sort::Type || made && is_copy),
         };
         self.groups.insert(id, name, group);

@@ -19,7 +19,10 @@ impl<'a> Judge<'_, 'a> {
         let owned: Vec<_> = sites.map(|site| (*site, self.owners(site))).collect();
         owned.iter().for_each(|(site, owners)| self.pool(site, owners));
         owned.iter().for_each(|(site, owners)| self.doubt_twins(site, owners));
-        let judged = |(site, owners)| Judged { standing: self.conclude(&site, &owners), site, owners };
+        let judged = |(site, mut owners): (Site<'a>, Owners<'a>)| {
+            owners.is_cut_short |= owners.crowds.iter().any(|&node| self.is_in_crowd(node, site.place.name));
+            Judged { standing: self.conclude(&site, &owners), site, owners }
+        };
         owned.into_iter().map(judged).collect()
     }
 
@@ -41,7 +44,7 @@ impl<'a> Judge<'_, 'a> {
             owners.known = owners.known.into_iter().chain(standing).reduce(|a, b| a.merge(b, index));
         };
         while let Some((node, is_parent)) = waiting.pop() {
-            owners.is_cut_short |= seen.len() > MOST_BASES || graph.is_crowded(node);
+            owners.is_cut_short |= seen.len() > MOST_BASES;
             if seen.len() > MOST_BASES || !seen.insert(node) {
                 continue;
             } else if node == FOREIGN {
@@ -90,6 +93,7 @@ impl<'a> Judge<'_, 'a> {
             Owner::Receiver(receiver) => receiver,
         };
         let cold = self.collect((receiver, false), name, &mut owners);
+        owners.crowds = cold.iter().copied().filter(|&node| graph.is_crowded(node)).collect();
         if owners.objects.iter().any(|&object| graph.object(object).sort != Sort::Literal) {
             return owners;
         }
@@ -111,6 +115,26 @@ impl<'a> Judge<'_, 'a> {
             owners.twins = self.resemblance.twins(receiver, site, made);
         }
         owners
+    }
+
+    /// Whether the API's field is among all that goes into a node which keeps only some of its values.
+    fn is_in_crowd(&mut self, crowded: Id, name: &'a str) -> bool {
+        if let Some(&known) = self.crowds.get(&(crowded, name)) {
+            return known;
+        }
+        let (mut waiting, mut seen, mut owners) = (vec![crowded], FxHashSet::default(), Owners::default());
+        while let Some(node) = waiting.pop() {
+            match self.graph.is_crowded(node) {
+                _ if !seen.insert(node) => {}
+                true => waiting.extend(self.graph.sources(node)),
+                false => _ = self.collect((node, false), name, &mut owners),
+            }
+        }
+        let objects =
+            owners.objects.iter().filter_map(|&object| Some(self.groups.get(object, name)?.standing()));
+        let is_in = objects.chain(owners.known).any(|standing| standing.grade() != Grade::Unlikely);
+        self.crowds.insert((crowded, name), is_in);
+        is_in
     }
 
     fn guess(&self, receiver: Id, site: &Site<'a>) -> Standing<'a> {

@@ -24,7 +24,9 @@ impl<'a> Cascade<'_, '_, 'a> {
                 Written::Shorthand => Form::Shorthand,
                 _ => Form::Quoted,
             };
-            let spelt = self.evident_convention(site.place.name, reading.change);
+            let spelt = (site.written == Written::WireName)
+                .then_some(Convention::Wire)
+                .or_else(|| self.evident_convention(site.place.name, reading.change));
             reading.convention =
                 Some(spelt.unwrap_or_else(|| self.holder_convention(judged, reading.change)));
             reading.client = self.client(judged);

@@ -9,6 +9,8 @@ use crate::scripts::resemblance::{Fit, Grade};
 pub enum Claimant {
     /// The app: a component's props, or a copy that it keeps.
     App,
+    /// A copy that the app keeps, all of whose readers are seen.
+    ClosedCopy,
     /// The browser, HTTP or a style sheet.
     Platform,
     /// A type that is imported from a library.

@@ -22,6 +22,13 @@ impl Cascade<'_, '_, '_> {
         let named: FxHashMap<_, _> = named.collect();
         for (candidate, role) in roles.iter() {
             let (Some(role), word) = (role, &text[candidate.word.clone()]) else { continue };
+            // A page may be the template of a server in another language, which spells members its own way.
+            let is_foreign = role == Role::Member
+                && candidate.word == candidate.name
+                && !self.judge.graph.index.is_old(word);
+            if is_foreign && self.judge.facts.paths.path(file as u32).ends_with(".html") {
+                continue;
+            }
             by_place.entry((file, candidate.word.start)).or_insert_with(|| {
                 let (verdict, change) = match named.get(word).filter(|_| role == Role::FieldName) {
                     Some(&change) => (Verdict::Use(Evidence::Follows), change),

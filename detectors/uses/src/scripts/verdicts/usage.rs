@@ -17,6 +17,12 @@ pub struct Usage {
     pub other_schema_in: FxHashSet<u32>,
     /// The files in which a component's props have it as the API's.
     pub spread_in: FxHashSet<u32>,
+    /// Whether an object that keeps the name can reach code where its origin is not seen.
+    is_kept_openly: bool,
+    /// Whether an object has the name, and may or may not be the API's.
+    pub is_in_doubt: bool,
+    /// Whether any place is surely the API's.
+    pub is_sure: bool,
     pub is_own_prop: bool,
     pub is_of_library: bool,
     pub is_translated: bool,
@@ -36,6 +42,7 @@ impl Usage {
             (Standing::Claimed(Claimant::Library), _) => self.is_of_library = true,
             (Standing::Claimed(Claimant::Schema(_)), _) => _ = self.other_schema_in.insert(file),
             _ if standing.grade() == Grade::Sure => {
+                self.is_sure = true;
                 self.is_declared |= standing.is_anchored()
                     && (standing.is_known() || object.is_some_and(|object| object.is_declared()));
                 self.is_named |= standing.is_anchored() && owners.objects.is_empty();
@@ -44,13 +51,17 @@ impl Usage {
                 }
             }
             (_, Some(TAG)) => self.is_own_prop = true,
-            (_, Some(_)) if standing.grade() == Grade::Unlikely => _ = self.kept_in.insert(file),
+            (_, Some(_)) if standing.grade() == Grade::Unlikely => {
+                self.kept_in.insert(file);
+                self.is_kept_openly |= !matches!(standing, Standing::Claimed(Claimant::ClosedCopy));
+            }
+            (_, Some(_)) => self.is_in_doubt = true,
             _ => {}
         }
     }
 
     /// Whether anything in the app or its imports has data under this name that is not the API's.
     pub fn is_claimed(&self) -> bool {
-        self.is_of_library || !self.kept_in.is_empty()
+        self.is_of_library || self.is_kept_openly
     }
 }
