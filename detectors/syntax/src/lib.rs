@@ -18,4 +18,4 @@ mod tree;
 
 pub use language::Language;
 pub use parse::parse;
-pub use tree::{Kind, Node, Role, Tree};
+pub use tree::{Entry, Kind, Node, Role, Tree};

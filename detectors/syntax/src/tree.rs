@@ -126,7 +126,7 @@ pub enum Role {
 
 /// One node as it is stored.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub kind: Kind,
     pub role: Role,
     pub start: u32,
@@ -148,7 +148,8 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub(crate) fn new(language: Language, text: &'a str, entries: Vec<Entry>) -> Self {
+    /// For a reader of text that has no grammar.
+    pub fn new(language: Language, text: &'a str, entries: Vec<Entry>) -> Self {
         let is_leaf = |(entry, index): (&Entry, u32)| {
             (entry.after == index + 1 && entry.start < entry.end).then_some(index)
         };
