@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
 use thymus_openapi::change::{Change, Kind, Pairing, Part};
 use thymus_openapi::escape_glob;
 use thymus_sdk::prelude::*;
 use thymus_uses::Client;
 
 use crate::findings::{FEW, UNSURE, count, first_few, name, renames};
-use crate::{lookup::Site, reasons};
+use crate::{changes::statement, lookup::Site, reasons};
 
 /// A renamed line is one removed and one added; the rest is room for an agent to wrap it.
 const LINES_A_RENAME: u32 = 4;
@@ -191,12 +190,8 @@ impl Cause<'_> {
     }
 
     fn how_to_confirm(&self) -> String {
-        let entry = |change: &&Change| {
-            let (schema, old) = lost(change)?;
-            let [schema, old, new] = [schema, old, change.new_name()?].map(Value::from);
-            Some(format!("{{ schema = {schema}, old = {old}, new = {new} }}"))
-        };
-        let entries: Vec<_> = self.changes.iter().filter(|it| !it.is_sure()).filter_map(entry).collect();
+        let entries: Vec<_> =
+            self.changes.iter().filter(|it| !it.is_sure()).filter_map(|it| statement(it)).collect();
         format!(
             "The rename is a suggestion. To confirm it once, for every app, add `renames = [{}]` to the check's \
              settings. If the field was removed, leave out `new`.",

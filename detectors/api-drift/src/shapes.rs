@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use thymus_openapi::{Kinds, SchemaId, Spec};
+use thymus_openapi::{Kinds, SchemaId, Spec, change::Place};
 use thymus_uses::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
 
 /// A field to look for.
@@ -42,7 +42,7 @@ pub fn describe(spec: &Spec, wanted: &[Wanted]) -> (Api, Vec<Change>) {
         query: operation
             .parameters
             .iter()
-            .filter(|it| it.place == "query")
+            .filter(|it| it.place == Place::Query)
             .map(|it| it.name.clone())
             .collect(),
     });

@@ -1,51 +1,21 @@
 //! Traces the changes into each app, and accounts for what it did not read.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use thymus_openapi::change::Change;
-use thymus_openapi::{Apps, Spec};
+use thymus_openapi::Apps;
 use thymus_sdk::{Explanation, prelude::*};
 use thymus_uses::{Tracer, candidates};
 
+use crate::changes::Changes;
 use crate::code::Code;
 use crate::lookup::{self, Lookup};
-use crate::memory::Drift;
 use crate::settings::Settings;
 use crate::shapes::{self, Wanted};
-use crate::{Look, fields, findings, reasons};
+use crate::{fields, findings, reasons};
 
-/// What tracing tells the memory.
-pub struct Outcome {
-    pub saw_every_app: bool,
-    /// The indices of the drifts that some app is behind on.
-    pub used: HashSet<usize>,
-}
-
-fn adapted(drift: &Drift) -> Change {
-    use thymus_openapi::change::{Doubt, Kind, Pairing, Part, Reason};
-    let it = &drift.difference;
-    let kind = match &it.change {
-        thymus_openapi::Change::Renamed { new, confidence, .. } => {
-            let mut pairing = Pairing::because(Reason::SameWords);
-            pairing.doubts.extend((*confidence < 0.5).then_some(Doubt::Partial));
-            Kind::Renamed { new: new.clone(), pairing }
-        }
-        thymus_openapi::Change::Removed { maybe } => Kind::Removed { maybe: maybe.clone() },
-        _ => Kind::Retyped { old: Default::default(), new: Default::default() },
-    };
-    let part = Part::Field { schema: it.schema.clone(), name: it.field.clone() };
-    Change { part, kind, reach: [].into(), holders: Vec::new(), source: it.source.clone() }
-}
-
-pub fn apps(
-    run: &mut Run,
-    settings: &Settings,
-    spec: &Spec,
-    apps: &Apps,
-    drifts: &[Drift],
-    look: &Look,
-) -> Result<Outcome> {
-    let all: Vec<_> = drifts.iter().map(adapted).collect();
+pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &Changes) -> Result {
+    let (spec, drifts) = (&look.spec, &look.drifts);
+    let all: Vec<_> = drifts.iter().map(|drift| drift.change.clone()).collect();
     let wanted = drifts.iter().zip(&all).filter_map(|(drift, change)| {
         let (schema, old) = fields::lost(change)?;
         Some((change, Wanted { schema, old, new: change.new_name(), siblings: &drift.siblings }))
@@ -57,7 +27,7 @@ pub fn apps(
     let (api, changes) = if wanted.is_empty() { Default::default() } else { shapes::describe(spec, &wanted) };
     let tracer = Tracer::new(&api, &changes);
     let lookup = Lookup::new(run, &code, &tracer, &wanted, &rulings)?;
-    let unprobed = look.failures.iter().flat_map(|it| &it.fields).map(String::as_str);
+    let unprobed = look.gaps.iter().flat_map(|it| &it.fields).map(String::as_str);
     let unseen = code.search(run, &candidates::regexes(unprobed))?;
 
     for (app, paths) in &apps.files {
@@ -65,7 +35,7 @@ pub fn apps(
         let lookup::Found { sites, mut gaps } = lookup.trace(run, app);
         fields::findings(app, &losses, &all, &sites).into_iter().for_each(|finding| run.report(finding));
         if let Some(path) = paths.iter().find(|path| unseen.contains(*path)) {
-            gaps.push(format!("{path} may use fields of an operation whose probe failed"));
+            gaps.push(format!("{path} may use fields that were not compared, as {}", look.gaps[0].cause));
         }
         gaps.extend(code.unsearched_in(app).iter().map(|(path, why)| format!("{path} {why}")));
         if !gaps.is_empty() {
@@ -73,7 +43,7 @@ pub fn apps(
         }
         tell_left_out(run, &code, app);
     }
-    Ok(Outcome { saw_every_app: false, used: HashSet::new() })
+    Ok(())
 }
 
 /// Says how many of an app's files hold a changed name and were left out, and why.

@@ -52,8 +52,8 @@ fn refreshing_the_spec_hides_nothing_until_no_code_uses_the_old_name() {
     assert_eq!(run(&host), [BEHIND]);
     app(&host, "a", "dueOn");
     assert_eq!(run(&host), NOTHING);
-    app(&host, "b", "due_on");
-    assert_eq!(run(&host), NOTHING, "it was forgotten");
+    app(&host, "a", "due_on");
+    assert_eq!(run(&host), [BEHIND], "the fix was reverted");
 }
 
 #[test]

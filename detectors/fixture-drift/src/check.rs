@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use thymus_openapi::{
-    Aliases, Change, Difference, Field, Kinds, Sample, Schema, Spec, Visit, observe, pointer_step,
+    Aliases, Field, Misfit, Sample, Schema, Spec, Visit,
+    change::{self, Pairing, Type},
+    observe, pointer_step,
 };
 
 use crate::infer::Part;
@@ -24,26 +26,30 @@ pub enum Kind {
     /// The fixture has the key `old` where the spec has this field.
     Renamed {
         old: String,
-        confidence: f64,
-        reasons: Vec<String>,
+        pairing: Pairing,
     },
     Unknown,
     Missing,
-    /// With what is wrong, as the end of a sentence.
-    Mistyped(String),
+    /// `old` is its key, where that is not yet the spec's.
+    Misfit {
+        misfit: Misfit,
+        expected: Type,
+        old: Option<String>,
+    },
 }
 
-/// For a schema's name and a field's, the rename that was inferred for it.
-type Renames = HashMap<(String, String), Difference>;
+/// For a schema's name and a field's, the key that stands for it and why.
+type Renames = HashMap<(String, String), (String, Pairing)>;
 
 pub fn parts(spec: &Spec, parts: &[Part]) -> Vec<Fault> {
     let (renames, aliases) = renames(spec, parts);
     let mut faults = Vec::new();
     for part in parts {
         for (pointer, value) in roots(spec, part) {
-            if !spec.admits(part.schema, value) {
+            if let Some(kind) =
+                misfit(spec, &Field { schema: part.schema, nullable: true, ..Field::default() }, value, None)
+            {
                 let schema = spec.schemas[part.schema].name.clone();
-                let kind = Kind::Mistyped(mistyped(spec, part.schema, value));
                 faults.push(Fault { pointer: pointer.clone(), schema, field: String::new(), kind });
             }
             spec.walk(part.schema, value, &aliases, |visit| {
@@ -83,16 +89,19 @@ fn renames(spec: &Spec, parts: &[Part]) -> (Renames, Aliases) {
                     if unknown.is_empty() || !weighed.insert((schema, object.keys().collect::<Vec<_>>())) {
                         return;
                     }
-                    let seen = observe(
-                        spec,
-                        &[Sample { source: "", schema, value: &Value::Object(object.clone()) }],
-                    );
-                    let own = |it: &Difference| {
-                        it.schema == spec.schemas[schema].name
-                            && it.new_name().is_some_and(|key| unknown.contains(&key))
-                    };
-                    for rename in seen.differences.into_iter().filter(own) {
-                        renames.entry((rename.schema.clone(), rename.field.clone())).or_insert(rename);
+                    let value = &Value::Object(object.clone());
+                    for seen in
+                        observe(spec, &[Sample { reply: None, schema, nullable: false, value }]).changes
+                    {
+                        if let (
+                            change::Part::Field { schema: owner, name },
+                            change::Kind::Renamed { new, pairing },
+                        ) = (seen.part, seen.kind)
+                            && owner == spec.schemas[schema].name
+                            && unknown.contains(&new.as_str())
+                        {
+                            renames.entry((owner, name)).or_insert((new, pairing));
+                        }
                     }
                 });
             }
@@ -100,8 +109,7 @@ fn renames(spec: &Spec, parts: &[Part]) -> (Renames, Aliases) {
         if renames.len() == aliases.len() {
             break;
         }
-        aliases =
-            renames.iter().filter_map(|(key, it)| Some((key.clone(), it.new_name()?.to_owned()))).collect();
+        aliases = renames.iter().map(|(field, (key, _))| (field.clone(), key.clone())).collect();
     }
     (renames, aliases)
 }
@@ -117,26 +125,26 @@ fn object(spec: &Spec, renames: &Renames, pointer: &str, visit: &Visit, faults: 
         visit.unknown.iter().copied().filter(|key| !key.starts_with(['$', '/', '#'])).collect();
     for field in &schema.fields {
         if let Some(value) = visit.object.get(&field.name) {
-            if let Some(wrong) = wrong_value(spec, field, value) {
-                add(Some(&field.name), &field.name, Kind::Mistyped(wrong));
+            if let Some(kind) = misfit(spec, field, value, None) {
+                add(Some(&field.name), &field.name, kind);
             }
             continue;
         }
         let rename =
             (!unknown.is_empty()).then(|| renames.get(&(schema.name.clone(), field.name.clone()))).flatten();
-        match rename.map(|rename| &rename.change) {
-            Some(Change::Renamed { new: old, confidence, reasons }) if unknown.contains(&old.as_str()) => {
+        match rename {
+            Some((old, pairing)) if unknown.contains(&old.as_str()) => {
                 unknown.retain(|key| key != old);
-                let kind =
-                    Kind::Renamed { old: old.clone(), confidence: *confidence, reasons: reasons.clone() };
-                match wrong_value(spec, field, &visit.object[old]) {
-                    Some(wrong) => {
-                        add(Some(old), &field.name, Kind::Mistyped(format!("is still `{old}`, and {wrong}")))
-                    }
-                    None => add(Some(old), &field.name, kind),
-                }
+                let renamed = || Kind::Renamed { old: old.clone(), pairing: pairing.clone() };
+                add(
+                    Some(old),
+                    &field.name,
+                    misfit(spec, field, &visit.object[old], Some(old)).unwrap_or_else(renamed),
+                );
             }
-            _ if is_owed(schema, field, visit) => add(None, &field.name, Kind::Missing),
+            _ if is_owed(schema, field, visit) && !spec.is_withheld(field) => {
+                add(None, &field.name, Kind::Missing)
+            }
             _ => {}
         }
     }
@@ -145,27 +153,14 @@ fn object(spec: &Spec, renames: &Renames, pointer: &str, visit: &Visit, faults: 
     }
 }
 
-/// A request has no read-only fields, and a reply no write-only ones.
+/// A request has no read-only fields.
 fn is_owed(schema: &Schema, field: &Field, visit: &Visit) -> bool {
     let is_reply =
         || schema.fields.iter().any(|field| field.read_only && visit.object.contains_key(&field.name));
-    field.required && !field.write_only && (!field.read_only || is_reply())
+    field.required && (!field.read_only || is_reply())
 }
 
-fn wrong_value(spec: &Spec, field: &Field, value: &Value) -> Option<String> {
-    let schema = &spec.schemas[field.schema];
-    if value.is_null() {
-        let allowed = field.nullable || spec.kinds(field.schema).is_any();
-        return (!allowed).then(|| "is null, which the spec does not allow".into());
-    }
-    if !spec.admits(field.schema, value) {
-        return Some(mistyped(spec, field.schema, value));
-    }
-    let same = |choice: &Value| choice == value || (choice.is_number() && choice.as_f64() == value.as_f64());
-    let listed = schema.choices.is_empty() || value.is_array() || schema.choices.iter().any(same);
-    (!listed).then(|| "has a value that the spec does not list".into())
-}
-
-fn mistyped(spec: &Spec, schema: usize, value: &Value) -> String {
-    format!("is {}, and the spec says {}", Kinds::describe(value), spec.describe(schema))
+fn misfit(spec: &Spec, field: &Field, value: &Value, old: Option<&String>) -> Option<Kind> {
+    let misfit = spec.misfit(field.schema, field.nullable, value)?;
+    Some(Kind::Misfit { misfit, expected: spec.type_of(field.schema), old: old.cloned() })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use thymus_openapi::Misfit;
 use thymus_sdk::prelude::*;
 
 use crate::{
@@ -11,6 +12,9 @@ use crate::{
 
 /// The rest are counted, so that one huge file cannot fill the report.
 const MAX_PLACES: usize = 100;
+const SURE: f64 = 0.95;
+/// Under the default `min-confidence`, so that a person looks first.
+const SUGGESTED: f64 = 0.45;
 
 pub fn of(fixture: &Fixture, spec: &str, faults: &[Fault]) -> Vec<Finding> {
     if faults.is_empty() {
@@ -56,9 +60,15 @@ pub fn of(fixture: &Fixture, spec: &str, faults: &[Fault]) -> Vec<Finding> {
             Repair::new(instructions).max_files(1).max_lines(2 * edits.len() as u32).edits(edits)
         });
         let key = format!("renamed {old} to {new}");
-        let schemas: BTreeMap<_, _> = faults.iter().map(|fault| (&fault.schema, &fault.kind)).collect();
-        let listed: Vec<_> =
-            schemas.keys().map(|schema| json!({"schema": schema, "old": old, "new": new})).collect();
+        let pairings = faults.iter().filter_map(|fault| match &fault.kind {
+            Kind::Renamed { pairing, .. } => Some((&fault.schema, pairing)),
+            _ => None,
+        });
+        let schemas: BTreeMap<_, _> = pairings.collect();
+        let listed: Vec<_> = schemas
+            .iter()
+            .map(|(schema, pairing)| json!({"schema": schema, "old": old, "new": new, "sure": pairing.is_sure()}))
+            .collect();
         let mut finding = Finding::new(path, &key, format!("{path} has `{old}` where the spec has `{new}`"))
             .group(key)
             .detail("Tests that use this fixture pass on data that the API does not send.")
@@ -66,10 +76,9 @@ pub fn of(fixture: &Fixture, spec: &str, faults: &[Fault]) -> Vec<Finding> {
             .locations(locations)
             .repair(repair)
             .extension("renames", listed);
-        for (schema, kind) in schemas {
-            let Kind::Renamed { confidence, reasons, .. } = kind else { continue };
-            finding.confidence = finding.confidence.min(*confidence);
-            finding = finding.evidence(format!("`{old}` is `{schema}.{new}`: {}", reasons.join("; ")), spec);
+        for (schema, pairing) in schemas {
+            finding.confidence = finding.confidence.min(if pairing.is_sure() { SURE } else { SUGGESTED });
+            finding = finding.evidence(format!("`{old}` is `{schema}.{new}`: {pairing}"), spec);
         }
         findings.push(finding);
     }
@@ -104,7 +113,16 @@ fn claim(Fault { schema, field, kind, .. }: &Fault) -> String {
     match kind {
         Kind::Unknown | Kind::Renamed { .. } => format!("`{field}` is unknown in `{schema}`"),
         Kind::Missing => format!("`{schema}.{field}` is required, and is missing"),
-        Kind::Mistyped(wrong) if field.is_empty() => format!("`{schema}` {wrong}"),
-        Kind::Mistyped(wrong) => format!("`{schema}.{field}` {wrong}"),
+        Kind::Misfit { misfit, expected, old } => {
+            let dot = if field.is_empty() { "" } else { "." };
+            let still = old.as_ref().map(|old| format!("is still `{old}`, and ")).unwrap_or_default();
+            let wrong = match misfit {
+                Misfit::Null => "is null, which the spec does not allow".to_owned(),
+                Misfit::Type(found) => format!("is {found}, and the spec says {expected}"),
+                Misfit::Unlisted => "has a value that the spec does not list".to_owned(),
+                Misfit::Format { expected, .. } => format!("does not have the format `{expected}`"),
+            };
+            format!("`{schema}{dot}{field}` {still}{wrong}")
+        }
     }
 }

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use crate::{Field, Schema, words};
+use crate::{
+    schema::{Field, Schema},
+    words,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -46,5 +49,31 @@ impl Form {
         };
         let by_name = || by_word(words::split(&field.name).last()?);
         by_word(&schema.format).or_else(|| Self::of(field.example.as_ref()?)).or_else(by_name)
+    }
+}
+
+/// Whether the text could have the format. Formats that are not known here take any text.
+pub fn fits(format: &str, text: &str) -> bool {
+    let expected = |form| Form::of(&text.into()).is_none_or(|found| found == form);
+    match format {
+        "date" | "date-time" => text.is_empty() || format_of(text) == format,
+        "uuid" => expected(Form::Uuid),
+        "email" => text.is_empty() || text.contains('@'),
+        "ipv4" => text.is_empty() || text.parse::<std::net::Ipv4Addr>().is_ok(),
+        "ipv6" => text.is_empty() || text.contains(':'),
+        "uri" | "url" => text.is_empty() || text.contains([':', '/', '.']),
+        _ => true,
+    }
+}
+
+/// The format that the text plainly has, or nothing.
+pub fn format_of(text: &str) -> &'static str {
+    match Form::of(&text.into()) {
+        Some(Form::Date) if text.len() == "2027-03-31".len() => "date",
+        Some(Form::Date) => "date-time",
+        Some(Form::Email) => "email",
+        Some(Form::Url) => "uri",
+        Some(Form::Uuid) => "uuid",
+        Some(Form::Plain) | None => "",
     }
 }

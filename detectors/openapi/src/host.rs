@@ -21,12 +21,17 @@ pub fn load_spec(run: &mut Run, source: &str) -> Result<Spec> {
 }
 
 fn read(run: &Run, file: &str) -> Result<String> {
-    if !is_url(file) {
-        return Ok(run.repo.read_text(file)?);
-    }
-    let reply = run.http.get(file)?;
-    ensure!(reply.is_success(), "the server answered {}", reply.status);
-    Ok(String::from_utf8(reply.body)?)
+    let bytes = if is_url(file) {
+        let reply = run.http.get(file)?;
+        ensure!(reply.is_success(), "the server answered {}", reply.status);
+        reply.body
+    } else {
+        run.repo.read(file)?
+    };
+    // A byte order mark overrules UTF-8.
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!is_malformed, "{file} is not {}", encoding.name());
+    Ok(text.into_owned())
 }
 
 /// A glob, or a list of globs.

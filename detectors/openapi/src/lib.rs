@@ -1,30 +1,41 @@
 //! Reads OpenAPI specs, and compares them with each other and with real data.
 //!
-//! [`Spec::load`] turns every dialect into one graph of schemas. [`compare`] lists what differs
-//! between two specs, and [`observe`] what differs between a spec and JSON values. Both tell a
-//! rename from an unrelated removal and addition by the same weighing of evidence.
+//! [`Spec::load`] turns every dialect into one graph of schemas. [`compare`] lists the changes between
+//! two specs, and [`observe`] those between a spec and JSON values. Both give [`change::Change`]s, and
+//! tell a rename from an unrelated removal and addition by the same weighing of evidence.
 
+mod carriers;
 pub mod change;
 mod compare;
-mod difference;
-mod document;
+mod comparison;
+mod deprecation;
 mod forms;
 mod host;
+mod kinds;
+mod limits;
+mod load;
+mod misfit;
+mod nesting;
 mod observe;
-mod operations;
-mod references;
+mod operation;
 mod rename;
-mod schemas;
+mod sampled;
+mod schema;
 mod spec;
-mod thesaurus;
 mod walk;
 pub mod words;
 
+pub use carriers::Carriers;
 pub use compare::compare;
-pub use difference::{Change, Comparison, Difference};
-pub use document::parse;
+pub use comparison::{Comparison, Unread};
+pub use deprecation::successor;
 pub use host::{Apps, Globs, digest, escape_glob, load_spec, within};
+pub use kinds::Kinds;
+pub use load::{base_path, is_url, parse, split_origin};
+pub use misfit::Misfit;
 pub use observe::{Sample, observe};
-pub use references::is_url;
-pub use spec::{Field, Kinds, Operation, Parameter, Schema, SchemaId, Spec};
+pub use operation::{Message, Operation, Parameter};
+pub use rename::{doubts, names_pairing};
+pub use schema::{Deprecation, Discriminator, Field, Schema, SchemaId};
+pub use spec::Spec;
 pub use walk::{Aliases, Visit, pointer_step};

@@ -1,89 +1,47 @@
 //! A spec as a graph of schemas, the same for every dialect.
+//!
+//! Checkpoints hold these types, so each new member needs a default.
 
-use std::{collections::HashSet, fmt};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    iter::successors,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// An index into [`Spec::schemas`].
-pub type SchemaId = usize;
+use crate::{
+    change::Type,
+    kinds::Kinds,
+    operation::Operation,
+    schema::{Field, Schema, SchemaId},
+};
+
+/// A list may hold itself.
+const MAX_TYPE_DEPTH: usize = 4;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Spec {
     pub schemas: Vec<Schema>,
     pub operations: Vec<Operation>,
+    /// What the API sends to its clients: webhooks and callbacks.
+    pub webhooks: Vec<Operation>,
+    /// Its first server's address, which may be a path alone.
+    pub server: Option<String>,
+    /// The host of each of its servers, in lower case and with no port.
+    pub hosts: Vec<String>,
     /// What comes before each operation's path, such as `/api/v2`.
     pub base_path: String,
+    /// Swagger 2.0 has no standard way to allow null.
+    pub is_swagger: bool,
     /// The path or URL of each file, the entry first.
     pub files: Vec<String>,
     /// Each reference that leads nowhere, and why. Its schema is [`Schema::unresolved`].
     pub unresolved: Vec<(String, String)>,
+    /// The paths whose operations are behind such a reference. An empty one stands for all.
+    pub unresolved_paths: Vec<String>,
     pub warnings: Vec<String>,
-}
-
-/// One schema, with references followed, `allOf` merged in and null branches left out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Schema {
-    /// Unique in the spec: `Invoice`, or for an inline schema where it is, as in `Invoice.lines[]`.
-    pub name: String,
-    /// Whether the spec gave it that name.
-    pub named: bool,
-    /// Some of it is behind a reference that leads nowhere, so a field's absence means nothing.
-    pub unresolved: bool,
-    pub kinds: Kinds,
-    pub fields: Vec<Field>,
-    pub items: Option<SchemaId>,
-    /// What its free keys hold, if it says that it has any.
-    pub others: Option<SchemaId>,
-    /// The branches of `oneOf` and `anyOf`.
-    pub variants: Vec<SchemaId>,
-    /// The values of `enum` or `const`.
-    pub choices: Vec<Value>,
-    pub format: String,
-    /// `pattern`, `maxLength` and the like, as text to compare.
-    pub constraints: String,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Field {
-    pub name: String,
-    pub schema: SchemaId,
-    pub required: bool,
-    pub nullable: bool,
-    pub read_only: bool,
-    pub write_only: bool,
-    pub description: String,
-    pub example: Option<Value>,
-    /// The same for every schema that inherits this field.
-    #[serde(skip)]
-    pub(crate) declaration: usize,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Operation {
-    /// In upper case.
-    pub method: String,
-    pub path: String,
-    pub id: String,
-    pub parameters: Vec<Parameter>,
-    pub request: Option<SchemaId>,
-    /// Each status that has a JSON body, as the spec writes it: `200`, `2XX`, `default`.
-    pub replies: Vec<(String, SchemaId)>,
-    /// The media type of its successful reply.
-    pub media_type: String,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    /// `path`, `query`, `header` or `cookie`.
-    pub place: String,
-    pub required: bool,
-    /// Its example, default or first choice.
-    pub example: Option<Value>,
 }
 
 impl Spec {
@@ -137,12 +95,53 @@ impl Spec {
         self.alternatives(id).into_iter().find_map(|id| self.schemas[id].items)
     }
 
-    /// Its type in words, such as `array of string`.
-    pub fn describe(&self, id: SchemaId) -> String {
-        match self.items(id).map(|items| self.kinds(items)) {
-            Some(items) if self.kinds(id) == Kinds::ARRAY && !items.is_any() => format!("array of {items}"),
-            _ => self.kinds(id).to_string(),
+    /// What its maps hold. An object with fields of its own is no map.
+    pub fn map_values(&self, id: SchemaId) -> Option<SchemaId> {
+        self.schemas[id].others.filter(|_| self.schemas[id].fields.is_empty())
+    }
+
+    pub fn type_of(&self, id: SchemaId) -> Type {
+        let inner = |&id: &SchemaId| self.items(id).or_else(|| self.map_values(id));
+        let levels: Vec<_> = successors(Some(id), inner).take(MAX_TYPE_DEPTH).collect();
+        let wrap =
+            |inner: Option<Type>, &id| Some(Type { kinds: self.kinds(id), inner: inner.map(Box::new) });
+        levels.iter().rev().fold(None, wrap).unwrap_or_default()
+    }
+
+    /// The values that it is limited to. Empty where some alternative takes any scalar.
+    pub fn choices(&self, id: SchemaId) -> Vec<&Value> {
+        let mut choices = Vec::new();
+        for schema in self.alternatives(id).into_iter().map(|id| &self.schemas[id]) {
+            let holds_scalars =
+                schema.variants.is_empty() && ![Kinds::OBJECT, Kinds::ARRAY].contains(&schema.kinds);
+            if holds_scalars && schema.choices.is_empty() && self.schemas[id].choices.is_empty() {
+                return Vec::new();
+            }
+            choices.extend(&schema.choices);
         }
+        choices
+    }
+
+    /// Whether a reply may lack the field even where it is required.
+    pub fn is_withheld(&self, field: &Field) -> bool {
+        field.write_only || self.schemas[field.schema].format == "password"
+    }
+
+    /// Whether a reference that leads nowhere hides some of what it may be.
+    pub fn is_unresolved(&self, id: SchemaId) -> bool {
+        self.alternatives(id).iter().any(|&id| self.schemas[id].unresolved)
+    }
+
+    /// The names of all the fields that a value of these schemas may hold.
+    pub fn field_names(&self, ids: impl IntoIterator<Item = SchemaId>) -> Vec<String> {
+        let schemas = ids.into_iter().flat_map(|id| self.reachable(id));
+        let names: BTreeSet<_> = schemas.flat_map(|id| &self.schemas[id].fields).map(|it| &it.name).collect();
+        names.into_iter().cloned().collect()
+    }
+
+    /// Each schema by its name.
+    pub fn ids(&self) -> HashMap<&str, SchemaId> {
+        self.schemas.iter().enumerate().map(|(id, schema)| (schema.name.as_str(), id)).collect()
     }
 
     pub fn find(&self, name: &str) -> Option<SchemaId> {
@@ -156,113 +155,5 @@ impl Spec {
             done += 1;
         }
         found
-    }
-}
-
-impl Schema {
-    pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name == name)
-    }
-
-    fn inner(&self) -> impl Iterator<Item = SchemaId> {
-        self.variants.iter().copied().chain(self.items).chain(self.others)
-    }
-}
-
-impl Operation {
-    /// As people write it: `GET /invoices/{id}`.
-    pub fn name(&self) -> String {
-        format!("{} {}", self.method, self.path)
-    }
-
-    /// Its method and path without the names of its parameters, which no client sees.
-    pub fn route(&self) -> String {
-        let literal = self.path.split('{').map(|part| part.split_once('}').map_or(part, |(_, rest)| rest));
-        format!("{} {}", self.method, literal.collect::<Vec<_>>().join("{}").trim_end_matches('/'))
-    }
-
-    /// The bodies of its successful replies. A `default` that stands alone is read as `2XX`.
-    pub fn successes(&self) -> impl Iterator<Item = SchemaId> {
-        self.replies.iter().filter(|(status, _)| status.starts_with('2')).map(|&(_, schema)| schema)
-    }
-
-    pub fn reply(&self, status: &str) -> Option<SchemaId> {
-        let find = |status: &str| self.replies.iter().find(|reply| reply.0 == status).map(|reply| reply.1);
-        find(status).or_else(|| find(&format!("{}XX", status.get(..1)?)))
-    }
-}
-
-/// A set of JSON types, null aside. The empty set stands for any type.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Kinds(u8);
-
-impl Kinds {
-    pub const ANY: Self = Self(0);
-    pub const STRING: Self = Self(1);
-    pub const INTEGER: Self = Self(2);
-    /// Every integer is a number.
-    pub const NUMBER: Self = Self(2 | 4);
-    pub const BOOLEAN: Self = Self(8);
-    pub const ARRAY: Self = Self(16);
-    pub const OBJECT: Self = Self(32);
-    const NAMES: [(&str, Self); 6] = [
-        ("string", Self::STRING),
-        ("number", Self::NUMBER),
-        ("integer", Self::INTEGER),
-        ("boolean", Self::BOOLEAN),
-        ("array", Self::ARRAY),
-        ("object", Self::OBJECT),
-    ];
-
-    pub fn named(name: &str) -> Self {
-        Self::NAMES.iter().find(|kind| kind.0.eq_ignore_ascii_case(name)).map_or(Self::ANY, |kind| kind.1)
-    }
-
-    pub fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::ANY,
-            Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(number) if number.as_f64().is_some_and(|n| n.fract() == 0.0) => Self::INTEGER,
-            Value::Number(_) => Self::NUMBER,
-            Value::String(_) => Self::STRING,
-            Value::Array(_) => Self::ARRAY,
-            Value::Object(_) => Self::OBJECT,
-        }
-    }
-
-    /// A value's type in words.
-    pub fn describe(value: &Value) -> String {
-        match value.as_array().into_iter().flatten().map(Self::of).fold(Self::ANY, Self::or) {
-            Self::ANY => Self::of(value).to_string(),
-            items => format!("array of {items}"),
-        }
-    }
-
-    pub fn is_any(self) -> bool {
-        self == Self::ANY
-    }
-
-    pub fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// Whether nothing says that a value of `other` is not one of these.
-    pub fn allows(self, other: Self) -> bool {
-        self.is_any() || self.or(other) == self
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.is_any() || other.is_any() || self.0 & other.0 != 0
-    }
-}
-
-impl fmt::Display for Kinds {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.is_any() {
-            return out.write_str("any type");
-        }
-        let shown = |kind: Self| self.allows(kind) && !(kind == Self::INTEGER && self.allows(Self::NUMBER));
-        let names: Vec<_> = Self::NAMES.iter().filter(|kind| shown(kind.1)).map(|kind| kind.0).collect();
-        out.write_str(&names.join(" or "))
     }
 }

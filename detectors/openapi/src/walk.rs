@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::{Field, Schema, SchemaId, Spec};
+use crate::{
+    schema::{Field, Schema, SchemaId},
+    spec::Spec,
+};
 
 /// For a schema's name and a field's, the key that the data has in its place.
 pub type Aliases = HashMap<(String, String), String>;
@@ -38,19 +41,23 @@ impl Spec {
         Walk { spec: self, aliases, pointer: String::new(), visit: &mut visit }.value(id, value);
     }
 
-    /// Whether the value has a type that the schema allows, and so have its items. Null has any type.
-    pub fn admits(&self, id: SchemaId, value: &Value) -> bool {
-        let items = || {
-            let lists: Vec<_> =
-                self.alternatives(id).iter().filter_map(|&id| self.schemas[id].items).collect();
-            let fits = |item| lists.iter().any(|&items| self.admits(items, item));
-            lists.is_empty() || value.as_array().into_iter().flatten().all(fits)
-        };
-        self.kinds(id).allows(crate::Kinds::of(value)) && (!value.is_array() || items())
-    }
-
     /// The variant that the object is, if one fits and fits better than the rest.
-    fn variant(&self, variants: &[SchemaId], object: &Map<String, Value>) -> Option<SchemaId> {
+    fn variant(
+        &self,
+        union: SchemaId,
+        variants: &[SchemaId],
+        object: &Map<String, Value>,
+    ) -> Option<SchemaId> {
+        if let Some(discriminator) = &self.schemas[union].discriminator
+            && let Some(tag) = object.get(&discriminator.field)
+        {
+            match discriminator.mapping.iter().find(|(known, _)| tag == known) {
+                Some((_, id)) if variants.contains(id) => return Some(*id),
+                Some(&(_, id)) if id == union => return None,
+                None if *tag == self.schemas[union].name => return None,
+                _ => {}
+            }
+        }
         let fit = |schema: &Schema| {
             let field =
                 |field: &Field| match (object.get(&field.name), &self.schemas[field.schema].choices[..]) {
@@ -98,12 +105,12 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walk<'_, '_, F> {
         if let Some(others) = spec.schemas[id].others {
             unknown.iter().for_each(|&key| self.step(key, others, &object[key]));
         }
-        if spec.alternatives(id).iter().any(|&id| spec.schemas[id].unresolved) {
+        if spec.is_unresolved(id) {
             unknown.clear();
         }
         let own = (variants.first() == Some(&id)).then(|| variants.remove(0));
         let mut walked = Vec::new();
-        for id in spec.variant(&variants, object).into_iter().chain(own) {
+        for id in spec.variant(id, &variants, object).into_iter().chain(own) {
             (self.visit)(Visit { schema: id, object, unknown: unknown.clone(), pointer: &self.pointer });
             let schema = &spec.schemas[id];
             for field in &schema.fields {

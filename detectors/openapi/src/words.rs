@@ -18,16 +18,21 @@ pub fn stems(text: &str) -> Vec<String> {
 
 /// Gives `favorite`, `favorites` and `favorited` one form.
 pub fn stem(word: &str) -> String {
-    let cut = |word: &str, ending: &str| {
-        word.strip_suffix(ending).filter(|rest| rest.len() >= 3).map(str::to_owned)
-    };
+    let word = singular(word);
+    ["ing", "ed", "e"].iter().find_map(|ending| cut(&word, ending)).unwrap_or(word)
+}
+
+pub fn singular(word: &str) -> String {
     let keeps_s = ["ss", "us", "is"].iter().any(|ending| word.ends_with(ending));
-    let word = match cut(word, "ies") {
+    match cut(word, "ies") {
         Some(rest) => rest + "y",
         None if word == "ids" => "id".to_owned(),
         None => cut(word, "s").filter(|_| !keeps_s).unwrap_or_else(|| word.to_owned()),
-    };
-    ["ing", "ed", "e"].iter().find_map(|ending| cut(&word, ending)).unwrap_or(word)
+    }
+}
+
+fn cut(word: &str, ending: &str) -> Option<String> {
+    word.strip_suffix(ending).filter(|rest| rest.len() >= 3).map(str::to_owned)
 }
 
 /// A name without its case and separators.

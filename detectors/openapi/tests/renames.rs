@@ -1,7 +1,7 @@
 //! What is a rename and what only looks like one, between specs and against data.
 
 use serde_json::{Value, json};
-use thymus_openapi::{Comparison, Sample, Spec, compare, observe};
+use thymus_openapi::{Comparison, Sample, Spec, change::Change, compare, observe};
 
 /// A spec whose `Thing` has these fields between two others. A name that ends in `!` is required.
 fn spec(fields: Value) -> Spec {
@@ -16,9 +16,13 @@ fn spec(fields: Value) -> Spec {
         .unwrap()
 }
 
+/// `old>new` for a sure rename, and `old~new` for a suggestion.
 fn renames(comparison: &Comparison) -> String {
-    let renames =
-        comparison.differences.iter().filter_map(|it| Some(format!("{}>{}", it.field, it.new_name()?)));
+    let sign = |change: &Change| if change.is_sure() { '>' } else { '~' };
+    let renames = comparison
+        .changes
+        .iter()
+        .filter_map(|it| Some(format!("{}{}{}", it.part.name()?, sign(it), it.new_name()?)));
     renames.collect::<Vec<_>>().join(" ")
 }
 
@@ -77,14 +81,13 @@ fn between_specs() {
 }
 
 fn against(fields: Value, values: &[Value]) -> Comparison {
-    let sources: Vec<_> = (0..values.len()).map(|n| format!("GET /{n}")).collect();
     let samples: Vec<_> =
-        values.iter().zip(&sources).map(|(value, source)| Sample { source, schema: 0, value }).collect();
+        values.iter().map(|value| Sample { reply: None, schema: 0, nullable: false, value }).collect();
     observe(&spec(fields), &samples)
 }
 
 fn listed(comparison: &Comparison) -> Vec<String> {
-    comparison.differences.iter().map(ToString::to_string).collect()
+    comparison.changes.iter().map(ToString::to_string).collect()
 }
 
 #[test]
@@ -131,10 +134,8 @@ fn a_renamed_object_is_looked_into() {
 #[test]
 fn a_rename_in_some_operations_only_is_doubtful() {
     let comparison = against(json!({"due_on!": "string"}), &[json!({"due_on": "x"}), json!({"dueOn": "x"})]);
-    assert!(matches!(
-        comparison.differences[0].change,
-        thymus_openapi::Change::Renamed { confidence: ..0.5, .. }
-    ));
+    assert_eq!(renames(&comparison), "due_on~dueOn");
+    assert!(!comparison.changes[0].pairing().unwrap().is_plain());
 }
 
 #[test]
@@ -152,6 +153,7 @@ fn a_rename_reaches_the_schemas_that_share_the_field_and_no_others() {
     let stored = json!({"allOf": [{"$ref": "#/definitions/Base"}, {"properties": {"id": {}}}]});
     let text = json!({"swagger": "2.0", "definitions": {"Stored": stored, "Base": base, "Other": base}});
     let spec = Spec::load("a.json", |_| Ok(text.to_string())).unwrap();
-    let comparison = observe(&spec, &[Sample { source: "", schema: 0, value: &json!({"dueOn": "x"}) }]);
+    let comparison =
+        observe(&spec, &[Sample { reply: None, schema: 0, nullable: false, value: &json!({"dueOn": "x"}) }]);
     assert_eq!(listed(&comparison), ["`Stored.due_on` is now `dueOn`", "`Base.due_on` is now `dueOn`"]);
 }

@@ -18,7 +18,7 @@ fn to(name: &str) -> Value {
 }
 
 fn differences(old: &Spec, new: &Spec) -> Vec<String> {
-    compare(old, new).differences.iter().map(ToString::to_string).collect()
+    compare(old, new).changes.iter().map(ToString::to_string).collect()
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn wrapping_in_a_union_removes_no_field() {
     let card = json!({"properties": {"id": {}, "last4": {}}});
     let wrapped = json!({"properties": {"id": {}}, "oneOf": [{"properties": {"last4": {}}}, {"properties": {"iban": {}}}]});
     let comparison = compare(&schemas(json!({"Method": card})), &schemas(json!({"Method": wrapped})));
-    assert!(!comparison.differences.iter().any(|difference| difference.breaks()), "{comparison:?}");
+    assert!(!comparison.changes.iter().any(|change| change.kind.is_loss()), "{comparison:?}");
 }
 
 #[test]

@@ -27,13 +27,11 @@ fn a_spec_that_loads_is_the_same_as_itself_and_can_be_compared() {
     fuzz(150, |mutator| {
         let Ok(spec) = load(&document(mutator, SPEC)) else { return false };
         let sound = load(SPEC).unwrap();
-        assert_eq!(
-            Vec::from_iter(compare(&spec, &spec).differences.iter().map(ToString::to_string)),
-            [""; 0]
-        );
+        assert_eq!(Vec::from_iter(compare(&spec, &spec).changes.iter().map(ToString::to_string)), [""; 0]);
         compare(&sound, &spec).and(compare(&spec, &sound));
         let value = &mutator.json(&invoices);
-        let samples = (0..spec.schemas.len()).map(|schema| Sample { source: "reply", schema, value });
+        let samples =
+            (0..spec.schemas.len()).map(|schema| Sample { reply: None, schema, nullable: false, value });
         observe(&spec, &Vec::from_iter(samples));
         true
     });

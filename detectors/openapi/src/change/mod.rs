@@ -16,7 +16,7 @@ pub use self::{
     pairing::{Doubt, Pairing, Reason},
     table::{Impact, LookFor, Remedy, Row},
 };
-use crate::Kinds;
+use crate::kinds::Kinds;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
@@ -273,10 +273,18 @@ impl Change {
         self.reach.is_empty() || self.reach.iter().any(|reach| reach.direction == direction)
     }
 
+    pub fn impact_on(&self, direction: Direction) -> Impact {
+        match (&self.part, &self.kind) {
+            (Part::Schema(_), Kind::Renamed { .. } | Kind::Removed { .. }) => Impact::Generated,
+            (Part::Reply { status, .. }, Kind::StatusRemoved) if !status.starts_with('2') => Impact::Harmless,
+            (_, kind) => kind.row().impact(direction),
+        }
+    }
+
     /// The worst that it does to a client, in the directions that it goes.
     pub fn impact(&self) -> Impact {
         let directions = [Direction::Request, Direction::Reply].into_iter().filter(|&it| self.goes(it));
-        directions.map(|direction| self.kind.row().impact(direction)).max().unwrap_or(Impact::Harmless)
+        directions.map(|direction| self.impact_on(direction)).max().unwrap_or(Impact::Harmless)
     }
 
     /// Whether it can break a client now.
@@ -286,24 +294,11 @@ impl Change {
 
     /// The operations and directions in which it can do harm.
     pub fn harms(&self) -> impl Iterator<Item = &Reach> {
-        self.reach.iter().filter(|reach| self.kind.row().impact(reach.direction) != Impact::Harmless)
+        self.reach.iter().filter(|reach| self.impact_on(reach.direction) != Impact::Harmless)
     }
 
-    /// The evidence that its old and new sides are one thing, if it pairs any.
     pub fn pairing(&self) -> Option<&Pairing> {
-        match &self.kind {
-            Kind::Renamed { pairing, .. }
-            | Kind::Rerouted { pairing, .. }
-            | Kind::Moved { pairing, .. }
-            | Kind::Wrapped { pairing, .. }
-            | Kind::Unwrapped { pairing, .. }
-            | Kind::ValueRenamed { pairing, .. }
-            | Kind::Deprecated {
-                successor: Some(Successor::Name { pairing, .. } | Successor::Operation { pairing, .. }),
-                ..
-            } => Some(pairing),
-            _ => None,
-        }
+        self.kind.pairing()
     }
 
     /// False only where it rests on a pairing that is a suggestion.
@@ -343,7 +338,66 @@ impl Change {
     }
 }
 
+impl Kind {
+    /// The evidence that its old and new sides are one thing, if it pairs any.
+    pub fn pairing(&self) -> Option<&Pairing> {
+        match self {
+            Self::Renamed { pairing, .. }
+            | Self::Rerouted { pairing, .. }
+            | Self::Moved { pairing, .. }
+            | Self::Wrapped { pairing, .. }
+            | Self::Unwrapped { pairing, .. }
+            | Self::ValueRenamed { pairing, .. }
+            | Self::Deprecated {
+                successor: Some(Successor::Name { pairing, .. } | Successor::Operation { pairing, .. }),
+                ..
+            } => Some(pairing),
+            _ => None,
+        }
+    }
+
+    /// Whether the part is no longer there under its old name or path.
+    pub fn is_loss(&self) -> bool {
+        match self {
+            Self::Moved { from, .. } => from.len() == 1,
+            _ => matches!(
+                self,
+                Self::Removed { .. } | Self::Renamed { .. } | Self::Rerouted { .. } | Self::Relocated { .. }
+            ),
+        }
+    }
+}
+
+impl Type {
+    /// Whether the two differ in anything that both state.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        (self.kinds != other.kinds && !self.kinds.is_any() && !other.kinds.is_any())
+            || self
+                .inner
+                .as_ref()
+                .zip(other.inner.as_ref())
+                .is_some_and(|(own, other)| own.differs_from(other))
+    }
+}
+
 impl Part {
+    pub fn field(schema: &str, name: &str) -> Self {
+        Self::Field { schema: schema.to_owned(), name: name.to_owned() }
+    }
+
+    /// The part of the same owner that has this name.
+    pub fn renamed(&self, new: &str) -> Self {
+        let mut part = self.clone();
+        if let Self::Schema(name)
+        | Self::Field { name, .. }
+        | Self::Parameter { name, .. }
+        | Self::Header { name, .. } = &mut part
+        {
+            new.clone_into(name);
+        }
+        part
+    }
+
     /// Its own name, if it has one.
     pub fn name(&self) -> Option<&str> {
         match self {

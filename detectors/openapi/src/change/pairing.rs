@@ -26,6 +26,7 @@ pub enum Reason {
     SameOperationId,
     /// A wrapper holds the very schema that was there, or a schema fills the very places of another.
     SameContents,
+    SimilarSpelling,
     Synonyms,
     HoldsName,
     SharedWords,
@@ -88,7 +89,14 @@ impl Pairing {
 
     /// Otherwise it is a suggestion, which a person confirms.
     pub fn is_sure(&self) -> bool {
-        self.doubts.is_empty() && self.reasons.iter().any(|reason| reason.proves())
+        self.reasons.contains(&Reason::Stated)
+            || (self.doubts.is_empty() && self.reasons.iter().any(|reason| reason.proves()))
+    }
+
+    pub fn doubt(&mut self, doubt: Doubt) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
     }
 
     /// Whether putting the new name for the old is the whole repair, if the pair is right.

@@ -18,6 +18,8 @@ pub enum Impact {
     Harmless,
     /// Nothing breaks while the old part is still served.
     Later,
+    /// Requests and replies are as they were, so only a client that is generated anew has other names.
+    Generated,
     /// It depends on what a client does with the value.
     MayBreak,
     Breaks,
@@ -58,14 +60,14 @@ impl Row {
 impl Kind {
     #[rustfmt::skip]
     pub fn row(&self) -> Row {
-        use Impact::{Breaks, Harmless, Later, MayBreak};
+        use Impact::{Breaks, Generated, Harmless, Later, MayBreak};
         use LookFor::{Nothing, OldName, OldValue, Omissions, Uses};
         use Remedy::{Edits, Instructions, None};
         let (name, request, reply, look_for, remedy) = match self {
             Self::Added                    => ("added",               Harmless, Harmless, Nothing,   None),
             Self::Removed { .. }           => ("removed",             Breaks,   Breaks,   OldName,   Instructions),
             Self::Renamed { .. }           => ("renamed",             Breaks,   Breaks,   OldName,   Edits),
-            Self::IdRenamed { .. }         => ("renamed id of",       MayBreak, MayBreak, OldName,   Edits),
+            Self::IdRenamed { .. }         => ("renamed id of",       Generated, Generated, OldName, Edits),
             Self::Rerouted { .. }          => ("rerouted",            Breaks,   Breaks,   OldName,   Edits),
             Self::BasePathChanged { .. }   => ("new base path of",    Breaks,   Breaks,   OldName,   Edits),
             Self::Relocated { .. }         => ("relocated",           Breaks,   Breaks,   Uses,      Instructions),

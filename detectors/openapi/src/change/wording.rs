@@ -5,7 +5,10 @@ use std::fmt::{Display, Formatter, Result};
 use serde_json::Value;
 
 use super::{Change, Doubt, Endpoint, Kind, Limit, Pairing, Part, Place, Reason, Successor, Type};
-use crate::Kinds;
+use crate::kinds::Kinds;
+
+/// How many bytes of a long default or rule are shown.
+const MAX_SHOWN: usize = 80;
 
 impl Display for Change {
     fn fmt(&self, out: &mut Formatter) -> Result {
@@ -165,6 +168,7 @@ impl Display for Reason {
             Self::SameDescription => "the descriptions are the same",
             Self::SameOperationId => "the operation's id is the same",
             Self::SameContents => "the contents are the same",
+            Self::SimilarSpelling => "the names differ by one letter",
             Self::Synonyms => "the names mean much the same",
             Self::HoldsName => "one name holds the other",
             Self::SharedWords => "the names share words",
@@ -202,7 +206,10 @@ impl Display for Doubt {
 }
 
 fn shown(value: &Option<Value>) -> String {
-    value.as_ref().map_or_else(|| "none".to_owned(), Value::to_string)
+    match value.as_ref().map(Value::to_string) {
+        Some(text) if text.len() > MAX_SHOWN => format!("{}…", &text[..text.floor_char_boundary(MAX_SHOWN)]),
+        text => text.unwrap_or_else(|| "none".to_owned()),
+    }
 }
 
 fn joined(items: &[impl ToString], separator: &str) -> String {

@@ -4,14 +4,25 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Arrival, Odds, Swap};
-use crate::{Field, Kinds, SchemaId, Spec, forms::Form, thesaurus, words};
+use super::{
+    names::unshared,
+    swap::{Arrival, Newer, Odds, Swap},
+    thesaurus,
+};
+use crate::{
+    change::Reason,
+    forms::Form,
+    kinds::Kinds,
+    schema::{Field, SchemaId},
+    spec::Spec,
+    words,
+};
 
 /// Whether the new field has the old one's type.
 pub fn fits(spec: &Spec, old: &Field, arrival: &Arrival) -> bool {
     match *arrival {
         Arrival::Seen(values) => values.iter().take(MAX_VALUES).all(|value| spec.admits(old.schema, value)),
-        Arrival::Declared(other, new) => {
+        Arrival::Declared(Newer { spec: other, .. }, new) => {
             let overlap = |old, new| spec.kinds(old).overlaps(other.kinds(new));
             let items = spec.items(old.schema).zip(other.items(new.schema));
             overlap(old.schema, new.schema) && items.is_none_or(|(old, new)| overlap(old, new))
@@ -32,29 +43,27 @@ pub struct Context<'s, 'a> {
 impl<'s, 'a> Context<'s, 'a> {
     pub fn new(swap: &'s Swap<'a>) -> Self {
         let mut usage = HashMap::new();
-        for word in swap.schema.fields.iter().flat_map(|field| vocabulary(&field.description)) {
+        for word in swap.before.iter().flat_map(|field| vocabulary(&field.description)) {
             *usage.entry(word).or_default() += 1;
         }
         Self { swap, usage }
     }
 
-    /// Adds the definitions' weight, and returns it.
-    pub fn weigh(&self, old: &Field, name: &str, arrival: &Arrival, odds: &mut Odds) -> f64 {
-        let start = odds.score;
+    pub fn weigh(&self, old: &Field, name: &str, arrival: &Arrival, odds: &mut Odds) {
         if fits(self.swap.spec, old, arrival) {
-            odds.reasons.push("the types agree");
+            odds.favour(0.0, Reason::SameType);
         } else {
             odds.score -= 2.0;
         }
         match *arrival {
-            Arrival::Declared(spec, new) => {
-                self.types(old, spec, new, odds);
+            Arrival::Declared(newer, new) => {
+                self.types(old, newer, new, odds);
                 self.descriptions(old, new, odds);
                 self.examples(old, new.example.as_ref().as_slice(), -0.7, odds);
                 match (old.required, new.required) {
-                    (true, true) => odds.favour(0.5, "both are required"),
+                    (true, true) => odds.favour(0.5, Reason::BothRequired),
                     (false, false) => {}
-                    _ => odds.score -= 1.0,
+                    _ => odds.score -= 0.5,
                 }
                 if (old.read_only, old.write_only) != (new.read_only, new.write_only) {
                     odds.score -= 1.0;
@@ -69,59 +78,62 @@ impl<'s, 'a> Context<'s, 'a> {
                     words::stems(name).into_iter().filter(|word| !own.contains(word)).collect();
                 if !fresh.is_empty() && fresh.iter().all(|word| said.contains(word) && self.usage[word] == 1)
                 {
-                    odds.favour(1.0, "the spec's description has the other name's words");
+                    odds.favour(1.0, Reason::DescriptionHasWords);
                 }
             }
         }
-        odds.score - start
     }
 
-    fn types(&self, old: &Field, spec: &Spec, new: &Field, odds: &mut Odds) {
-        let own = self.swap.spec;
+    fn types(&self, old: &Field, newer: &Newer, new: &Field, odds: &mut Odds) {
+        let (own, spec) = (self.swap.spec, newer.spec);
         let inner = |spec: &Spec, id| spec.items(id).unwrap_or(id);
         let (was, is) = (inner(own, old.schema), inner(spec, new.schema));
         let (before, after) = (&own.schemas[was], &spec.schemas[is]);
         if own.kinds(was) != spec.kinds(is) {
             // A number that becomes an integer and gains a unit was scaled.
-            let scaled = words::stems(&new.name).iter().any(|word| thesaurus::is_unit(word));
+            let scaled = words::stems(&new.name).iter().any(|word| thesaurus::unit(word).is_some());
             odds.score -= if scaled { 5.0 } else { 1.0 };
         }
         if before.named && before.name == after.name {
-            let shared =
-                self.swap.schema.fields.iter().filter(|field| inner(own, field.schema) == was).count() > 1;
-            return odds.favour(if shared { 0.7 } else { 2.5 }, "both hold the same schema");
+            let shared = self.swap.before.iter().filter(|field| inner(own, field.schema) == was).count() > 1;
+            return odds.favour(if shared { 1.3 } else { 2.5 }, Reason::SameSchema);
         }
-        // Two named schemas that both still exist are two things, however alike.
-        if before.named && after.named && spec.find(&before.name).is_some() {
-            odds.score -= 1.5;
+        // A named schema that still exists is not another, however alike.
+        if before.named && newer.ids.contains_key(before.name.as_str()) {
+            odds.score -= if after.named { 1.5 } else { 3.0 };
+        } else if before.named
+            && after.named
+            && unshared(&before.name, &after.name) == unshared(&old.name, &new.name)
+        {
+            odds.favour(2.5, Reason::SamePattern);
         }
         let (old_keys, new_keys) = (keys(own, was), keys(spec, is));
         if !old_keys.is_empty() && !new_keys.is_empty() {
-            weigh_overlap(
-                dice(&old_keys, &new_keys, |_| 1.0),
-                "both hold objects with the same fields",
-                odds,
-            );
+            weigh_overlap(dice(&old_keys, &new_keys, |_| 1.0), Reason::SameFields, odds);
         }
         let choices = |choices: &[Value]| choices.iter().map(Value::to_string).collect::<HashSet<_>>();
         if !before.choices.is_empty() && !after.choices.is_empty() {
             let overlap = dice(&choices(&before.choices), &choices(&after.choices), |_| 1.0);
-            weigh_overlap(overlap, "both allow the same values", odds);
+            weigh_overlap(overlap, Reason::SameValues, odds);
         } else if before.choices.len() != after.choices.len() {
             odds.score -= 1.5;
         }
-        let facets = [
-            (&before.format, &after.format, "both have the same format"),
-            (&before.constraints, &after.constraints, "both have the same constraints"),
-        ];
-        for (before, after, reason) in facets {
-            match (before.is_empty(), after.is_empty()) {
-                (true, true) => {}
-                (false, false) if before == after => odds.favour(0.4, reason),
-                (false, false) => odds.score -= 1.5,
-                _ => odds.score -= 0.8,
-            }
-        }
+        let mut facet = |said: (bool, bool), same: bool, reason| match said {
+            (false, false) => {}
+            (true, true) if same => odds.favour(0.4, reason),
+            (true, true) => odds.score -= 1.5,
+            _ => odds.score -= 0.8,
+        };
+        facet(
+            (!before.format.is_empty(), !after.format.is_empty()),
+            before.format == after.format,
+            Reason::SameFormat,
+        );
+        facet(
+            (!before.limits.is_empty(), !after.limits.is_empty()),
+            before.limits == after.limits,
+            Reason::SameLimits,
+        );
     }
 
     fn descriptions(&self, old: &Field, new: &Field, odds: &mut Odds) {
@@ -130,16 +142,36 @@ impl<'s, 'a> Context<'s, 'a> {
         if ["renam", "formerly", "replac", "previously"].iter().any(|word| after.contains(*word))
             && (mention("`") || mention("'") || mention("\"") || (old.name.len() >= 6 && mention("")))
         {
-            return odds.favour(4.0, "the new description names the old field");
+            return odds.favour(4.0, Reason::Declared);
         }
         if before.is_empty() || after.is_empty() {
-            odds.score -= if before.len() == after.len() { 0.0 } else { 0.5 };
+            // Where no field has a description, one that came with one is likelier to be new.
+            let has_plain_rival = || {
+                self.swap
+                    .came
+                    .iter()
+                    .any(|it| matches!(it.1, Arrival::Declared(_, field) if field.description.is_empty()))
+            };
+            odds.score -= match (before.is_empty(), after.is_empty()) {
+                (true, true) => 0.0,
+                (true, false) if has_plain_rival() => 1.5,
+                _ => 0.3,
+            };
             return;
         }
         if old.description == new.description {
-            let twins =
-                self.swap.schema.fields.iter().filter(|field| field.description == old.description).count();
-            return odds.favour(if twins > 1 { 0.5 } else { 4.5 }, "the descriptions are the same");
+            let twins = self.swap.before.iter().filter(|field| field.description == old.description).count();
+            // One word, such as "Optional", describes nothing. Nor do a shared schema's words describe a field.
+            let is_own = !self.swap.spec.schemas[old.schema].named;
+            return match (twins, before.len() > 1 && is_own) {
+                (1, true) => odds.favour(4.5, Reason::SameDescription),
+                (1, false) => odds.favour(2.5, Reason::SimilarDescription),
+                _ => odds.favour(0.5, Reason::SimilarDescription),
+            };
+        }
+        let is_reworded = dice(&before, &after, |_| 1.0) >= 0.8;
+        if !after.is_disjoint(&words::stems(&old.name).into_iter().collect()) && before.is_subset(&after) {
+            odds.favour(1.5, Reason::DescriptionHasWords);
         }
         // A description often repeats its field's name, which has been weighed already.
         let names: HashSet<_> = words::stems(&old.name).into_iter().chain(words::stems(&new.name)).collect();
@@ -151,26 +183,25 @@ impl<'s, 'a> Context<'s, 'a> {
         let said = |words: &HashSet<String>| words.iter().map(weight).sum::<f64>();
         if said(&before).max(said(&after)) < 1.5 {
             // Each says little but its own name.
-            odds.score -= 0.7;
+            odds.score += if is_reworded { 0.5 } else { -0.4 };
             return;
         }
         match dice(&before, &after, weight) {
-            0.75.. => odds.favour(3.0, "the descriptions are nearly the same"),
-            0.45.. => odds.favour(1.2, "the descriptions are alike"),
-            0.25.. => odds.score -= 0.8,
-            _ => odds.score -= 2.0,
+            0.75.. => odds.favour(3.0, Reason::SimilarDescription),
+            0.45.. => odds.favour(1.2, Reason::SimilarDescription),
+            0.25.. => odds.score -= 0.5,
+            _ => odds.score -= 1.8,
         }
     }
 
     fn examples(&self, old: &Field, values: &[&Value], otherwise: f64, odds: &mut Odds) {
         let Some(example) = old.example.as_ref().filter(|_| !values.is_empty()) else { return };
         let telling = example.to_string().len() > 2 && !example.is_boolean() && example != "string";
-        let twins =
-            self.swap.schema.fields.iter().filter(|field| field.example.as_ref() == Some(example)).count();
+        let twins = self.swap.before.iter().filter(|field| field.example.as_ref() == Some(example)).count();
         if !values.contains(&example) {
             odds.score += otherwise;
         } else if telling && twins == 1 {
-            odds.favour(2.5, "both have the same example");
+            odds.favour(2.5, Reason::SameExample);
         }
     }
 
@@ -191,26 +222,22 @@ impl<'s, 'a> Context<'s, 'a> {
         let found: HashSet<_> = found.map(|(key, _)| key.clone()).collect();
         if !declared.is_empty() && !found.is_empty() {
             let known = found.intersection(&declared).count() as f64 / found.len() as f64;
-            weigh_overlap(known, "the objects have the fields that the spec lists", odds);
+            weigh_overlap(known, Reason::SameFields, odds);
         }
         if !schema.choices.is_empty() {
             let known = values.iter().filter(|value| schema.choices.contains(value)).count();
-            weigh_overlap(
-                known as f64 / values.len() as f64,
-                "the values are among those that the spec allows",
-                odds,
-            );
+            weigh_overlap(known as f64 / values.len() as f64, Reason::SameValues, odds);
         }
         let forms: Vec<_> = values.iter().filter_map(|value| Form::of(value)).collect();
         match Form::expected(old, schema).filter(|_| !forms.is_empty() && schema.kinds == Kinds::STRING) {
             Some(form) if !forms.contains(&form) => odds.score -= 3.0,
             Some(Form::Plain) | None => {}
-            Some(_) => odds.favour(0.8, "the values have the spec's format"),
+            Some(_) => odds.favour(0.8, Reason::SameFormat),
         }
     }
 }
 
-fn weigh_overlap(overlap: f64, reason: &'static str, odds: &mut Odds) {
+fn weigh_overlap(overlap: f64, reason: Reason, odds: &mut Odds) {
     match overlap {
         0.7.. => odds.favour(2.0, reason),
         0.4.. => {}

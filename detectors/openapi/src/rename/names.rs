@@ -1,97 +1,200 @@
-//! What two names say about being the same field.
+//! What two names say about being the same thing.
 
-use super::Odds;
-use crate::{thesaurus, words};
+use super::{spelling, thesaurus};
+use crate::{
+    change::{Doubt, Reason},
+    words,
+};
 
-/// Words that a rename adds or drops without changing the meaning.
-const PADDING: [&str; 9] = ["list", "array", "flag", "valu", "str", "data", "info", "new", "v2"];
+/// Words that a name gains or loses without a change of meaning.
+const NEUTRAL: [&str; 11] = ["is", "has", "the", "at", "on", "x", "list", "array", "flag", "str", "info"];
+/// Words that say little, but may mark a second field beside the first.
+const PADDING: [&str; 4] = ["valu", "data", "new", "v2"];
+/// Words that relate two others, whose order then matters.
+const RELATIONS: [&str; 8] = ["to", "from", "per", "by", "of", "in", "for", "with"];
+/// Words that mean the same at either end of a name.
+const MOVABLE: [&str; 8] = ["count", "num", "date", "time", "total", "id", "max", "min"];
 /// Last words that many fields share: `deploy_id` and `branch_id` are told apart by the rest.
 const COMMON_ENDS: [&str; 8] = ["id", "url", "name", "type", "count", "code", "date", "time"];
 /// Last words that make a name say something about a thing, as `creator_type` does about `creator`.
 const ASPECTS: [&str; 4] = ["type", "kind", "status", "state"];
-const NEGATIONS: [&str; 5] = ["no", "not", "non", "without", "never"];
+/// What a schema's name says about its role, and not about the thing that it describes.
+const ROLES: &str = "request response req res resp body dto model schema read create update new data meta metadata \
+    detail details summary info input output base api v1 v2";
 
-/// Adds the names' weight, and returns it. `owner` holds the stems of the schema's name.
-pub fn weigh(old: &str, new: &str, owner: &[String], odds: &mut Odds) -> f64 {
-    let (weight, reason) = judge(old, new, owner);
-    if weight > 0.0 {
-        odds.favour(weight, reason);
-    } else {
-        odds.score += weight;
+/// How alike two names are, on the scale of the odds.
+pub struct Likeness {
+    pub weight: f64,
+    pub reason: Option<Reason>,
+    pub doubt: Option<Doubt>,
+}
+
+/// `owner` is the name of the schema that holds them.
+pub fn likeness(old: &str, new: &str, owner: &str) -> Likeness {
+    if words::letters(old) == words::letters(new) && signs(old) == signs(new) {
+        return Likeness { weight: 6.0, reason: Some(Reason::SameLetters), doubt: None };
     }
-    weight
+    let (olds, news) = unshared(old, new);
+    if olds.iter().any(|old| news.iter().any(|new| thesaurus::opposed(old, new))) {
+        return Likeness {
+            weight: -7.0,
+            reason: None,
+            doubt: Some(doubt(&olds, &news).unwrap_or(Doubt::MeaningDiffers)),
+        };
+    }
+    if is_negated(old) != is_negated(new) {
+        let is_opposite = words::stems(old).iter().any(|word| words::stems(new).contains(word));
+        return Likeness {
+            weight: if is_opposite { -7.0 } else { -0.5 },
+            reason: None,
+            doubt: Some(Doubt::MeaningDiffers),
+        };
+    }
+    let (weight, reason) = match same_meaning(old, new, owner) {
+        Some(reason) => return Likeness { weight: 4.5, reason: Some(reason), doubt: None },
+        None => resemblance(old, new, &words::stems(owner)),
+    };
+    Likeness { weight, reason: reason.filter(|_| weight > 0.0), doubt: doubt(&olds, &news) }
 }
 
-/// What stands before and after the old name in the new one, such as `payload_` and nothing.
-pub fn affixes(old: &str, new: &str) -> Option<(String, String)> {
-    let new = words::letters(new);
-    new.split_once(&words::letters(old)).map(|(before, after)| (before.to_owned(), after.to_owned()))
+/// The words that each name has and the other lacks. Two renames that have the same follow one pattern.
+pub fn unshared(old: &str, new: &str) -> (Vec<String>, Vec<String>) {
+    let all = |name| words::split(name).iter().map(|word| words::stem(word)).collect::<Vec<_>>();
+    let (mut olds, mut news) = (all(old), all(new));
+    take_pairs(&mut olds, &mut news, |a, b| a == b);
+    (olds, news)
 }
 
-fn judge(old: &str, new: &str, owner: &[String]) -> (f64, &'static str) {
+/// What is no separator, and yet no letter: `created<` is not `created>`, nor `-name` `name`.
+fn signs(name: &str) -> String {
+    let sign = name.chars().take(1).filter(|&c| c == '-');
+    sign.chain(name.chars().filter(|c| "<>!=+~*".contains(*c))).collect()
+}
+
+fn doubt(olds: &[String], news: &[String]) -> Option<Doubt> {
+    let units = |words: &[String]| Vec::from_iter(words.iter().filter_map(|word| thesaurus::unit(word)));
+    (units(olds) != units(news)).then_some(Doubt::UnitDiffers)
+}
+
+/// `no` negates only before another word: `invoice_no` is a number.
+fn is_negated(name: &str) -> bool {
+    let words = words::split(name);
+    let negations = words.iter().enumerate().filter(|&(at, word)| {
+        thesaurus::negates(&words::stem(word)) && (word != "no" || at + 1 < words.len())
+    });
+    negations.count() % 2 == 1
+}
+
+/// Why the names mean the same beyond doubt, if they do.
+fn same_meaning(old: &str, new: &str, owner: &str) -> Option<Reason> {
+    if signs(old) != signs(new) {
+        return None;
+    }
+    let singular = |name| words::split(name).iter().map(|word| words::singular(word)).collect::<Vec<_>>();
+    let (before, after) = (singular(old), singular(new));
+    let (mut olds, mut news) = (before.clone(), after.clone());
+    let same = |a: &str, b: &str| a == b || spelling::is_short_for(a, b) || spelling::is_short_for(b, a);
+    let mut kept = take_pairs(&mut olds, &mut news, same).len();
+    let typos = take_pairs(&mut olds, &mut news, spelling::is_typo).len();
+    kept += typos;
+
+    let thing: Vec<_> = singular(owner.rsplit('.').next()?);
+    let thing: Vec<_> = thing.into_iter().filter(|word| !ROLES.split(' ').any(|role| role == word)).collect();
+    // `Invoice.id` may become `invoice_id`, but in an `InvoiceLine` that is another id.
+    let adds_nothing = |extra: &[String]| {
+        let extra: Vec<_> = extra.iter().filter(|word| !NEUTRAL.contains(&word.as_str())).cloned().collect();
+        thing.ends_with(&extra)
+    };
+    // `x` is neutral before a header's name, and a coordinate after one.
+    let ends_in_x = [(&before, &olds), (&after, &news)]
+        .iter()
+        .any(|(all, extra)| all.last().is_some_and(|last| last == "x" && extra.contains(last)));
+    if kept == 0 || ends_in_x || !adds_nothing(&olds) || !adds_nothing(&news) {
+        return None;
+    }
+    let rest = |all: &[String], extra: &[String]| {
+        Vec::from_iter(all.iter().filter(|it| !extra.contains(it)).cloned())
+    };
+    let (before, after) = (rest(&before, &olds), rest(&after, &news));
+    let alike = |a: &String, b: &String| same(a, b) || spelling::is_typo(a, b);
+    if !before.iter().zip(&after).all(|(a, b)| alike(a, b)) {
+        let (head, other) = (before.last()?, after.last()?);
+        let is_movable = |word: &String| MOVABLE.contains(&word.as_str());
+        let is_ordered = |word: &String| {
+            RELATIONS.contains(&word.as_str())
+                || before.iter().any(|other| thesaurus::opposed(&words::stem(word), &words::stem(other)))
+        };
+        if before.iter().any(is_ordered) || !(alike(head, other) || is_movable(head) || is_movable(other)) {
+            return None;
+        }
+    }
+    Some(match (typos, olds.len() + news.len()) {
+        (0, 0) => Reason::SameWords,
+        (0, _) => Reason::NeutralWord,
+        _ => Reason::Typo,
+    })
+}
+
+/// `owner` holds the stems of the schema's name.
+fn resemblance(old: &str, new: &str, owner: &[String]) -> (f64, Option<Reason>) {
     let (old_letters, new_letters) = (words::letters(old), words::letters(new));
-    if old_letters == new_letters {
-        return (6.0, "the names differ only in case or separators");
-    }
-    if contradict(old, new) {
-        return (-7.0, "");
-    }
     let (mut olds, mut news) = (stems(old), stems(new));
     let mut shared = take_pairs(&mut olds, &mut news, |a, b| a == b);
     // Two letters abbreviate too many words to count alone.
     let shortest = if shared.is_empty() { 3 } else { 2 };
     shared.extend(take_pairs(&mut olds, &mut news, |a, b| {
-        a.len().min(b.len()) >= shortest && (abbreviates(a, b) || abbreviates(b, a))
+        a.len().min(b.len()) >= shortest && (spelling::may_abbreviate(a, b) || spelling::may_abbreviate(b, a))
     }));
     if olds.is_empty() && news.is_empty() && !shared.is_empty() {
-        return (5.0, "the names have the same words");
+        return (4.0, Some(Reason::SharedWords));
     }
     // One name has a unit that the other lacks: the values may have been scaled.
-    let unit = if olds.iter().chain(&news).any(|word| thesaurus::is_unit(word)) { -1.5 } else { 0.0 };
+    let unit = if olds.iter().chain(&news).any(|word| thesaurus::unit(word).is_some()) { -1.5 } else { 0.0 };
     let alike = take_pairs(&mut olds, &mut news, thesaurus::synonyms);
-    let idle = |word: &String| owner.contains(word) || PADDING.contains(&word.as_str());
-    if olds.iter().chain(&news).all(idle) && !(shared.is_empty() && alike.is_empty()) {
-        return if alike.is_empty() {
-            (4.0, "the names differ only by a word that adds nothing")
-        } else {
-            (if shared.is_empty() { 2.5 } else { 3.0 }, "the names mean the same")
+    let has_kin = !(shared.is_empty() && alike.is_empty());
+    let idle = |word: &String| owner.contains(word) || PADDING.iter().chain(&NEUTRAL).any(|it| it == word);
+    if olds.iter().chain(&news).all(idle) && has_kin {
+        return match (alike.is_empty(), shared.is_empty()) {
+            (true, _) => (4.0, Some(Reason::HoldsName)),
+            (false, true) => (2.5, Some(Reason::Synonyms)),
+            (false, false) => (3.0, Some(Reason::Synonyms)),
         };
     }
     if old_letters.len() >= 6 && strsim::osa_distance(&old_letters, &new_letters) == 1 {
-        return (4.0, "the names differ by one letter");
+        return (4.0, Some(Reason::SimilarSpelling));
     }
-    if (olds.is_empty() || news.is_empty()) && !(shared.is_empty() && alike.is_empty()) {
+    if (olds.is_empty() || news.is_empty()) && has_kin {
         let aspect = |word: &String| ASPECTS.iter().any(|it| words::stem(it) == *word);
         return if olds.iter().chain(&news).all(aspect) {
-            (1.2, "one name holds the other")
+            (1.2, Some(Reason::HoldsName))
         } else if alike.is_empty() {
-            (2.8 + unit, "one name holds the other")
+            (2.8 + unit, Some(Reason::HoldsName))
         } else {
-            (1.5 + unit, "the names mean much the same")
+            (1.5 + unit, Some(Reason::Synonyms))
         };
     }
     if old_letters.len() >= 6 && new_letters.contains(&old_letters) {
-        return (2.8 + unit, "one name holds the other");
+        return (2.8 + unit, Some(Reason::HoldsName));
     }
     // Most of an object's fields may repeat its name, so sharing that says nothing.
     shared.retain(|word| !owner.contains(word));
     let common = |word: &String| COMMON_ENDS.iter().any(|it| words::stem(it) == *word);
     if alike.is_empty() && matches!(&shared[..], [only] if common(only)) {
-        return (unit - 0.5, "");
+        return (unit + 0.2, Some(Reason::SharedWords));
     }
     let matched = (shared.len() + alike.len()) as f64;
     // The last word says what a field is.
     let heads = olds.last().zip(news.last());
     let apart = olds.iter().all(|old| news.iter().all(|new| thesaurus::unrelated(old, new)));
     if heads.is_some_and(|(old, new)| thesaurus::unrelated(old, new)) && (apart || matched == 0.0) {
-        (-2.6, "")
+        (if matched == 0.0 { -2.6 } else { 0.0 }, None)
     } else if matched > 0.0 {
-        (2.0 * matched / (matched + olds.len().max(news.len()) as f64) + unit, "the names share words")
+        (2.0 * matched / (matched + olds.len().max(news.len()) as f64) + unit, Some(Reason::SharedWords))
     } else if heads.is_some_and(|(old, new)| thesaurus::knows(old) && thesaurus::knows(new)) {
         // Two things of a kind, such as `city` and `country`.
-        (unit - 1.0, "")
+        (unit - 1.0, None)
     } else {
-        (unit, "")
+        (unit, None)
     }
 }
 
@@ -105,20 +208,6 @@ fn stems(name: &str) -> Vec<String> {
     stems
 }
 
-/// Whether the names say opposite things, as `min_size` and `max_size` do, or give different units.
-fn contradict(old: &str, new: &str) -> bool {
-    let all = |name| words::split(name).iter().map(|word| words::stem(word)).collect::<Vec<_>>();
-    let (mut olds, mut news) = (all(old), all(new));
-    let shared = take_pairs(&mut olds, &mut news, |a, b| a == b);
-    // `no` negates only at the start: `invoice_no` is a number.
-    let negated = |name| {
-        let words = words::split(name);
-        words.iter().rev().skip(1).any(|word| NEGATIONS.contains(&word.as_str()))
-    };
-    (negated(old) != negated(new) && !shared.is_empty())
-        || olds.iter().any(|old| news.iter().any(|new| thesaurus::opposed(old, new)))
-}
-
 /// Removes the words that pair up from both lists, and returns the old ones.
 fn take_pairs(
     olds: &mut Vec<String>,
@@ -128,15 +217,4 @@ fn take_pairs(
     let paired =
         |old: &mut String| news.iter().position(|new| same(old, new)).map(|at| news.remove(at)).is_some();
     olds.extract_if(.., paired).collect()
-}
-
-/// `desc` for `description`, or `amt` for `amount`. A word with a meaning of its own is no abbreviation.
-fn abbreviates(short: &str, long: &str) -> bool {
-    let mut rest = long.chars();
-    let skeleton = !short.chars().skip(1).any(|c| "aeiouy".contains(c))
-        && short.chars().next() == long.chars().next()
-        && short.chars().all(|c| rest.any(|other| other == c));
-    long.len() >= short.len() + 2
-        && (long.starts_with(short) || skeleton)
-        && !thesaurus::unrelated(short, long)
 }

@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{Arrival, Odds, Swap, definitions::fits};
-use crate::Field;
+use super::{
+    definitions::fits,
+    swap::{Arrival, Odds, Swap},
+};
+use crate::{change::Reason, schema::Field};
 
 pub struct Places<'s, 'a> {
     swap: &'s Swap<'a>,
@@ -20,7 +23,7 @@ struct Gap<'l, 'a> {
 
 impl<'s, 'a> Places<'s, 'a> {
     pub fn new(swap: &'s Swap<'a>) -> Self {
-        let before: Vec<_> = swap.schema.fields.iter().map(|field| field.name.as_str()).collect();
+        let before: Vec<_> = swap.before.iter().map(|field| field.name.as_str()).collect();
         let now: HashSet<_> = swap.order.iter().collect();
         Self { swap, kept: before.iter().copied().filter(|name| now.contains(name)).collect(), before }
     }
@@ -63,9 +66,10 @@ impl<'s, 'a> Places<'s, 'a> {
             (true, true) if is.neighbours.1.is_none() => 1.9,
             (true, true) if olds.len() == 1 => 2.4,
             (true, true) => 2.0,
-            _ => 1.0,
+            (true, false) => 1.4,
+            (false, true) => 0.8,
         };
-        odds.favour(weight, "they have the same place among the other fields");
+        odds.favour(weight, Reason::SamePosition);
     }
 
     fn gap<'l>(&self, names: &'l [&'a str], name: &str) -> Option<Gap<'l, 'a>> {

@@ -36,7 +36,7 @@ const SUBJECTS: [&str; 14] = [
 ];
 
 /// Each line holds words of which a name can mean only one: swap them, and it is another field.
-const CONTRASTS: [&str; 23] = [
+const CONTRASTS: [&str; 24] = [
     "min/minimum max/maximum avg/average",
     "start/begin/from/since end/finish/stop/until",
     "first/given last/family middle full",
@@ -45,9 +45,9 @@ const CONTRASTS: [&str; 23] = [
     "in/input/inbound/incoming out/output/outbound/outgoing",
     "enabled/enable/active disabled/disable/inactive",
     "public private",
-    "visible/shown hidden",
+    "visible/shown/show hidden/hide",
     "allowed/allow denied/deny/blocked",
-    "include exclude",
+    "include/incl/inclusive exclude/excl/exclusive",
     "source/src/sender target/destination/dest/recipient",
     "next prev/previous",
     "width height depth",
@@ -60,12 +60,14 @@ const CONTRASTS: [&str; 23] = [
     "request response",
     "parent child/children",
     "required optional",
+    "before after",
 ];
 
-const UNITS: [&str; 10] = [
+const UNITS: [&str; 11] = [
     "cents/minor/pence dollars/major",
-    "ns/nanos/nanoseconds us/micros/microseconds ms/millis/milliseconds secs/seconds minutes hours days",
-    "bytes kb/kib mb/mib gb/gib",
+    "nanoseconds/ns/nanos microseconds/us/micros milliseconds/ms/millis seconds/secs minutes \
+     hours/hourly days/daily weeks/weekly months/monthly years/yearly/annual",
+    "bytes kilobytes/kb/kib megabytes/mb/mib gigabytes/gb/gib",
     "percent/pct/percentage ratio/fraction bps",
     "mm cm meters/metres km miles inches",
     "grams kg lbs",
@@ -73,7 +75,12 @@ const UNITS: [&str; 10] = [
     "usd eur gbp",
     "utc local",
     "degrees radians",
+    "thousand/1k million/1m",
 ];
+
+/// Words that turn a name's meaning round.
+const NEGATIONS: &str =
+    "no not non missing without never skip hide disable suppress bypass exempt ignore omit prevent";
 
 /// For each stem, the (line, part) pairs that hold it.
 type Index = HashMap<String, Vec<(usize, usize)>>;
@@ -128,6 +135,14 @@ pub fn opposed(a: &str, b: &str) -> bool {
         || any_pair(&OPPOSITES, a, b, |a, b| a.0 == b.0 && a.1 != b.1)
 }
 
-pub fn is_unit(word: &str) -> bool {
-    OPPOSITES.get(word).is_some_and(|places| places.iter().any(|place| place.0 >= CONTRASTS.len()))
+pub fn negates(word: &str) -> bool {
+    static STEMS: LazyLock<Index> = LazyLock::new(|| index(&[NEGATIONS], '|', ' '));
+    STEMS.contains_key(word)
+}
+
+/// What a unit measures, and its usual name.
+pub fn unit(word: &str) -> Option<(usize, &'static str)> {
+    let &(line, part) = OPPOSITES.get(word)?.iter().find(|place| place.0 >= CONTRASTS.len())?;
+    let measure = line - CONTRASTS.len();
+    Some((measure, UNITS[measure].split(' ').nth(part)?.split('/').next()?))
 }

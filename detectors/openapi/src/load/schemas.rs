@@ -2,36 +2,29 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use indexmap::IndexMap;
-use serde_json::Value;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::{
-    Field, Kinds, Schema, SchemaId,
-    references::{Files, MAX_HOPS, Node},
+use super::{
+    keywords::{
+        allows_null, branches, deprecation, is_scalar, merge_scalar, says_something, sentence_as_title,
+        with_implied_kinds, wrapped,
+    },
+    references::{Files, Identity, MAX_HOPS, Node},
 };
+use crate::schema::{Discriminator, Field, Schema, SchemaId};
 
 /// Counted after `allOf` is merged in, which can multiply them.
 const MAX_PARTS: usize = 1_000_000;
-/// Keywords that shape an object or a list, where others only annotate or narrow.
-const SHAPING: [&str; 9] = [
-    "$ref",
-    "allOf",
-    "oneOf",
-    "anyOf",
-    "properties",
-    "items",
-    "additionalProperties",
-    "patternProperties",
-    "required",
-];
-const CONSTRAINTS: [&str; 5] = ["pattern", "minLength", "maxLength", "minimum", "maximum"];
 
 pub struct Schemas<'a> {
     pub files: Files<'a>,
     pub all: Vec<Schema>,
     /// Whether any schema says `nullable`, which only OpenAPI 3.0 defines.
     pub says_nullable: bool,
-    ids: HashMap<*const Value, SchemaId>,
+    /// The entry file's schemas by name, which is how a discriminator may refer to them.
+    pub declared: HashMap<&'a str, SchemaId>,
+    blank: Option<SchemaId>,
+    ids: HashMap<Identity, SchemaId>,
     names: HashMap<String, usize>,
     queue: VecDeque<(SchemaId, Node<'a>)>,
     parts: usize,
@@ -43,13 +36,23 @@ struct Draft<'a> {
     schema: Schema,
     fields: IndexMap<&'a str, Field>,
     required: HashSet<&'a str>,
-    merged: HashSet<*const Value>,
+    merged: HashSet<Identity>,
 }
 
 impl<'a> Schemas<'a> {
     pub fn new(files: Files<'a>) -> Self {
-        let (ids, names, queue) = Default::default();
-        Self { files, all: Vec::new(), says_nullable: false, ids, names, queue, parts: 0 }
+        let (declared, ids, names, queue) = Default::default();
+        Self {
+            files,
+            all: Vec::new(),
+            says_nullable: false,
+            declared,
+            blank: None,
+            ids,
+            names,
+            queue,
+            parts: 0,
+        }
     }
 
     /// The schema at `node`, called `place` unless it has a name. [`Self::finish`] fills it in.
@@ -72,17 +75,46 @@ impl<'a> Schemas<'a> {
             });
             self.all[id] = with_implied_kinds(Schema { fields: fields.collect(), ..schema });
         }
+        self.complete_discriminators();
         Ok(())
     }
 
+    /// A discriminator with no variants chooses among the schemas that extend its own. A variant that
+    /// its mapping leaves out goes by the values that its own field allows, or else by its name.
+    fn complete_discriminators(&mut self) {
+        let mut children = HashMap::<_, Vec<_>>::new();
+        for (id, schema) in self.all.iter().enumerate().filter(|(_, schema)| schema.named) {
+            schema.parents.iter().for_each(|&parent| children.entry(parent).or_default().push(id));
+        }
+        for id in 0..self.all.len() {
+            let Some(mut discriminator) = self.all[id].discriminator.take() else { continue };
+            if self.all[id].variants.is_empty() {
+                self.all[id].variants = children.remove(&id).unwrap_or_default();
+            }
+            let mapped: HashSet<_> = discriminator.mapping.iter().map(|&(_, variant)| variant).collect();
+            for &variant in self.all[id].variants.iter().filter(|variant| !mapped.contains(variant)) {
+                let schema = &self.all[variant];
+                let tags =
+                    schema.field(&discriminator.field).map_or(&[][..], |it| &self.all[it.schema].choices);
+                let tag = match tags {
+                    [only] => only.as_str(),
+                    [] => schema.named.then_some(schema.name.as_str()),
+                    _ => tags.iter().filter_map(|tag| tag.as_str()).find(|&tag| tag == schema.name),
+                };
+                discriminator.mapping.extend(tag.map(|tag| (tag.to_owned(), variant)));
+            }
+            self.all[id].discriminator = Some(discriminator);
+        }
+    }
+
     /// Looks through references and wrappers, gathering what they say on the way. The outermost wins.
-    fn field(&mut self, mut node: Node<'a>, place: &str) -> Field {
+    pub fn field(&mut self, mut node: Node<'a>, place: &str) -> Field {
         let (mut field, mut name) = (Field::default(), node.name);
         for _ in 0..MAX_HOPS {
             self.annotate(&mut field, node);
             let inner = match wrapped(node) {
                 Some(inner) if inner.identity() != node.identity() => Some(inner),
-                Some(_) => node.text("$ref").and_then(|reference| self.files.follow(node, reference)),
+                Some(_) => node.reference().and_then(|reference| self.files.follow(node, reference)),
                 None => return Field { schema: self.id(node, name, place), ..field },
             };
             let Some(inner) = inner else { return Field { schema: self.unresolved(place), ..field } };
@@ -95,17 +127,26 @@ impl<'a> Schemas<'a> {
         Field { schema: self.unresolved(place), ..field }
     }
 
-    fn annotate(&mut self, field: &mut Field, node: Node<'a>) {
+    pub fn annotate(&mut self, field: &mut Field, node: Node<'a>) {
         let notes = node.list("allOf").filter(|part| !says_something(*part));
         for node in [node].into_iter().chain(notes) {
             self.says_nullable |= node.flag("nullable");
             field.nullable |= allows_null(node) || branches(node).any(allows_null);
             field.read_only |= node.flag("readOnly");
-            field.write_only |= node.flag("writeOnly") || node.text("format") == Some("password");
+            field.write_only |= node.flag("writeOnly");
             field.required |= node.flag("required");
             if field.description.is_empty() {
-                field.description = node.text("description").unwrap_or_default().to_owned();
+                field.description = node
+                    .text("description")
+                    .or_else(|| sentence_as_title(node))
+                    .unwrap_or_default()
+                    .to_owned();
             }
+            field.default = field
+                .default
+                .take()
+                .or_else(|| node.value.get("default").filter(|it| !it.is_null()).cloned());
+            field.deprecation = field.deprecation.take().or_else(|| deprecation(node));
             if field.example.is_none() {
                 let example = node.get("example").or_else(|| node.list("examples").next());
                 field.example =
@@ -122,6 +163,22 @@ impl<'a> Schemas<'a> {
         self.ids.insert(node.identity(), id);
         self.queue.push_back((id, node));
         id
+    }
+
+    /// A schema that the spec does not write as one.
+    pub fn implied(&mut self, place: &str, schema: Schema) -> SchemaId {
+        self.add(place, with_implied_kinds(schema))
+    }
+
+    /// Whether it stands for a body that has no schema.
+    pub fn is_blank(&self, id: SchemaId) -> bool {
+        self.blank == Some(id)
+    }
+
+    /// The schema of every body that has none.
+    pub fn blank(&mut self) -> SchemaId {
+        let id = self.blank.unwrap_or_else(|| self.add("any body", Schema::default()));
+        *self.blank.insert(id)
     }
 
     fn unresolved(&mut self, place: &str) -> SchemaId {
@@ -147,9 +204,16 @@ impl<'a> Schemas<'a> {
             draft.schema.unresolved = true;
             return;
         }
-        if let Some(reference) = node.text("$ref") {
+        let node = node.entered();
+        if let Some(reference) = node.reference() {
             match self.files.follow(node, reference) {
-                Some(target) => self.merge(id, draft, target, depth + 1),
+                Some(target) => {
+                    // A generic parent has no meaning outside the schema that fills it in.
+                    if let (Some(name), (_, None)) = (target.name, target.identity()) {
+                        draft.schema.parents.push(self.intern(target, name));
+                    }
+                    self.merge(id, draft, target, depth + 1);
+                }
                 None => draft.schema.unresolved = true,
             }
         }
@@ -162,24 +226,45 @@ impl<'a> Schemas<'a> {
     }
 
     fn merge_variants(&mut self, id: SchemaId, draft: &mut Draft<'a>, node: Node<'a>, depth: usize) {
-        let mut nodes: Vec<_> = branches(node).filter(|&branch| says_something(branch)).collect();
+        let nodes: Vec<_> = branches(node).filter(|&branch| says_something(branch)).collect();
         if let [only] = nodes[..] {
             return self.merge(id, draft, only, depth + 1);
-        }
-        if nodes.is_empty() && depth == 0 {
-            let mapping = node.get("discriminator").and_then(|discriminator| discriminator.get("mapping"));
-            let targets = mapping.into_iter().flat_map(Node::entries).filter_map(|(_, to)| to.value.as_str());
-            nodes =
-                targets.filter(|to| to.contains('#')).filter_map(|to| self.files.follow(node, to)).collect();
         }
         let place = |index: usize| format!("{} variant {}", draft.schema.name, index + 1);
         let mut variants: Vec<_> =
             nodes.iter().enumerate().map(|(i, &node)| self.intern(node, &place(i))).collect();
         // A child that extends its parent is not also each of its siblings.
-        if depth == 0 || !variants.contains(&id) {
-            variants.retain(|&variant| variant != id);
-            draft.schema.variants.extend(variants);
+        if depth > 0 && (variants.is_empty() || variants.contains(&id)) {
+            return;
         }
+        if let Some(discriminator) = self.discriminator(node) {
+            if variants.is_empty() {
+                variants.extend(IndexSet::<_>::from_iter(
+                    discriminator.mapping.iter().map(|&(_, variant)| variant),
+                ));
+            }
+            draft.schema.discriminator = Some(discriminator);
+        }
+        variants.retain(|&variant| variant != id);
+        draft.schema.variants.extend(variants);
+    }
+
+    fn discriminator(&mut self, node: Node<'a>) -> Option<Discriminator> {
+        let declared = node.get("discriminator")?;
+        let field = declared.value.as_str().or(declared.text("propertyName"))?.to_owned();
+        let mut mapping = Vec::new();
+        for (tag, target) in declared.get("mapping").into_iter().flat_map(Node::entries) {
+            let Some(target) = target.value.as_str() else { continue };
+            let variant = match self.declared.get(target) {
+                Some(&variant) => Some(variant),
+                None if target.contains(['#', '/', '.']) => {
+                    self.files.follow(node, target).map(|variant| self.intern(variant, target))
+                }
+                None => None,
+            };
+            mapping.extend(variant.map(|variant| (tag.to_owned(), variant)));
+        }
+        Some(Discriminator { field, mapping })
     }
 
     fn merge_contents(&mut self, draft: &mut Draft<'a>, node: Node<'a>) {
@@ -191,92 +276,19 @@ impl<'a> Schemas<'a> {
                 Some(inherited) if !says_something(property) => self.annotate(inherited, property),
                 _ => {
                     let field = self.field(property, &format!("{owner}.{name}"));
-                    draft.fields.insert(name, Field { declaration: property.identity().addr(), ..field });
+                    draft.fields.insert(name, Field { declaration: property.identity().0.addr(), ..field });
                 }
             }
         }
         if let Some(items) = node.get("items").filter(|items| items.value.is_object()) {
-            draft.schema.items = Some(self.intern(items, &format!("{owner}[]")));
+            let items = self.field(items, &format!("{owner}[]"));
+            (draft.schema.items, draft.schema.holds_null) = (Some(items.schema), items.nullable);
         }
         let patterned = node.get("patternProperties").and_then(|patterns| Some(patterns.entries().next()?.1));
-        if let Some(others) = node.get("additionalProperties").filter(|it| it.value != false).or(patterned) {
-            draft.schema.others = Some(self.intern(others, &format!("{owner}.*")));
+        let free = node.get("additionalProperties").or(node.get("unevaluatedProperties"));
+        if let Some(others) = free.filter(|it| it.value != false).or(patterned) {
+            let others = self.field(others, &format!("{owner}.*"));
+            (draft.schema.others, draft.schema.holds_null) = (Some(others.schema), others.nullable);
         }
     }
-}
-
-fn merge_scalar(schema: &mut Schema, node: Node) {
-    let types = node.get("type").into_iter().chain(node.list("type")).filter_map(|name| name.value.as_str());
-    let kinds = types.map(Kinds::named).fold(Kinds::ANY, Kinds::or);
-    if !kinds.is_any() {
-        schema.kinds = kinds;
-    }
-    let choices = node.list("enum").chain(node.get("const")).map(|choice| choice.value);
-    let choices: Vec<_> = choices.filter(|choice| is_scalar(choice)).cloned().collect();
-    if !choices.is_empty() {
-        schema.choices = choices;
-    }
-    if let Some(format) = node.text("format") {
-        schema.format = format.to_owned();
-    }
-    for (key, limit) in CONSTRAINTS.iter().filter_map(|key| Some((key, node.value.get(key)?))) {
-        schema.constraints += &format!("{key}={limit} ");
-    }
-}
-
-fn with_implied_kinds(mut schema: Schema) -> Schema {
-    if schema.kinds.is_any() {
-        schema.kinds = match &schema {
-            Schema { items: Some(_), .. } => Kinds::ARRAY,
-            Schema { fields, others, .. } if !fields.is_empty() || others.is_some() => Kinds::OBJECT,
-            Schema { choices, .. } => choices.iter().map(Kinds::of).fold(Kinds::ANY, Kinds::or),
-        };
-    }
-    schema
-}
-
-/// What `node` only wraps: itself if it is a bare reference, or its one part or one branch that is not null.
-fn wrapped(node: Node) -> Option<Node> {
-    let mut shaping =
-        SHAPING.iter().filter(|key| node.value.get(key).is_some_and(|value| !value.is_boolean()));
-    let (Some(&key), None) = (shaping.next(), shaping.next()) else { return None };
-    if node.get("enum").or(node.get("const")).is_some() {
-        return None;
-    }
-    if key == "$ref" {
-        return node.text(key).map(|_| node);
-    }
-    let mut parts = node.list(key).filter(|&part| says_something(part) || part.get("required").is_some());
-    match (key, parts.next(), parts.next()) {
-        ("allOf" | "oneOf" | "anyOf", Some(only), None) => Some(only),
-        _ => None,
-    }
-}
-
-fn branches(node: Node) -> impl Iterator<Item = Node> {
-    node.list("oneOf").chain(node.list("anyOf"))
-}
-
-/// Whether it describes a value other than null.
-fn says_something(node: Node) -> bool {
-    let not_null = |value: &Value| !value.is_null() && value != "null";
-    let stated = |key| match node.value.get(key) {
-        Some(Value::Array(values)) => values.iter().any(not_null),
-        value => value.is_some_and(not_null),
-    };
-    let only_null = node.get("enum").is_some() && !stated("enum");
-    !only_null
-        && SHAPING.into_iter().filter(|&key| key != "required").chain(["type", "enum", "const"]).any(stated)
-}
-
-fn allows_null(node: Node) -> bool {
-    let mut types = node.get("type").into_iter().chain(node.list("type"));
-    node.flag("nullable")
-        || node.flag("x-nullable")
-        || types.any(|name| name.value.is_null() || name.value == "null")
-        || node.list("enum").chain(node.get("const")).any(|choice| choice.value.is_null())
-}
-
-pub fn is_scalar(value: &Value) -> bool {
-    value.is_string() || value.is_number() || value.is_boolean()
 }

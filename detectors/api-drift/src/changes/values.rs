@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use thymus_openapi::{Operation, Parameter, words};
+use thymus_openapi::{Field, Operation, change::Place, words};
 use thymus_sdk::Request;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -66,7 +66,8 @@ impl<'a> Values<'a> {
 
     /// A list's reply knows best, so looser guesses are made only as a `last_resort`.
     pub fn call(&self, operation: &Operation, last_resort: bool) -> Result<Call, Lacking> {
-        let accept = ("accept".to_owned(), operation.media_type.replace("*/*", "application/json"));
+        let json = Some(operation.media_type.as_str()).filter(|name| name.contains("json"));
+        let accept = ("accept".to_owned(), json.unwrap_or("application/json").to_owned());
         let mut call =
             Call { path: String::new(), target: String::new(), headers: vec![accept], guessed: false };
         let guess = |name: &str, example: Option<&Value>| {
@@ -81,7 +82,7 @@ impl<'a> Values<'a> {
             call.path += &rest[..rest.len() - after.len() - name.len() - 2];
             let stated = self.stated(&template[..template.len() - after.len()]).or_else(|| self.stated(name));
             call.guessed |= stated.is_none();
-            let declared = operation.parameters.iter().find(|it| it.place == "path" && it.name == name);
+            let declared = operation.parameters.iter().find(|it| it.place == Place::Path && it.name == name);
             let value = stated
                 .or_else(|| self.listed(&call.path, name))
                 .or_else(|| guess(name, declared.and_then(|it| it.example.as_ref())))
@@ -92,24 +93,25 @@ impl<'a> Values<'a> {
         call.path += rest;
         call.target = call.path.clone();
 
-        for Parameter { name, place, required, example } in &operation.parameters {
+        for parameter in &operation.parameters {
+            let Field { name, required, example, .. } = &parameter.field;
             // A required header with no value here may be one that the host adds.
-            let value = match (place.as_str(), self.stated(name)) {
-                ("query" | "header", Some(stated)) => stated,
-                ("header", None) if *required && !is_credential(name) => {
+            let value = match (parameter.place, self.stated(name)) {
+                (Place::Query | Place::Header, Some(stated)) => stated,
+                (Place::Header, None) if *required && !is_credential(name) => {
                     match example.as_ref().and_then(text) {
                         Some(example) => example,
                         None => continue,
                     }
                 }
-                ("query", None) if *required => {
+                (Place::Query, None) if *required => {
                     call.guessed = true;
                     guess(name, example.as_ref())
                         .ok_or_else(|| Lacking { name: name.clone(), before: String::new() })?
                 }
                 _ => continue,
             };
-            if place == "header" {
+            if parameter.place == Place::Header {
                 call.headers.push((name.clone(), value));
             } else {
                 let join = if call.target.contains('?') { '&' } else { '?' };

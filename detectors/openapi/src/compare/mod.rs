@@ -1,0 +1,38 @@
+//! Compares two specs. Schemas are paired by name, and by their place under the same operation.
+
+mod choices;
+mod graph;
+mod members;
+mod operations;
+mod routes;
+mod schemas;
+mod state;
+mod values;
+mod variants;
+
+use self::state::Comparing;
+use crate::{comparison::Comparison, rename::Newer, spec::Spec};
+
+pub fn compare(old: &Spec, new: &Spec) -> Comparison {
+    let newer = Newer { spec: new, ids: new.ids() };
+    let mut comparing = Comparing::new(old, &newer);
+    comparing.namesakes();
+    comparing.operations();
+    comparing.drain();
+    comparing.unplaced_schemas();
+    comparing.drain();
+    comparing.schema_names();
+    comparing.finish()
+}
+
+impl Comparing<'_> {
+    /// What a renamed field holds can be compared only once the rename is known, so this goes in rounds.
+    fn drain(&mut self) {
+        while !self.queue.is_empty() || !self.unsettled.is_empty() {
+            while let Some((node, before, after)) = self.queue.pop_front() {
+                self.schemas(node, before, after);
+            }
+            self.settle();
+        }
+    }
+}
