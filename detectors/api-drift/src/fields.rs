@@ -63,7 +63,7 @@ impl Cause<'_> {
         let files: BTreeSet<_> = reach().map(|site| escape_glob(&site.at.path)).collect();
         let lines_each = if is_plain { LINES_A_RENAME } else { LINES_A_REWRITE };
         let mut repair = Repair::new(self.instructions(chief))
-            .edits(self.uses.iter().filter(|_| is_plain).filter_map(|it| it.0.edit()))
+            .edits(self.uses.iter().filter(|_| is_plain).filter_map(|it| it.0.edit.clone()))
             .max_files(files.len() as u32)
             .max_lines(lines_each * (reach().count() as u32 + 4))
             // Only the name is traced, so its going shows nothing of a new type or unit.

@@ -14,15 +14,12 @@ pub struct Site {
     /// The word there.
     pub word: String,
     pub place: Place,
+    pub edit: Option<Edit>,
 }
 
 impl Site {
     pub fn is_sure(&self) -> bool {
         matches!(self.place.verdict, Verdict::Use(_))
-    }
-
-    pub fn edit(&self) -> Option<Edit> {
-        self.place.edit.as_ref().map(|edit| Edit::replace(self.at.clone(), &edit.old, &edit.new))
     }
 }
 
@@ -99,7 +96,11 @@ impl<'a> Lookup<'a> {
             }
             match place.verdict {
                 Verdict::Use(_) | Verdict::Doubt(_) => {
-                    found.sites.push(Site { at, word: word.into(), place })
+                    let edit = place
+                        .edit
+                        .as_ref()
+                        .map(|it| Edit::replace(locate(place.file, it.start), &it.old, &it.new));
+                    found.sites.push(Site { at, word: word.into(), place, edit });
                 }
                 Verdict::Unread(_) if !unparsed.contains(&place.file) => {
                     found.gaps.push(format!("{at}: {}", reason().trim_end_matches('.')));

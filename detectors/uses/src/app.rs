@@ -82,9 +82,11 @@ pub struct Place {
     pub client: Client,
 }
 
-/// Text to replace. `old` starts where the place's word does.
+/// Text to replace, which holds the place's word.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
+    /// The byte at which `old` starts.
+    pub start: usize,
     pub old: String,
     pub new: String,
 }

@@ -4,7 +4,7 @@ use crate::Edit;
 use crate::candidates::Candidate;
 use crate::index::words::is_identifier;
 use crate::spelling::{Convention, capitalised};
-use crate::verdict::{Form, Obstacle, Reading};
+use crate::verdict::{Form, Insertion, Obstacle, Reading};
 
 /// The new name as this place would have it.
 pub fn respelt(text: &str, candidate: &Candidate, reading: &Reading, (old, new): (&str, &str)) -> String {
@@ -20,7 +20,7 @@ pub fn respelt(text: &str, candidate: &Candidate, reading: &Reading, (old, new):
     }
 }
 
-pub fn edit(text: &str, candidate: &Candidate, form: Form, new: &str) -> Result<Edit, Obstacle> {
+pub fn edit(text: &str, candidate: &Candidate, reading: &Reading, new: &str) -> Result<Edit, Obstacle> {
     let (word, name) = (&candidate.word, &candidate.name);
     let old = &text[word.clone()];
     // The new name comes from a spec or a server, so it must not be able to end a string.
@@ -28,7 +28,7 @@ pub fn edit(text: &str, candidate: &Candidate, form: Form, new: &str) -> Result<
         return Err(Obstacle::UnfitName);
     }
     let renamed = format!("{}{new}{}", &text[word.start..name.start], &text[name.end..word.end]);
-    let (old, new) = match form {
+    let (old, new) = match reading.form {
         Form::Quoted => (old.to_owned(), renamed),
         Form::CaseWithoutValue => (old.to_owned(), format!("{old} = \"{new}\"")),
         _ if !is_identifier(&renamed) => return Err(Obstacle::UnfitName),
@@ -36,5 +36,14 @@ pub fn edit(text: &str, candidate: &Candidate, form: Form, new: &str) -> Result<
         Form::Shorthand => (old.to_owned(), format!("{renamed}: {old}")),
         Form::ShorthandWithColon => (format!("{old}:"), format!("{renamed}: {old}")),
     };
-    Ok(Edit { old, new })
+    let (start, end) = (word.start, word.start + old.len());
+    Ok(match &reading.tag {
+        Some(Insertion { at, text: tag }) if *at <= start => {
+            Edit { start: *at, old: text[*at..end].into(), new: format!("{tag}{}{new}", &text[*at..start]) }
+        }
+        Some(Insertion { at, text: tag }) => {
+            Edit { start, old: text[start..*at].into(), new: format!("{new}{}{tag}", &text[end..*at]) }
+        }
+        None => Edit { start, old, new },
+    })
 }

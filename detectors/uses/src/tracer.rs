@@ -98,7 +98,7 @@ impl<'a> Tracer<'a> {
             {
                 verdict = Verdict::Other(Claim::Current);
             } else if matches!(verdict, Verdict::Use(_)) {
-                match repair::edit(text, candidate, reading.form, &new) {
+                match repair::edit(text, candidate, &reading, &new) {
                     Ok(made) => edit = Some(made),
                     Err(obstacle) => verdict = Verdict::Doubt(Doubt::Unwritable(obstacle)),
                 }

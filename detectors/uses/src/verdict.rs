@@ -131,10 +131,27 @@ pub struct Reading {
     /// The name of the type that it belongs to, by which a setting can rule on it.
     pub holder: Option<String>,
     pub client: Client,
+    /// What a member's declaration needs so that its new spelling is sent as the new name.
+    pub tag: Option<Insertion>,
+}
+
+/// Text to put at a byte of the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Insertion {
+    pub at: usize,
+    pub text: String,
 }
 
 impl Reading {
     pub fn new(change: usize, verdict: Verdict) -> Self {
-        Self { verdict, change, form: Form::Identifier, convention: None, holder: None, client: Client::Own }
+        Self {
+            verdict,
+            change,
+            form: Form::Identifier,
+            convention: None,
+            holder: None,
+            client: Client::Own,
+            tag: None,
+        }
     }
 }

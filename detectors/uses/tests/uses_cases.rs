@@ -58,8 +58,11 @@ fn faults(marked: &Files) -> Vec<String> {
             traced.places.iter().filter(|it| it.edit.is_none()).map(|it| format!("{:?}", it.verdict)),
         );
     }
-    let repair = |name: &str, found: &Place| found.edit.as_ref().map_or(name, |edit| &edit.new).to_owned();
-    let again = forum::trace(&rewritten(&files, &traced, repair));
+    let mut repaired = files.clone();
+    for (file, edit) in traced.places.iter().rev().filter_map(|it| Some((it.file, it.edit.as_ref()?))) {
+        repaired[file].1.replace_range(edit.start..edit.start + edit.old.len(), &edit.new);
+    }
+    let again = forum::trace(&repaired);
     let left: Vec<_> = traced
         .places
         .iter()
@@ -111,9 +114,12 @@ fn damaged_code_is_read_or_refused_and_each_edit_is_where_it_says() {
             );
         }
         for found in forum::trace_with(&tracer, &files).places {
-            let rest = &files[found.file].1[found.word.start..];
-            edits +=
-                found.edit.iter().inspect(|edit| assert!(rest.starts_with(&edit.old), "{files:?}")).count();
+            let text = &files[found.file].1;
+            edits += found
+                .edit
+                .iter()
+                .inspect(|edit| assert!(text[edit.start..].starts_with(&edit.old), "{files:?}"))
+                .count();
         }
     }
     assert!(edits > 1000);

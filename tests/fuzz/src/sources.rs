@@ -46,7 +46,7 @@ fn every_use_is_at_the_old_name_and_no_edits_overlap() {
         });
         let mut done = 0;
         for Place { word, edit, .. } in &traced.places {
-            let offset = &word.start;
+            let offset = &edit.as_ref().map_or(word.start, |edit| edit.start);
             let old = edit.as_ref().map_or("", |edit| &edit.old);
             assert!(*offset >= done && text[*offset..].starts_with(old), "{path}: {old:?} at {offset}");
             done = offset + old.len().max(1);

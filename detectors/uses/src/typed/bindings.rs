@@ -108,7 +108,8 @@ impl<'a> Resolver<'_, 'a> {
 fn names(class: Node<'_>) -> Vec<&str> {
     let mut named = std::iter::once(class).chain(class.ancestors()).filter_map(Node::name);
     let name = named.find(|&name| !matches!(name, "Builder" | "Companion" | "Serializer"));
-    let built =
-        name.and_then(|name| ["Builder", "Serializer", "Impl"].iter().find_map(|it| name.strip_suffix(it)));
+    let built = name.and_then(|name| {
+        ["Builder", "Serializer", "Impl", "CopyWith"].iter().find_map(|it| name.strip_suffix(it))
+    });
     name.into_iter().chain(built).collect()
 }

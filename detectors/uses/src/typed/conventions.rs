@@ -1,12 +1,14 @@
-//! How a place spells the new name.
+//! How a place spells the new name, and the tag that a member needs if that spelling is not what is sent.
 
-use thymus_syntax::{Kind, Language, Node};
+use thymus_syntax::{Kind, Language, Node, Role};
 
 use super::resolver::Resolver;
-use super::sites::{Judged, Part, Site};
-use super::{bindings, members, whole};
+use super::sites::{Part, Site};
+use super::whole::{self, Group};
+use super::{bindings, members};
 use crate::spelling::Convention::{self, Camel, Pascal, PascalWithInitialisms, Snake, Wire};
-use crate::verdict::{Doubt, Obstacle, Verdict};
+use crate::spelling::letters;
+use crate::verdict::{Doubt, Insertion, Obstacle, Verdict};
 
 /// What, in a class, says that a rule turns its members into wire names.
 const STRATEGIES: &[&str] = &["rename_all", "JsonNaming", "alias_generator", "fieldRename", "NamingStrategy"];
@@ -28,41 +30,86 @@ fn usual(node: Node<'_>) -> Convention {
     }
 }
 
+/// What the members of one class become.
+struct Spelling<'a> {
+    class: Node<'a>,
+    convention: Convention,
+    tag: Result<Option<Insertion>, Obstacle>,
+}
+
 impl<'a> Resolver<'_, 'a> {
-    /// Gives a use its convention, or makes it a doubt if no spelling of the member would be sent as the new name.
-    pub fn spell(&self, site: &Site<'a>, judged: &mut Judged<'a>) {
-        let change = &self.schemas.index.changes[judged.reading.change];
-        let mut possible: Vec<_> = Convention::between(&change.old, site.written()).collect();
-        let mut preferred = vec![usual(site.node), Camel, Pascal, Snake];
-        match judged.part {
-            Part::Wire | Part::None => preferred = vec![Wire],
-            Part::Member(Some(class)) | Part::Case(class) => {
-                let is_converted = self.narrow(site, class, &mut possible)
-                    || STRATEGIES.iter().any(|it| class.text().contains(it));
-                preferred[0] = usual(class);
-                if !is_converted && !whole::states_wire_name(class, site) {
-                    preferred.insert(0, Wire);
-                    // A match that ignores only case cannot bridge an underscore.
-                    let is_split = |name: &str| name.contains(['_', '-']);
-                    if !possible.contains(&Wire)
-                        && site.word() == site.written()
-                        && change.new.as_deref().is_some_and(is_split)
-                        && !is_split(&change.old)
-                    {
-                        judged.reading.verdict = Verdict::Doubt(Doubt::Unwritable(Obstacle::UnfitName));
-                    }
-                }
+    /// Gives each use its convention. All that names one member must spell it alike.
+    pub fn spell(&self, group: &mut Group<'_, 'a>) {
+        let changes = self.schemas.index.changes;
+        let mut spellings: Vec<Spelling> = Vec::new();
+        for (site, judged) in group.iter().filter(|it| it.1.is_use()) {
+            if let (Some(class), Some(new)) = (judged.part.class(), &changes[judged.reading.change].new)
+                && spellings.iter().all(|it| it.class != class)
+            {
+                spellings.push(self.spelling(site, class, new));
             }
-            Part::Member(None) | Part::Variable(_) => {}
         }
-        judged.reading.convention = preferred.into_iter().find(|it| possible.contains(it));
+        for (site, judged) in group.iter_mut().filter(|it| it.1.is_use()) {
+            let class = match judged.part {
+                Part::Variable(declared) => self.owner(declared),
+                part => part.class(),
+            };
+            let own = spellings.iter().find(|it| Some(it.class) == class);
+            let shared =
+                spellings.first().filter(|_| judged.part == Part::Member(None) && !judged.is_outside());
+            let preferred = match judged.part {
+                Part::Wire | Part::None => Wire,
+                _ => own.or(shared).map_or_else(|| usual(site.node), |it| it.convention),
+            };
+            let possible: Vec<_> =
+                Convention::between(&changes[judged.reading.change].old, site.written()).collect();
+            judged.reading.convention =
+                [preferred, Camel, Pascal, Snake].into_iter().find(|it| possible.contains(it));
+            let is_field = site.node.role() == Role::Name
+                && site.node.parent().is_some_and(|it| it.kind() == Kind::Field);
+            match own.filter(|_| judged.part.class().is_some()).map(|it| &it.tag) {
+                Some(Err(obstacle)) => judged.reading.verdict = Verdict::Doubt(Doubt::Unwritable(*obstacle)),
+                Some(Ok(tag)) if is_field => judged.reading.tag = tag.clone(),
+                _ => {}
+            }
+        }
+    }
+
+    fn spelling(&self, site: &Site<'a>, class: Node<'a>, new: &str) -> Spelling<'a> {
+        let field = members::own(class).into_iter().find(|it| letters(it.name) == site.field);
+        let mut possible: Vec<_> =
+            Convention::between(site.old, field.map_or(site.written(), |it| it.name)).collect();
+        let is_converted =
+            self.narrow(site, class, &mut possible) || STRATEGIES.iter().any(|it| class.text().contains(it));
+        let convention =
+            [usual(class), Camel, Pascal, Snake].into_iter().find(|it| possible.contains(it)).unwrap_or(Wire);
+        let spelling = |convention, tag| Spelling { class, convention, tag };
+        // Go's and .NET's readers ignore case, and nothing else.
+        let ignores_case = !possible.contains(&Wire);
+        let is_sent_so = |member: String| member == new || ignores_case && member.eq_ignore_ascii_case(new);
+        let was_converted = field.is_some_and(|it| !it.name.eq_ignore_ascii_case(site.old));
+        match field {
+            _ if is_converted
+                || was_converted
+                || whole::states_wire_name(class, site)
+                || is_sent_so(convention.spell(new)) =>
+            {
+                spelling(convention, Ok(None))
+            }
+            Some(field) => match tag(class, field.node, new) {
+                None if ignores_case => spelling(convention, Err(Obstacle::UnfitName)),
+                None => spelling(Wire, Ok(None)),
+                tag => spelling(convention, Ok(tag)),
+            },
+            None => spelling(convention, Ok(None)),
+        }
     }
 
     /// Keeps the conventions that fit a class's other members. True if one of those is not just its wire name.
     fn narrow(&self, site: &Site<'a>, class: Node<'a>, possible: &mut Vec<Convention>) -> bool {
         let shapes = self.binding(class, &site.field).map(|it| it.shapes).unwrap_or_default();
         let mut is_converted = false;
-        for member in members::own(class) {
+        for member in self.all_members(class) {
             let stated = members::wire_name(member.node);
             let field = shapes.iter().find_map(|&shape| self.schemas.field(shape, &bindings::key(&member)));
             let Some(wire) = stated.or(field.map(|it| it.name.as_str())) else { continue };
@@ -76,4 +123,31 @@ impl<'a> Resolver<'_, 'a> {
         }
         is_converted
     }
+}
+
+/// A tag that gives a field its wire name: the language's own, or one like a sibling's.
+fn tag(class: Node<'_>, field: Node<'_>, new: &str) -> Option<Insertion> {
+    let name = field.get(Role::Name).filter(|_| !new.contains(['"', '\'', '`', '\\', '$']))?;
+    let line = field.tree.text[..name.range().start].rsplit('\n').next()?;
+    let start = (name.range().start - line.trim_start().len()).max(field.range().start);
+    let like_sibling = || {
+        let tagged = |node: Node<'_>| {
+            let wire = members::wire_name(node)?;
+            let is_plain = |it: &Node| it.all(Role::Argument).count() == 1 && it.text().contains(wire);
+            let text = node.all(Role::Attribute).find(is_plain)?.text();
+            let at = text.rfind(wire)?;
+            Some(format!("{}{new}{}", &text[..at], &text[at + wire.len()..]))
+        };
+        members::own(class).iter().find_map(|it| tagged(it.node))
+    };
+    let (at, text) = match field.tree.language {
+        Language::Go if field.get(Role::Attribute).is_none() => {
+            (field.range().end, format!(" `json:\"{new}\"`"))
+        }
+        Language::Rust if members::is_serialised(class) => (start, format!("#[serde(rename = \"{new}\")] ")),
+        Language::CSharp => (start, format!("[{}] ", like_sibling()?.trim_matches(['[', ']']))),
+        Language::Java | Language::Kotlin | Language::Dart => (start, like_sibling()? + " "),
+        _ => return None,
+    };
+    Some(Insertion { at, text })
 }

@@ -21,9 +21,7 @@ impl<'a> Resolver<'_, 'a> {
             (Kind::Field, Role::Name) => self.of_declaration(site, parent),
             (Kind::Function, Role::Name) if !is_constructor(parent) => self.of_declaration(site, parent),
             (Kind::Variant, Role::Name) => self.of_case(site, parent),
-            (Kind::Parameter, Role::Name) if parent.get(Role::Object).is_some() => {
-                self.of_declaration(site, parent)
-            }
+            (Kind::Parameter, Role::Name) if declares_member(parent) => self.of_declaration(site, parent),
             (Kind::Parameter, Role::Alias) => variable(site, parent.get(Role::Name).unwrap_or(name)),
             (Kind::Member, Role::Name) => self.of_access(site, parent),
             (Kind::Pair, Role::Key) => self.of_keyword(site, parent),
@@ -137,9 +135,7 @@ impl<'a> Resolver<'_, 'a> {
             it.get(Role::Alias).or(it.get(Role::Name)).is_some_and(|name| name.text() == site.word())
         };
         let parameter = functions.iter().flat_map(|it| it.all(Role::Parameter)).find(is_labelled);
-        if let Some(name) =
-            parameter.filter(|it| it.get(Role::Object).is_none()).and_then(|it| it.get(Role::Name))
-        {
+        if let Some(name) = parameter.filter(|&it| !declares_member(it)).and_then(|it| it.get(Role::Name)) {
             return variable(site, name);
         }
         let held = made.or(|| self.body_of(call));
@@ -191,6 +187,10 @@ impl<'a> Resolver<'_, 'a> {
             _ => site.other(Claim::OwnName),
         }
     }
+}
+
+fn declares_member(parameter: Node<'_>) -> bool {
+    parameter.get(Role::Object).is_some() || members::is_factory_parameter(parameter)
 }
 
 fn variable<'a>(site: &Site<'a>, declared: Node<'a>) -> Judged<'a> {

@@ -58,9 +58,12 @@ pub struct Member<'a> {
 pub fn own<'a>(class: Node<'a>) -> Vec<Member<'a>> {
     let sets_in_methods = matches!(class.tree.language, Language::Python | Language::Ruby | Language::Php);
     let mut members: Vec<Member> = Vec::new();
-    for node in class.descendants().filter(|it| matches!(it.kind(), Kind::Field | Kind::Assignment)) {
+    for node in class
+        .descendants()
+        .filter(|it| matches!(it.kind(), Kind::Field | Kind::Assignment) || is_factory_parameter(*it))
+    {
         let name = match node.kind() {
-            Kind::Field => node.name().filter(|&name| !is_constant(name)),
+            Kind::Field | Kind::Parameter => node.name().filter(|&name| !is_constant(name)),
             _ => node.get(Role::Target).filter(|it| sets_in_methods && is_of_this(*it)).and_then(Node::name),
         };
         let owner = || node.ancestors().find(|it| matches!(it.kind(), Kind::Class | Kind::Variant));
@@ -72,6 +75,16 @@ pub fn own<'a>(class: Node<'a>) -> Vec<Member<'a>> {
         }
     }
     members
+}
+
+/// Dart's `factory Invoice({int total}) = _Invoice` declares the fields that a generator then writes.
+pub fn is_factory_parameter(node: Node<'_>) -> bool {
+    let redirects = |factory: Node| {
+        factory.text().rsplit(')').next().is_some_and(|end| end.trim_start().starts_with("= _"))
+    };
+    node.kind() == Kind::Parameter
+        && node.tree.language == Language::Dart
+        && node.parent().is_some_and(redirects)
 }
 
 fn is_constant(name: &str) -> bool {

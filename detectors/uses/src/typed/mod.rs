@@ -132,10 +132,8 @@ fn conclude<'a>(resolver: &Resolver<'_, 'a>, judged: Vec<(&Site<'a>, Judged<'a>)
         whole::keep_members_if_unsure(&mut group, changes);
         let is_distinctive = resolver.is_distinctive(group[0].0);
         whole::follow_parameters(&mut group, changes, is_distinctive);
-        for (site, mut judged) in group {
-            if judged.is_use() {
-                resolver.spell(site, &mut judged);
-            }
+        resolver.spell(&mut group);
+        for (site, judged) in group {
             readings.by_place.insert((site.file, site.candidate.word.start), judged.reading);
         }
     }

@@ -3,7 +3,7 @@
 use thymus_syntax::Node;
 
 use crate::candidates::Candidate;
-use crate::verdict::{Claim, Reading, Verdict};
+use crate::verdict::{Claim, Client, Reading, Verdict};
 
 pub struct Site<'a> {
     pub file: usize,
@@ -45,6 +45,10 @@ impl Judged<'_> {
         matches!(self.reading.verdict, Verdict::Use(_))
     }
 
+    pub fn is_outside(&self) -> bool {
+        matches!(self.reading.client, Client::Outside(_))
+    }
+
     pub fn is_doubt(&self) -> bool {
         matches!(self.reading.verdict, Verdict::Doubt(_))
     }
@@ -62,4 +66,14 @@ pub enum Part<'a> {
     Case(Node<'a>),
     /// A variable or a parameter, by the name in its declaration.
     Variable(Node<'a>),
+}
+
+impl<'a> Part<'a> {
+    pub fn class(self) -> Option<Node<'a>> {
+        match self {
+            Self::Member(class) => class,
+            Self::Case(class) => Some(class),
+            _ => None,
+        }
+    }
 }

@@ -121,7 +121,7 @@ impl<'a> Resolver<'_, 'a> {
             }
             _ => None,
         };
-        if object.is_none() && is_no_key(site, parent) {
+        if object.is_none() && serialiser.is_none() && is_no_key(site, parent) {
             return site.other(Claim::OwnName);
         }
         let held = match object.map(|it| self.held(it)) {

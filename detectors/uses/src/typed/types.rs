@@ -122,7 +122,7 @@ impl<'a> Resolver<'_, 'a> {
         let has_own_model = declared.iter().any(|&class| members::is_serialised(class));
         if !shapes.is_empty() && !has_own_model && self.is_client(package, name, from) {
             Held::Model(shapes.to_vec(), package)
-        } else if name.len() == 1 || UNTYPED.contains(&letters(name).as_str()) {
+        } else if name.len() == 1 || name.starts_with('$') || UNTYPED.contains(&letters(name).as_str()) {
             Held::Unknown
         } else if !package.is_empty() && !is_platform(package, from) {
             let is_client = !has_own_model && self.may_be_client(package, from);
@@ -131,7 +131,11 @@ impl<'a> Resolver<'_, 'a> {
                 _ => Held::Packaged { name, package, is_client },
             }
         } else if package.is_empty() && name.starts_with(char::is_uppercase) && words::split(name).len() > 1 {
-            Held::Unknown
+            // Most languages import a whole namespace, so nothing says where this one is from.
+            match self.schemas.meant(name) {
+                shapes if shapes.is_empty() => Held::Packaged { name, package, is_client: true },
+                shapes => Held::Model(shapes, package),
+            }
         } else {
             Held::Foreign
         }

@@ -234,7 +234,8 @@ impl<'a> Resolver<'_, 'a> {
             }
         };
         self.typed(node).or(value).or(|| match node.kind() {
-            Kind::Parameter if declared.text() == "cls" => self.this(node),
+            // `other` is what an equality test compares its object with.
+            Kind::Parameter if matches!(declared.text(), "cls" | "other") => self.this(node),
             Kind::Parameter => {
                 scopes::enclosing(node, Kind::Function).map_or(Held::Unknown, |it| self.given_to(it))
             }

@@ -6,19 +6,12 @@ use super::calls::is_constructor;
 use super::sites::{Judged, Part, Site};
 use super::{members, scopes};
 use crate::Change;
+use crate::index::words;
 use crate::spelling::{Convention, letters};
-use crate::verdict::{Claim, Client, Doubt, Evidence, Form, Verdict};
+use crate::verdict::{Claim, Doubt, Evidence, Form, Verdict};
 
 /// The sites of one old name in one language.
 pub type Group<'g, 'a> = [(&'g Site<'a>, Judged<'a>)];
-
-fn class_of(part: Part<'_>) -> Option<Node<'_>> {
-    match part {
-        Part::Member(class) => class,
-        Part::Case(class) => Some(class),
-        _ => None,
-    }
-}
 
 /// Whether a class says how a field is sent apart from what its member is called.
 pub fn states_wire_name(class: Node<'_>, site: &Site<'_>) -> bool {
@@ -31,16 +24,15 @@ pub fn states_wire_name(class: Node<'_>, site: &Site<'_>) -> bool {
 
 /// Settles the members whose class is not known, by what the app's classes declare.
 pub fn settle_strays(group: &mut Group) {
-    let declared = || group.iter().filter_map(|(_, it)| Some((class_of(it.part)?, it)));
+    let declared = || group.iter().filter_map(|(_, it)| Some((it.part.class()?, it)));
     let renamed: Vec<_> = declared().filter(|it| it.1.is_use()).filter_map(|it| it.0.name()).collect();
-    let is_outside = |it: &Judged| matches!(it.reading.client, Client::Outside(_));
-    let has_model = !renamed.is_empty() || group.iter().any(|it| it.1.is_use() && is_outside(&it.1));
+    let has_model = !renamed.is_empty() || group.iter().any(|it| it.1.is_use() && it.1.is_outside());
     let is_mapped = declared().any(|it| it.1.reading.verdict == Verdict::Other(Claim::Mapped));
     let is_claim = |it: &&(&Site, Judged)| {
-        class_of(it.1.part).is_some() && matches!(it.1.reading.verdict, Verdict::Other(_))
+        it.1.part.class().is_some() && matches!(it.1.reading.verdict, Verdict::Other(_))
     };
     let claimed: Vec<_> = group.iter().filter(is_claim).map(|it| it.0.word()).collect();
-    for (site, judged) in group.iter_mut().filter(|it| it.1.part == Part::Member(None) && !is_outside(&it.1))
+    for (site, judged) in group.iter_mut().filter(|it| it.1.part == Part::Member(None) && !it.1.is_outside())
     {
         let is_near_model = || {
             scopes::body(site.node)
@@ -52,9 +44,7 @@ pub fn settle_strays(group: &mut Group) {
             Verdict::Use(Evidence::Distinctive) if claimed.contains(&site.word()) => {
                 Verdict::Doubt(Doubt::Disputed)
             }
-            Verdict::Other(Claim::Unrelated)
-                if site.word() != "new" && is_accessor(site) && is_near_model() =>
-            {
+            Verdict::Other(Claim::Unrelated) if is_accessor(site) && is_near_model() => {
                 Verdict::Doubt(Doubt::Untraced)
             }
             _ => continue,
@@ -65,7 +55,9 @@ pub fn settle_strays(group: &mut Group) {
 /// Whether a member is read or set, and not a method that happens to have the field's name.
 fn is_accessor(site: &Site) -> bool {
     let member = site.node.parent().filter(|it| it.kind() == Kind::Member);
+    let is_platforms = |name| words::nouns(name).last().is_some_and(|noun| words::is_platform(noun));
     member.is_some_and(|it| it.role() != Role::Callee || site.word() != site.written())
+        && !member.and_then(|it| it.get(Role::Object)?.name()).is_some_and(is_platforms)
 }
 
 /// Leaves the members as they are if some use of them is in doubt and their wire names can change alone.
@@ -78,13 +70,12 @@ pub fn keep_members_if_unsure(group: &mut Group, changes: &[Change]) {
             && matches!(it.part, Part::Case(_))
             && new(it).is_some_and(|new| Convention::Camel.spell(new) != new)
     };
-    let is_unsure =
-        members().any(|it| it.1.is_doubt() && class_of(it.1.part).is_none() || needs_value(&it.1));
+    let is_unsure = members().any(|it| it.1.is_doubt() && it.1.part.class().is_none() || needs_value(&it.1));
     let mut classes =
-        members().filter(|it| it.1.is_use()).filter_map(|it| Some((class_of(it.1.part)?, it))).peekable();
+        members().filter(|it| it.1.is_use()).filter_map(|it| Some((it.1.part.class()?, it))).peekable();
     let can_keep = classes.peek().is_some()
         && classes.all(|(class, (site, judged))| new(judged).is_some() && states_wire_name(class, site))
-        && !members().any(|it| it.1.is_use() && matches!(it.1.reading.client, Client::Outside(_)));
+        && !members().any(|it| it.1.is_use() && it.1.is_outside());
     if is_unsure && can_keep {
         for (_, judged) in
             group.iter_mut().filter(|it| is_member(&it.1) && (it.1.is_use() || it.1.is_doubt()))
