@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use rustc_hash::FxHashMap;
 
 use crate::Change;
 use crate::index::words::is_word_byte;
@@ -30,6 +31,8 @@ pub struct Spellings {
     matcher: AhoCorasick,
     /// For each of the matcher's patterns.
     changes: Vec<usize>,
+    /// The first change with each old name.
+    exact: FxHashMap<String, usize>,
 }
 
 /// The forms of a name that differ in more than letter case.
@@ -62,6 +65,7 @@ pub fn regexes<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 
 impl Spellings {
     pub fn new(changes: &[Change]) -> Self {
+        let exact = changes.iter().enumerate().rev().map(|(at, it)| (it.old.clone(), at)).collect();
         let mut seen = BTreeSet::new();
         let all = changes
             .iter()
@@ -70,14 +74,15 @@ impl Spellings {
         let (patterns, changes): (Vec<_>, Vec<_>) = all.filter(|(form, _)| seen.insert(form.clone())).unzip();
         let mut builder = AhoCorasick::builder();
         builder.ascii_case_insensitive(true).kind((patterns.len() <= 1000).then_some(AhoCorasickKind::DFA));
-        Self { matcher: builder.build(patterns).expect("a spec's limits bound its names"), changes }
+        Self { matcher: builder.build(patterns).expect("a spec's limits bound its names"), changes, exact }
     }
 
     /// In order of offset, and none inside another.
     pub fn find(&self, text: &str) -> Vec<Candidate> {
         let found = self.matcher.find_overlapping_iter(text).filter_map(|hit| {
             let word = word_around(text, hit.range())?;
-            Some(Candidate { word, name: hit.range(), change: self.changes[hit.pattern()] })
+            let change = self.exact.get(&text[hit.range()]).copied().unwrap_or(self.changes[hit.pattern()]);
+            Some(Candidate { word, name: hit.range(), change })
         });
         let mut found: Vec<_> = found.collect();
         found.sort_by_key(|it| (it.word.start, std::cmp::Reverse(it.name.len())));

@@ -63,7 +63,7 @@ impl<'a> Resolver<'_, 'a> {
     fn bind(&self, class: Node<'a>, field: &str) -> Option<Binding> {
         let mut siblings: Vec<_> = self.all_members(class).iter().map(key).collect();
         siblings.retain(|it| it != field && !it.starts_with("additional"));
-        let outline = Outline { names: names(class), topics: Vec::new(), siblings, is_whole: true };
+        let outline = Outline { names: names(class), siblings, is_whole: true, ..Outline::default() };
         let likeness = self.schemas.likeness(&outline, field);
         let by_type = |shapes| Binding {
             shapes,

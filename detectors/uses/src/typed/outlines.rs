@@ -22,7 +22,7 @@ fn outline<'a>(site: &Site<'a>, names: Vec<&'a str>, siblings: impl Iterator<Ite
         siblings.map(letters).filter(|it| *it != site.field && !it.is_empty()).collect();
     siblings.sort_unstable();
     siblings.dedup();
-    Outline { names, topics: topics(site.node), siblings, is_whole: false }
+    Outline { names, topics: topics(site.node), siblings, ..Outline::default() }
 }
 
 pub fn key_text(pair: Node<'_>) -> Option<&str> {
@@ -98,7 +98,8 @@ pub fn of_literal<'a>(site: &Site<'a>, map: Node<'a>) -> Outline<'a> {
     let resource = map.get(Role::Callee).and_then(|it| it.get(Role::Object)?.name());
     let names =
         callee_name(map).into_iter().chain(resource).chain(called.filter(|_| map.kind() != Kind::Call));
-    outline(site, names.collect(), map.all(Role::Argument).filter_map(key_text))
+    let is_argument = map.kind() == Kind::Call || place.is_some_and(|it| it.kind() == Kind::Call);
+    Outline { is_argument, ..outline(site, names.collect(), map.all(Role::Argument).filter_map(key_text)) }
 }
 
 /// Of a list of strings, or of a call's arguments, that may be keys.

@@ -2,12 +2,12 @@
 
 use thymus_syntax::{Kind, Node, Role};
 
-use super::members;
 use super::outlines;
 use super::resolver::{Held, Resolver};
 use super::schemas::Outline;
 use super::sites::{Judged, Part, Site};
 use super::values::field_keys;
+use super::{bindings, calls, members, scopes};
 use crate::ShapeId;
 use crate::files::is_generated;
 use crate::index::words::{Rarity, is_http_member, rarity};
@@ -27,7 +27,9 @@ impl<'a> Resolver<'_, 'a> {
         let holders: Vec<_> =
             shapes.iter().copied().filter(|&it| schemas.field(it, &site.field).is_some()).collect();
         let changes: Vec<_> = holders.iter().map(|&it| schemas.change(it, &site.field)).collect();
-        let Some(change) = changes.iter().flatten().next().copied() else {
+        // A field that was renamed twice has a change for each earlier spelling.
+        let spelt = Some(site.candidate.change).filter(|&it| holders.contains(&index.changes[it].shape));
+        let Some(change) = spelt.or(changes.iter().flatten().next().copied()) else {
             let claim = Claim::OtherSchema(index.api.shapes[*holders.first()?].name.clone());
             return Some(site.judged(Verdict::Other(claim), part));
         };
@@ -49,17 +51,41 @@ impl<'a> Resolver<'_, 'a> {
         let binding = self.binding(class, &site.field);
         let bound = binding.and_then(|it| self.of_shapes(site, &it.shapes, it.evidence, part));
         let mut judged = bound.unwrap_or_else(|| {
-            let verdict = match members::is_serialised(class) {
-                true if self.is_distinctive(site) => Verdict::Use(Evidence::Distinctive),
+            // A class that is called after another schema has this field for reasons of its own.
+            let is_another = class.name().is_some_and(|name| !self.schemas.meant(name).is_empty());
+            let verdict = match members::is_serialised(class) && self.is_distinctive(site) {
+                true if is_another && !self.covers_a_holder(site, class) => {
+                    Verdict::Other(Claim::OwnType(class.name().map(Into::into)))
+                }
+                true => Verdict::Use(Evidence::Distinctive),
                 _ => Verdict::Other(Claim::OwnType(class.name().map(Into::into))),
             };
             site.judged(verdict, part)
         });
+        // One class often serves a schema and a shorter form of it, which may not change alike.
+        if matches!(judged.reading.verdict, Verdict::Other(Claim::OtherSchema(_)))
+            && class.name().is_some_and(|name| self.schemas.called(name).is_empty())
+            && self.covers_a_holder(site, class)
+        {
+            judged.reading.verdict = Verdict::Doubt(Doubt::Disputed);
+        }
         judged.reading.holder = class.name().map(Into::into);
         if is_generated(class.tree.text) {
             judged.reading.client = Client::Generated;
         }
         judged
+    }
+
+    /// Whether a class has every field of a shape in which this one changed.
+    fn covers_a_holder(&self, site: &Site<'a>, class: Node<'a>) -> bool {
+        let keys: Vec<_> = self.all_members(class).iter().map(bindings::key).collect();
+        let changed = self
+            .schemas
+            .holders(&site.field)
+            .iter()
+            .filter(|&&it| self.schemas.change(it, &site.field).is_some());
+        let mut fields = changed.map(|&shape| &self.schemas.index.api.shapes[shape].fields);
+        fields.any(|fields| fields.len() > 2 && fields.iter().all(|it| keys.contains(&letters(&it.name))))
     }
 
     /// The verdict on a member that a class declares, or on one of its accessors.
@@ -147,7 +173,7 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The verdict on a key of a map that is written out.
     pub fn of_literal(&self, site: &Site<'a>, map: Node<'a>) -> Judged<'a> {
-        if super::calls::is_parameters(map) && self.schemas.is_parameter(&site.field) {
+        if calls::is_parameters(map) && self.schemas.is_parameter(&site.field) {
             return site.other(Claim::Parameter);
         }
         let expected = match self.expected(map) {
@@ -162,7 +188,7 @@ impl<'a> Resolver<'_, 'a> {
     pub fn serialiser(&self, site: &Site<'a>, node: Node<'a>) -> Option<Node<'a>> {
         let outer = std::iter::successors(self.owner(node), |&class| self.owner(class)).take(3);
         // A generator may put the code that reads a class into a function that is named after it.
-        let function = super::scopes::body(node);
+        let function = scopes::body(node);
         let read = function.get(Role::Type).into_iter().chain(function.all(Role::Parameter).take(1));
         let read = read.filter(|_| function.name().is_some_and(|name| name.contains("Json")));
         let read =
@@ -170,7 +196,7 @@ impl<'a> Resolver<'_, 'a> {
         outer.chain(read).find(|&class| {
             self.all_members(class)
                 .iter()
-                .any(|it| super::bindings::key(it) == site.field || letters(it.name) == site.field)
+                .any(|it| bindings::key(it) == site.field || letters(it.name) == site.field)
                 && self.binding(class, &site.field).is_some()
         })
     }

@@ -38,6 +38,8 @@ pub struct Outline<'n> {
     pub siblings: Vec<String>,
     /// The siblings are all that it has, and not only those that happen to be read.
     pub is_whole: bool,
+    /// It is written out for a call, so is more likely a request than a reply.
+    pub is_argument: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -163,7 +165,14 @@ impl<'a> Schemas<'a> {
             let size = if outline.is_whole { self.index.api.shapes[shape].fields.len() } else { 0 };
             let has_field = self.field(shape, field).is_some();
             let count = shared(shape).count() + usize::from(has_field);
-            (naming(shape) == Naming::Exact, count, naming(shape), has_field, Reverse(size))
+            (
+                naming(shape) == Naming::Exact,
+                count,
+                naming(shape),
+                has_field,
+                Reverse(size),
+                outline.is_argument && self.index.outlines[shape].sent,
+            )
         };
         let best = rivals.iter().map(|&shape| rank(shape)).max()?;
         rivals.retain(|&shape| rank(shape) == best);
