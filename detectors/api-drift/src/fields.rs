@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use thymus_openapi::change::{Change, Kind, Pairing, Part};
 use thymus_openapi::escape_glob;
 use thymus_sdk::prelude::*;
-use thymus_uses::Client;
 
-use crate::findings::{FEW, UNSURE, count, first_few, name, renames};
+use crate::findings::{FEW, UNSURE, client_advice, count, first_few, name, renames};
 use crate::{changes::statement, lookup::Site, reasons};
 
 /// A renamed line is one removed and one added; the rest is room for an agent to wrap it.
@@ -170,23 +169,7 @@ impl Cause<'_> {
     }
 
     fn client_advice(&self) -> String {
-        let clients = || self.uses.iter().map(|it| &it.0.place.client);
-        match clients()
-            .find(|it| matches!(it, Client::Outside(_)))
-            .or(clients().find(|it| **it == Client::Generated))
-        {
-            Some(Client::Outside(package)) if package.is_empty() => {
-                " The app's client is not in the repo: upgrade it, or generate it again from the new spec."
-                    .into()
-            }
-            Some(Client::Outside(package)) => {
-                format!(
-                    " The app's client, `{package}`, is not in the repo: upgrade it, or generate it again from the new spec."
-                )
-            }
-            Some(_) => " The app's generated client changes too: generate it again from the new spec.".into(),
-            None => String::new(),
-        }
+        client_advice(self.uses.iter().map(|it| &it.0.place.client))
     }
 
     fn how_to_confirm(&self) -> String {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use thymus_openapi::change::{Change, Part};
 use thymus_sdk::prelude::*;
+use thymus_uses::Client;
 
 /// The confidence of a suggestion or a doubt. It is under the default `min-confidence`, so a person sees it first.
 pub const UNSURE: f64 = 0.4;
@@ -18,6 +19,22 @@ pub fn renames<'a>(changes: impl Iterator<Item = &'a Change>) -> Value {
         _ => None,
     };
     changes.filter_map(entry).collect()
+}
+
+/// What to do about a generated client that some places go through. It starts with a space.
+pub fn client_advice<'a>(clients: impl Iterator<Item = &'a Client> + Clone) -> String {
+    let outside = clients.clone().find(|it| matches!(it, Client::Outside(_)));
+    let package = match outside.or({ clients }.find(|it| **it == Client::Generated)) {
+        Some(Client::Outside(package)) if package.is_empty() => String::new(),
+        Some(Client::Outside(package)) => format!(", `{package}`,"),
+        Some(_) => {
+            return " The app's generated client changes too: generate it again from the new spec.".into();
+        }
+        None => return String::new(),
+    };
+    format!(
+        " The app's client{package} is not in the repo: upgrade it, or generate it again from the new spec."
+    )
 }
 
 pub fn name(app: &str) -> &str {

@@ -4,11 +4,13 @@ mod changes;
 mod code;
 mod fields;
 mod findings;
+mod kinds;
 mod lookup;
 mod reasons;
 mod settings;
 mod shapes;
 mod trace;
+mod uncompared;
 
 use thymus_openapi::Apps;
 use thymus_sdk::prelude::*;
@@ -36,12 +38,12 @@ detector!(
 );
 
 pub fn detect(run: &mut Run, settings: Settings) -> Result {
-    let changes = Changes::look(run, &settings)?;
+    let mut changes = Changes::look(run, &settings)?;
     let apps = Apps::list(run, &settings.apps)?;
     if changes.blind {
         apps.files.keys().for_each(|app| run.examined(app).skip(app, NOTHING_TO_COMPARE));
     } else {
-        trace::apps(run, &settings, &apps, &changes)?;
+        trace::apps(run, &settings, &apps, &mut changes)?;
     }
     changes.finish(run)
 }

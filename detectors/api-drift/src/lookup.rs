@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use thymus_sdk::{Explanation, prelude::*};
 use thymus_syntax::{Language, Tree};
-use thymus_uses::{App, Place, Ruling, Source, Tracer, Verdict};
+use thymus_uses::{App, Claim, Place, Ruling, Source, Tracer, Verdict};
 
 use crate::{code::Code, reasons, settings, shapes::Wanted};
 
@@ -26,6 +26,8 @@ impl Site {
 #[derive(Default)]
 pub struct Found {
     pub sites: Vec<Site>,
+    /// The paths and places where the name surely belongs to something else.
+    pub claimed: Vec<(String, Place)>,
     /// What could not be read, each with its cause.
     pub gaps: Vec<String>,
 }
@@ -83,6 +85,11 @@ impl<'a> Lookup<'a> {
         };
         found.gaps.extend(traced.unparsed.iter().map(complain));
         for place in traced.places {
+            if let Verdict::Other(Claim::OwnType(_) | Claim::Library | Claim::OtherSchema(_) | Claim::Ruled) =
+                place.verdict
+            {
+                found.claimed.push((files[place.file].path.to_owned(), place.clone()));
+            }
             if matches!(place.verdict, Verdict::Other(_)) && !run.explains() {
                 continue;
             }
@@ -112,7 +119,7 @@ impl<'a> Lookup<'a> {
     }
 }
 
-fn parse<'t>(run: &Run, texts: &[(Language, &'t str)]) -> Vec<Result<Tree<'t>, String>> {
+pub fn parse<'t>(run: &Run, texts: &[(Language, &'t str)]) -> Vec<Result<Tree<'t>, String>> {
     thymus_syntax::parse(&run.syntax, texts)
         .unwrap_or_else(|error| texts.iter().map(|_| Err(error.to_string())).collect())
 }

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use thymus_openapi::Apps;
 use thymus_sdk::{Explanation, prelude::*};
-use thymus_uses::{Tracer, candidates};
+use thymus_uses::Tracer;
 
 use crate::changes::Changes;
 use crate::code::Code;
+use crate::kinds::{self, Kinds};
 use crate::lookup::{self, Lookup};
 use crate::settings::Settings;
 use crate::shapes::{self, Wanted};
+use crate::uncompared::Uncompared;
 use crate::{fields, findings, reasons};
 
-pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &Changes) -> Result {
+pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &mut Changes) -> Result {
     let (spec, drifts) = (&look.spec, &look.drifts);
     let all: Vec<_> = drifts.iter().map(|drift| drift.change.clone()).collect();
     let wanted = drifts.iter().zip(&all).filter_map(|(drift, change)| {
@@ -27,16 +29,23 @@ pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &Changes) -> 
     let (api, changes) = if wanted.is_empty() { Default::default() } else { shapes::describe(spec, &wanted) };
     let tracer = Tracer::new(&api, &changes);
     let lookup = Lookup::new(run, &code, &tracer, &wanted, &rulings)?;
-    let unprobed = look.gaps.iter().flat_map(|it| &it.fields).map(String::as_str);
-    let unseen = code.search(run, &candidates::regexes(unprobed))?;
+
+    let breaks = thymus_breaks::Tracer::new(spec, &kinds::traced(drifts));
+    let asked = kinds::fields_to_find(&breaks);
+    let (api, changes) = if asked.is_empty() { Default::default() } else { shapes::describe(spec, &asked) };
+    let tracer = Tracer::new(&api, &changes);
+    let of_kinds = Lookup::new(run, &code, &tracer, &asked, &rulings)?;
+    let kinds = Kinds::new(run, &breaks, &code, of_kinds, &rulings, drifts)?;
+    let uncompared = Uncompared::new(run, &code, spec, &look.gaps)?;
 
     for (app, paths) in &apps.files {
         run.examined(app);
-        let lookup::Found { sites, mut gaps } = lookup.trace(run, app);
+        let lookup::Found { sites, mut gaps, .. } = lookup.trace(run, app);
         fields::findings(app, &losses, &all, &sites).into_iter().for_each(|finding| run.report(finding));
-        if let Some(path) = paths.iter().find(|path| unseen.contains(*path)) {
-            gaps.push(format!("{path} may use fields that were not compared, as {}", look.gaps[0].cause));
+        for gap in kinds.trace(run, app, &mut look.memory) {
+            gaps.extend((!gaps.contains(&gap)).then_some(gap));
         }
+        gaps.extend(uncompared.in_app(paths, |endpoints| kinds.callers(run, app, endpoints)));
         gaps.extend(code.unsearched_in(app).iter().map(|(path, why)| format!("{path} {why}")));
         if !gaps.is_empty() {
             run.skip(app, findings::first_few(&gaps, "; "));

@@ -39,6 +39,21 @@ pub struct Ruling {
     pub is_use: bool,
 }
 
+impl Ruling {
+    /// Whether its paths, its field and its text fit a place.
+    pub fn covers(&self, source: Source, offset: usize, field: &str) -> bool {
+        let line = || {
+            let start = source.text[..offset].rfind('\n').map_or(0, |at| at + 1);
+            source.text[start..].lines().next().unwrap_or_default()
+        };
+        self.paths
+            .as_ref()
+            .is_none_or(|paths| paths.binary_search_by(|it| it.as_str().cmp(source.path)).is_ok())
+            && self.field.as_ref().is_none_or(|it| it == field)
+            && self.text.as_ref().is_none_or(|text| line().contains(text))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
     pub path: &'a str,

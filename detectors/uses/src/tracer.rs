@@ -71,17 +71,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn is_about(&self, ruling: &Ruling, source: Source, candidate: &Candidate, reading: &Reading) -> bool {
-        let line = || {
-            let start = source.text[..candidate.word.start].rfind('\n').map_or(0, |at| at + 1);
-            source.text[start..].lines().next().unwrap_or_default()
-        };
-        ruling
-            .paths
-            .as_ref()
-            .is_none_or(|paths| paths.binary_search_by(|it| it.as_str().cmp(source.path)).is_ok())
-            && ruling.field.as_ref().is_none_or(|field| *field == self.index.changes[reading.change].old)
+        ruling.covers(source, candidate.word.start, &self.index.changes[reading.change].old)
             && (ruling.holder.is_none() || ruling.holder == reading.holder)
-            && ruling.text.as_ref().is_none_or(|text| line().contains(text))
     }
 
     fn place(&self, file: usize, text: &str, candidate: &Candidate, reading: Reading) -> Place {

@@ -1,0 +1,22 @@
+//! One file for each kind of change: what to look for in an app, and how to mend it.
+
+mod base_path;
+mod constants;
+mod enums;
+mod envelopes;
+mod generated_names;
+mod hazards;
+mod limits;
+mod moved;
+mod names;
+mod nested_types;
+mod omissions;
+mod parameters;
+mod paths;
+mod removed;
+mod unwrapping;
+mod values;
+
+mod dispatch;
+
+pub use dispatch::{Needs, key, trace};

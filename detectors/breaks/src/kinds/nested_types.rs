@@ -1,0 +1,148 @@
+//! Moves a type's members into a new type inside it, as the API moved its fields into an object.
+
+use std::ops::Range;
+
+use thymus_syntax::{Kind, Language, Node, Role};
+use thymus_uses::spelling::Convention;
+use thymus_uses::words::is_identifier;
+
+use super::names::respell;
+use crate::app::{Edit, Place, Remedy};
+use crate::code::files::Code;
+use crate::code::nodes::{Syntax, spells};
+
+#[derive(Clone, Copy)]
+pub struct Move<'m> {
+    pub from: &'m [String],
+    pub to: &'m [String],
+}
+
+/// The field, getter or setter of a class that a mention of a field is in.
+pub fn member_with<'a>(name: Node<'a>, field: &str) -> Option<Node<'a>> {
+    let member = name.ancestors().find(|it| matches!(it.kind(), Kind::Field | Kind::Function))?;
+    let is_accessor =
+        member.parent().is_some_and(|it| it.is(Kind::Class)) && name.tree.language == Language::Java;
+    let is_tag = name.enclosing(Kind::Attribute).is_some();
+    (member.is(Kind::Field) && (name.role() == Role::Name && name.parent() == Some(member) || is_tag)
+        || is_accessor && spells(member.callee_name(), field))
+    .then_some(member)
+}
+
+pub fn nest<'a>(code: &Code<'a>, mut declarations: Vec<(Node<'a>, Move, Place)>) -> Vec<Place> {
+    declarations.sort_by_key(|it| it.0.id());
+    let mut places = Vec::new();
+    for of_class in declarations.chunk_by(|a, b| a.0.parent() == b.0.parent()) {
+        let mut members: Vec<_> = of_class.iter().map(|it| (it.0, it.1)).collect();
+        members.dedup_by_key(|it| it.0);
+        let mut edits = edits(code, &members).filter(|_| of_class.iter().all(|it| it.2.is_sure()));
+        let remedy = if edits.is_some() { Remedy::Elsewhere } else { Remedy::ByHand };
+        places.extend(of_class.iter().map(|it| {
+            Place { remedy: remedy.clone(), ..it.2.clone() }.edited(edits.take().into_iter().flatten())
+        }));
+    }
+    places
+}
+
+/// The whole lines that a member stands on, if it has them to itself.
+fn lines(member: Node) -> Option<Range<usize>> {
+    let text = member.tree.text;
+    let start = text[..member.range().start].rfind('\n')? + 1;
+    let end = member.range().end + text[member.range().end..].find('\n')? + 1;
+    let rest = text[member.range().end..end].trim_start_matches([';', ',', ' ', '\t']).trim_end();
+    (text[start..member.range().start].trim().is_empty() && (rest.is_empty() || rest.starts_with("//")))
+        .then_some(start..end)
+}
+
+fn edits<'a>(code: &Code<'a>, members: &[(Node<'a>, Move)]) -> Option<Vec<Edit>> {
+    let (first, Move { to, .. }) = members[0];
+    let (class, text) = (first.parent().filter(|it| it.is(Kind::Class))?, first.tree.text);
+    let object = to.first().filter(|it| {
+        is_identifier(it) && members.iter().all(|it| it.1.from.len() == 1 && it.1.to.len() == 2)
+    })?;
+    if class.children().any(|it| it.is(Kind::Field) && spells(it.callee_name(), object)) {
+        return None;
+    }
+    let ranges: Vec<_> = members.iter().map(|it| lines(it.0)).collect::<Option<_>>()?;
+    let moved = members.iter().zip(&ranges).map(|((member, step), range)| renamed(*member, range, step));
+    let moved: String = moved.collect::<Option<String>>()?.replace('\r', "");
+    let indent = &text[ranges[0].start..first.range().start];
+    let unit = if indent.ends_with('\t') {
+        "\t"
+    } else if indent.len().is_multiple_of(4) {
+        "    "
+    } else {
+        "  "
+    };
+    let deeper: String = moved.lines().map(|line| format!("{unit}{line}\n")).collect();
+    let (member, owner) = (Convention::Pascal.spell(object), class.name().unwrap_or_default());
+    let nested = format!("{owner}{member}");
+    // The class up to its first member, with its attributes and bases.
+    let body = class.children().find(|it| matches!(it.kind(), Kind::Field | Kind::Function))?;
+    let head = text[class.range().start..body.range().start].trim_end().replace('\r', "").replacen(
+        &format!(" {owner}"),
+        &format!(" {nested}"),
+        1,
+    );
+    let (field, before) = match first.tree.language {
+        Language::Tsx | Language::TypeScript if !class.text().contains("class ") => {
+            let is_camel = members.iter().any(|it| it.0.callee_name() != it.1.from[0]);
+            let object = if is_camel { Convention::Camel.spell(object) } else { object.clone() };
+            (format!("{indent}{object}: {{\n{deeper}{indent}}};\n"), None)
+        }
+        Language::Go => {
+            (format!("{indent}{member} struct {{\n{deeper}{indent}}} `json:\"{object}\"`\n"), None)
+        }
+        Language::Rust if head.contains("Deserialize") => (
+            format!("{indent}pub {}: {nested},\n", Convention::Snake.spell(object)),
+            Some(format!("{head}\n{moved}}}\n\n")),
+        ),
+        Language::Python if head.ends_with("(BaseModel):") => (
+            format!("{indent}{}: {nested}\n", Convention::Snake.spell(object)),
+            Some(format!("{head}\n{moved}\n\n")),
+        ),
+        Language::Swift if head.contains("odable") && !class.text().contains("CodingKeys") => (
+            format!("{indent}let {}: {nested}\n", Convention::Camel.spell(object)),
+            Some(format!("{head}\n{moved}}}\n\n")),
+        ),
+        Language::CSharp if head.contains("class ") && !head.contains(':') => (
+            format!("{indent}public {nested} {member} {{ get; set; }} = new();\n"),
+            Some(format!("{head}\n{moved}}}\n\n")),
+        ),
+        Language::Java if head.contains("public class ") && !head.contains(" extends ") => {
+            let head: String = head
+                .replace("public class ", "public static class ")
+                .lines()
+                .map(|it| format!("{indent}{it}\n"))
+                .collect();
+            let name = Convention::Camel.spell(object);
+            let accessors = format!(
+                "{indent}public {nested} get{member}() {{ return {name}; }}\n{indent}public void set{member}({nested} {name}) {{ this.{name} = {name}; }}\n"
+            );
+            (format!("{indent}private {nested} {name};\n\n{accessors}\n{head}{deeper}{indent}}}\n"), None)
+        }
+        _ => return None,
+    };
+    let replaced = ranges
+        .into_iter()
+        .enumerate()
+        .map(|(at, range)| code.edit(first, range, if at == 0 { field.clone() } else { String::new() }));
+    Some(replaced.chain(before.map(|it| code.insert(first, class.range().start, it))).collect())
+}
+
+/// A member's lines, with the name that its field has in the object.
+fn renamed(member: Node, lines: &Range<usize>, step: &Move) -> Option<String> {
+    let (old, new, text) = (&step.from[0], &step.to[1], member.tree.text);
+    let (mut result, mut at) = (String::new(), lines.start);
+    for word in member.descendants().filter(|it| old != new && matches!(it.kind(), Kind::Name | Kind::Text)) {
+        let spelt = if word.is(Kind::Text) {
+            Some(word.text().replace(old, new))
+        } else {
+            respell(word.text(), old, new).filter(|_| spells(word.text(), old))
+        };
+        if let Some(spelt) = spelt {
+            result += &[text.get(at..word.range().start)?, &spelt].concat();
+            at = word.range().end;
+        }
+    }
+    Some(result + &text[at..lines.end])
+}
