@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::spelling::Convention;
+use crate::spelling::{Convention, letters};
 use crate::{Api, Change, Kind, Operation, ShapeId, Value};
 pub use changed::ChangedNames;
 use routes::Routes;
@@ -56,6 +56,16 @@ pub enum Called {
     Partly,
 }
 
+#[derive(Clone, Copy)]
+pub struct Callee {
+    /// The HTTP method that it spells.
+    pub method: Option<&'static str>,
+    /// Whether it sends requests.
+    pub is_client: bool,
+    /// The operation that it is named after.
+    pub operation: Option<usize>,
+}
+
 pub struct Index<'a> {
     pub api: &'a Api,
     pub changes: &'a [Change],
@@ -63,17 +73,16 @@ pub struct Index<'a> {
     pub changed: ChangedNames,
     pub called: FxHashMap<String, Vec<(ShapeId, Called)>>,
     pub routes: Routes,
-    operation_ids: FxHashMap<String, usize>,
+    callees: RefCell<FxHashMap<Box<str>, Callee>>,
     /// The wire name of each field that a camelCased client spells another way.
     respelt: FxHashMap<String, &'a str>,
     meanings: RefCell<FxHashMap<Box<str>, Rc<meaning::Meaning>>>,
-    /// By the letters of a name, and of its last part if it has dots.
+    /// By the letters of a name, with and without its package.
     by_name: FxHashMap<String, ShapeId>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(api: &'a Api, changes: &'a [Change]) -> Self {
-        let ids = api.operations.iter().enumerate().filter(|(_, op)| words::split(&op.id).len() > 1);
         let mut index = Self {
             api,
             changes,
@@ -84,7 +93,7 @@ impl<'a> Index<'a> {
             meanings: RefCell::default(),
             by_name: FxHashMap::default(),
             routes: Routes::new(&[], &api.operations),
-            operation_ids: ids.map(|(at, op)| (letters(&op.id).collect(), at)).collect(),
+            callees: RefCell::default(),
         };
         index.outline_shapes();
         index.mark(|operation| &operation.returns, |outline| &mut outline.replied);
@@ -125,7 +134,7 @@ impl<'a> Index<'a> {
 
     /// The shape that a generator would give this name.
     pub fn shape_named(&self, name: &str) -> Option<ShapeId> {
-        self.by_name.get(&letters(name).collect::<String>()).copied()
+        self.by_name.get(&letters(name)).copied()
     }
 
     /// The change to a shape's field, if it has one.
@@ -134,19 +143,16 @@ impl<'a> Index<'a> {
         holders.binary_search_by_key(&shape, |holder| holder.0).ok().and_then(|at| holders[at].1)
     }
 
-    /// The operation that a generated client's function is named after.
-    pub fn operation_named(&self, name: &str, scratch: &mut String) -> Option<usize> {
-        // Every id here has several words, so a name with one is none of them.
-        if !name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'_') {
-            return None;
+    /// What a function's name says of a call. Apps share most of their names, so each is worked out once.
+    pub fn callee(&self, name: &str) -> Callee {
+        let mut known = self.callees.borrow_mut();
+        if let Some(&callee) = known.get(name) {
+            return callee;
         }
-        scratch.clear();
-        scratch.extend(letters(name));
-        let hook =
-            scratch.strip_prefix("use").map(|s| s.trim_end_matches("query").trim_end_matches("mutation"));
-        hook.and_then(|hook| self.operation_ids.get(hook))
-            .or_else(|| self.operation_ids.get(scratch))
-            .copied()
+        // Any app may have a function with a name of one word.
+        let operation = self.routes.of_function(name).filter(|_| words::split(name).len() > 1);
+        let callee = Callee { method: routes::method(name), is_client: routes::is_client(name), operation };
+        *known.entry(name.into()).or_insert(callee)
     }
 
     fn outline_shapes(&mut self) {
@@ -199,10 +205,10 @@ impl<'a> Index<'a> {
     fn name_shapes(&mut self) {
         let api = self.api;
         for (at, shape) in api.shapes.iter().enumerate() {
-            let last = shape.name.rsplit('.').next().unwrap_or_default();
+            let last = without_package(&shape.name);
             if !last.is_empty() {
-                self.by_name.insert(letters(&shape.name).collect(), at);
-                self.by_name.entry(letters(last).collect()).or_insert(at);
+                self.by_name.insert(letters(&shape.name), at);
+                self.by_name.entry(letters(last)).or_insert(at);
             }
             let nouns = words::nouns(last);
             let core = words::core(&nouns);
@@ -252,8 +258,7 @@ impl<'a> Index<'a> {
 
     fn respell(&mut self) {
         let names = self.outlines.iter().flat_map(|outline| outline.keys.keys().copied());
-        let is_camel = |name: &&str| !name.starts_with(char::is_uppercase) && !name.contains(['_', '-']);
-        for wire in names.filter(|name| !is_camel(name)).collect::<BTreeSet<_>>() {
+        for wire in names.filter(|name| !words::is_camel(name)).collect::<BTreeSet<_>>() {
             self.respelt.entry(Convention::Camel.spell(wire)).or_insert(wire);
         }
     }
@@ -267,6 +272,10 @@ impl<'a> Index<'a> {
     }
 }
 
-fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase().into())
+/// `User` of `model.User`, and of `apiv1User` as protobuf's gateway names it.
+fn without_package(name: &str) -> &str {
+    let name = name.rsplit('.').next().unwrap_or(name);
+    let (package, rest) = name.split_at(name.find(char::is_uppercase).unwrap_or(0));
+    let has_version = package.as_bytes().windows(2).any(|pair| pair[0] == b'v' && pair[1].is_ascii_digit());
+    if has_version { rest } else { name }
 }

@@ -163,3 +163,8 @@ pub fn is_identifier(name: &str) -> bool {
 pub fn is_capitalised(name: &str) -> bool {
     name.as_bytes().first().is_some_and(u8::is_ascii_uppercase)
 }
+
+/// Whether a camelCased client leaves a name as it is.
+pub fn is_camel(name: &str) -> bool {
+    !is_capitalised(name) && name.chars().all(char::is_alphanumeric)
+}

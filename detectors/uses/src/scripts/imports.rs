@@ -2,61 +2,63 @@
 
 use rustc_hash::FxHashMap;
 
-use super::paths::{Paths, extension, folder, is_read, is_script, last_segment, stem};
+use super::aliases::{self, Alias};
+use super::paths::{Paths, extension, folder, is_read, is_script, join, stem};
+use crate::App;
 
 pub struct Imports<'p, 'a> {
     pub paths: &'p Paths<'a>,
-    /// The files, by the last segment of an import that could mean them.
-    by_name: FxHashMap<&'a str, Vec<u32>>,
+    aliases: Vec<Alias<'a>>,
+    by_stem: FxHashMap<&'a str, Vec<u32>>,
 }
 
 impl<'p, 'a> Imports<'p, 'a> {
-    pub fn new(paths: &'p Paths<'a>) -> Self {
-        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    pub fn new(app: &App<'a>, paths: &'p Paths<'a>) -> Self {
+        let mut by_stem: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (file, path) in (0..).zip(&paths.all).filter(|(_, path)| is_read(path)) {
-            by_name.entry(last_segment(stem(path))).or_default().push(file);
+            by_stem.entry(stem(path)).or_default().push(file);
         }
-        Self { paths, by_name }
+        Self { paths, aliases: aliases::read(app), by_stem }
     }
 
     /// The script with the same name as a template.
     pub fn companion(&self, file: u32) -> Option<u32> {
-        let wanted = stem(self.paths.path(file));
-        let mut named = self.by_name.get(last_segment(wanted))?.iter().copied();
-        named.find(|&other| is_script(self.paths.path(other)) && stem(self.paths.path(other)) == wanted)
+        let mut named = self.by_stem.get(stem(self.paths.path(file)))?.iter().copied();
+        named.find(|&other| is_script(self.paths.path(other)))
     }
 
-    /// The file that an import means. An alias, such as `@/api`, means the nearest path that ends so.
     pub fn resolve(&self, from: u32, specifier: &str) -> Option<u32> {
-        let from = self.paths.path(from);
-        let mut joined: Vec<_> = Vec::new();
-        let is_relative = specifier.starts_with('.');
-        let wanted = if is_relative {
-            for segment in folder(from).split(['/']).chain(stem(specifier).split(['/'])) {
-                match segment {
-                    "" | "." => {}
-                    ".." => _ = joined.pop(),
-                    _ => joined.push(segment),
-                }
-            }
-            &joined.join("/")
-        } else {
-            stem(specifier).trim_start_matches(['@', '~', '$', '#', '/'])
-        };
-        let is_meant = |path: &str| match stem(path).strip_suffix(wanted) {
-            Some(before) if is_relative => before.is_empty(),
-            // A bare word is a package, unless a source folder has a file of that name.
-            Some(before) if specifier == wanted && !wanted.contains('/') => before.ends_with("src/"),
-            Some(before) => before.is_empty() || before.ends_with('/'),
-            None => false,
-        };
-        let named = self.by_name.get(last_segment(wanted))?.iter().copied();
-        named.filter(|&file| self.paths.path(file) != from && is_meant(self.paths.path(file))).max_by_key(
-            |&file| {
-                let path = self.paths.path(file);
-                let shared = path.split(['/']).zip(from.split(['/'])).take_while(|(a, b)| a == b).count();
-                (extension(path) == extension(specifier), is_script(path), shared, usize::MAX - path.len())
-            },
-        )
+        let importer = self.paths.path(from);
+        if specifier.starts_with('.') {
+            return self.file_at(from, &join(folder(importer), specifier));
+        }
+        let mut declared = self.aliases.iter().filter_map(|alias| alias.apply(importer, specifier));
+        declared.find_map(|path| self.file_at(from, &path)).or_else(|| self.by_custom(from, specifier))
+    }
+
+    /// A bundler's aliases are in its own script, but by custom `@/api`, `~/api` and `$lib/api` start at a
+    /// source folder.
+    fn by_custom(&self, from: u32, specifier: &str) -> Option<u32> {
+        let rest = specifier.trim_start_matches(['@', '~', '$', '#', '/']);
+        // A bare word is a package, unless `src` has a file of that name.
+        let roots: &[_] =
+            if rest == specifier && !rest.contains('/') { &["src/"] } else { &["src/", "", "app/"] };
+        let importer = self.paths.path(from);
+        let folders = importer.rmatch_indices(['/']).map(|(at, _)| &importer[..=at]).chain([""]);
+        let mut path = String::new();
+        folders.flat_map(|folder| roots.iter().map(move |root| [folder, root, rest])).find_map(|parts| {
+            path.clear();
+            path.extend(parts);
+            self.file_at(from, &path)
+        })
+    }
+
+    /// The file at a path that may lack its extension, or its `/index`.
+    fn file_at(&self, from: u32, path: &str) -> Option<u32> {
+        let named = self.by_stem.get(stem(path))?.iter().copied().filter(|&file| file != from);
+        named.max_by_key(|&file| {
+            let found = self.paths.path(file);
+            (extension(found) == extension(path), is_script(found), usize::MAX - found.len())
+        })
     }
 }

@@ -122,7 +122,8 @@ pub fn note_roles(roles: &mut Roles, text: &str) {
                 purpose.name = token.slice();
                 roles.note(range, Role::Member);
             }
-            _ => roles.note_string(text, range, purpose),
+            _ if purpose.takes_field_name() => roles.note_string(text, range, purpose),
+            _ => roles.note(range, Role::Prose),
         }
     }
 }

@@ -4,7 +4,7 @@
 //!
 //! | stage | gives |
 //! | --- | --- |
-//! | `paths`, `imports` | what a path says of its file, and which file an import means |
+//! | `paths`, `aliases`, `imports` | what a path says of its file, and which file an import means |
 //! | `graph`, `roles` | the facts: where values go, and what each candidate is in its file's syntax |
 //! | `json`, `javascript`, `templates` | those facts, for one file |
 //! | `loading` | those facts, for every file that can matter |
@@ -12,6 +12,7 @@
 //! | `resemblance` | how like a schema a value is, where nothing binds it |
 //! | `verdicts` | a reading for each candidate |
 
+mod aliases;
 mod bindings;
 mod graph;
 mod imports;

@@ -22,6 +22,20 @@ pub fn folder(path: &str) -> &str {
     split_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
+/// A relative path, from a folder.
+pub fn join(folder: &str, relative: &str) -> String {
+    let mut joined = folder.to_owned();
+    for segment in relative.split(['/']) {
+        match segment {
+            "" | "." => {}
+            ".." => joined.truncate(self::folder(&joined).len()),
+            _ if joined.is_empty() => joined.push_str(segment),
+            _ => joined.extend(["/", segment]),
+        }
+    }
+    joined
+}
+
 pub fn extension(path: &str) -> &str {
     split_last(last_segment(path), b'.').map_or("", |(_, extension)| extension)
 }
@@ -30,7 +44,7 @@ pub fn extension(path: &str) -> &str {
 pub fn stem(path: &str) -> &str {
     let bare = split_last(path, b'.').filter(|_| is_read(path)).map_or(path, |(bare, _)| bare);
     let stem = bare.strip_suffix(".d").unwrap_or(bare);
-    stem.strip_suffix("/index").unwrap_or(stem)
+    if stem == "index" { "" } else { stem.strip_suffix("/index").unwrap_or(stem) }
 }
 
 pub fn is_script(path: &str) -> bool {

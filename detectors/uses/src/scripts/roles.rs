@@ -132,7 +132,7 @@ impl Purpose<'_> {
         }
     }
 
-    fn takes_field_name(&self) -> bool {
+    pub fn takes_field_name(&self) -> bool {
         let is_plain = matches!(self.name, "name" | "key" | "id" | "value" | "paths" | "path");
         names_fields(self.name) || is_plain && (names_fields(self.outer) || self.outer == "headers")
     }

@@ -12,6 +12,8 @@ const STAND_INS: &[(&str, &str)] = &[
     ("| ?", "|  "),
     ("(?{", "( {"),
     ("<*>", "   "),
+    ("(void) =>", "(    ) =>"),
+    (": $FlowFixMe)", "            )"),
     ("<T: ", "<T= "),
     (": any)", "     )"),
     ("<>(", "  ("),
@@ -36,6 +38,11 @@ pub fn stand_in(text: &str) -> String {
 /// Blanks the Flow at which the parser stopped, where only its place tells it from script. False if it is none.
 pub fn blank(text: &mut String, at: usize) -> bool {
     let Some(rest) = text.get(at..) else { return false };
+    // A function's type with no names for its parameters reads as a union.
+    if let Some(mark) = ["=>", ","].into_iter().find(|mark| rest.starts_with(mark)) {
+        text.replace_range(at..at + mark.len(), &"| "[..mark.len()]);
+        return true;
+    }
     let length = match rest.as_bytes() {
         // A spread or an open end in an object type.
         [b'.', b'.', b'.', ..] => {

@@ -73,7 +73,7 @@ pub struct Reader<'r, 'a> {
     pub(super) free: FxHashMap<&'a str, Id>,
     /// The constants that hold a part of a URL.
     pub(super) urls: FxHashMap<Id, String>,
-    pub(super) scratch: String,
+
     pub(super) arena: &'r Allocator,
     depth: u32,
 }
@@ -116,7 +116,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             hidden: Vec::new(),
             free: FxHashMap::default(),
             urls: FxHashMap::default(),
-            scratch: String::new(),
+
             arena,
             depth: 0,
         }

@@ -4,8 +4,9 @@ use oxc_ast::ast::*;
 
 use super::invocation::Invocation;
 use super::reader::Reader;
+use crate::index::Callee;
 use crate::index::routes::{self, HOLE};
-use crate::scripts::graph::{Id, UNKNOWN, Value};
+use crate::scripts::graph::{Id, Object, UNKNOWN, Value};
 
 const LONGEST_URL: usize = 300;
 
@@ -62,11 +63,14 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The operation that a call's URL and method name.
-    fn addressed(&self, call: &Invocation) -> Option<usize> {
-        let method = routes::method(call.name);
-        let is_client = routes::is_client(call.name)
-            || (method.is_some() || self.first_string(call).and_then(routes::method).is_some())
-                && call.receiver.is_some_and(|of| routes::is_client(self.graph.at(of).name));
+    fn addressed(&self, call: &Invocation, Callee { method, is_client, .. }: Callee) -> Option<usize> {
+        let is_on_client = || call.receiver.is_some_and(|of| routes::is_client(self.graph.at(of).name));
+        // `api.invoke("PUT", url)`
+        let is_given_method = || {
+            call.syntax.len() > 1
+                && self.first_string(call).is_some_and(|it| it.len() < 7 && routes::method(it).is_some())
+        };
+        let is_client = is_client || (method.is_some() || is_given_method()) && is_on_client();
         if method.is_none() && !is_client {
             return None;
         }
@@ -128,8 +132,9 @@ impl<'a> Reader<'_, 'a> {
     /// The reply, if a call is a request. What it sends is tied to the operation's body.
     pub(super) fn request(&mut self, call: &Invocation<'_, '_, 'a>) -> Option<Id> {
         let index = self.graph.index;
-        let addressed = self.addressed(call);
-        let operation = addressed.or_else(|| index.operation_named(call.name, &mut self.scratch))?;
+        let callee = index.callee(call.name);
+        let addressed = self.addressed(call, callee);
+        let operation = addressed.or(callee.operation)?;
         let operation = &index.api.operations[operation];
         let reply = self.graph.shapes(&operation.returns, Value::Reply);
         if addressed.is_none() {
@@ -154,8 +159,8 @@ impl<'a> Reader<'_, 'a> {
                 self.graph.call(callback, &[replied]);
             }
             let literal = self.graph.literal(argument).map(|object| self.graph.object(object));
-            let is_options = |object: &&crate::scripts::graph::Object| {
-                routes::method(call.name).is_none()
+            let is_options = |object: &&Object| {
+                callee.method.is_none()
                     && ["body", "data", "url"].iter().any(|k| object.property(k).is_some())
                     || object.properties.iter().any(|property| is_option(property.name))
             };

@@ -1,7 +1,7 @@
 //! What a name stands for. `oxc_semantic` resolves a program's, and a template's are kept here.
 
 use oxc_ast::ast::{BindingIdentifier, IdentifierReference, Program};
-use oxc_semantic::SemanticBuilder;
+use oxc_semantic::{SemanticBuilder, Stats};
 
 use super::reader::Reader;
 use crate::scripts::graph::{EMPTY, FOREIGN, Id, Origin, Written};
@@ -9,7 +9,10 @@ use crate::scripts::graph::{EMPTY, FOREIGN, Id, Origin, Written};
 impl<'a> Reader<'_, 'a> {
     /// Resolves a program's names for `read`.
     pub(super) fn with_symbols(&mut self, program: &Program, read: impl FnOnce(&mut Self)) {
-        let scoping = SemanticBuilder::new().build(program).semantic.into_scoping();
+        // A guess at the sizes saves the builder a pass to count them.
+        let size = program.span.size();
+        let builder = SemanticBuilder::new().with_stats(Stats::new(0, size / 128, size / 64, size / 32));
+        let scoping = builder.build(program).semantic.into_scoping();
         self.symbols = vec![None; scoping.symbols_len()];
         self.scoping = Some(scoping);
         read(self);

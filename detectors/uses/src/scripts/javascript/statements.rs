@@ -25,6 +25,7 @@ impl Reader<'_, '_> {
 
     fn statement_within(&mut self, statement: &Statement) {
         match statement {
+            Statement::ExpressionStatement(it) if self.is_test_of_something_else(it) => {}
             Statement::ExpressionStatement(it) => _ = self.expression(&it.expression),
             Statement::BlockStatement(it) => self.block(&it.body),
             Statement::ReturnStatement(it) => {
@@ -91,6 +92,13 @@ impl Reader<'_, '_> {
                 _ => {}
             },
         }
+    }
+
+    /// A test with no candidate says nothing that the product's own code does not.
+    fn is_test_of_something_else(&self, statement: &ExpressionStatement) -> bool {
+        matches!(&statement.expression, Expression::CallExpression(call)
+            if call.callee.is_specific_id("it") || call.callee.is_specific_id("test"))
+            && !self.roles.has_candidate(self.range(self.slice(statement.span)))
     }
 
     fn guarded(&mut self, test: &Expression, body: &Statement) {

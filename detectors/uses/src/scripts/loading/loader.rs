@@ -49,7 +49,12 @@ fn may_be_field(index: &Index, Source { path, text }: &Source, candidate: &Candi
         _ if !index.is_old(word) => false,
         _ if index.changed[word].is_distinctive => true,
         [.., last, b'-'] => !is_word_byte(*last),
-        [.., b'<'] | [.., b'<', b'/'] => false,
+        [.., b'<' | b'/'] => false,
+        _ if before.ends_with(b"document.")
+            || text[candidate.word.end..].starts_with('/') && !before.ends_with(b".") =>
+        {
+            false
+        }
         _ => true,
     }
 }
@@ -72,7 +77,7 @@ pub fn load<'a>(
         roles: candidates.iter().map(|found| Roles::new(found)).collect(),
         unparsed: Vec::new(),
     };
-    let imports = Imports::new(paths);
+    let imports = Imports::new(app, paths);
     for (file, source) in app.files.iter().enumerate().filter(|(_, source)| paths::is_read(source.path)) {
         let mut roles = std::mem::take(&mut facts.roles[file]);
         if !candidates[file].iter().any(|candidate| may_be_field(index, source, candidate)) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::judge::{Judge, Judged};
 use super::standing::{Claimant, Standing};
 use super::usage::Usage;
-use crate::index::words::Rarity;
+use crate::index::words::{self, Rarity};
 use crate::scripts::bindings::Conventions;
 use crate::scripts::graph::{Owner, PROP_TYPES, Sort, Written};
 use crate::scripts::resemblance::{Fit, Grade, Why};
@@ -201,11 +201,8 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
             return verdict;
         };
         let is_common = graph.index.changed[site.place.name].rarity == Rarity::Common;
-        let has_new = |id| {
-            [new, &Convention::Camel.spell(new)]
-                .iter()
-                .any(|&new| new != site.place.name && graph.object(id).property(new).is_some())
-        };
+        let has = |id, new: &str| new != site.place.name && graph.object(id).property(new).is_some();
+        let has_new = |id| has(id, new) || !words::is_camel(new) && has(id, &Convention::Camel.spell(new));
         match (site.written, site.owner) {
             (_, Owner::Object(id)) if has_new(id) => Verdict::Doubt(Doubt::Unwritable(Obstacle::NameTaken)),
             (Written::Implied, _) => Verdict::Doubt(Doubt::Unwritable(Obstacle::UnknownUses)),

@@ -56,7 +56,7 @@ impl<'a> Cascade<'_, '_, 'a> {
     /// The convention, if the old name shows it or the new name is the same in both.
     pub fn evident_convention(&self, written: &str, change: usize) -> Option<Convention> {
         let change = &self.judge.graph.index.changes[change];
-        let has_two = |name: &String| Convention::Camel.spell(name) != *name;
+        let has_two = |name: &String| !words::is_camel(name);
         match () {
             () if written != change.old => Some(Convention::of(&change.old, written)),
             () if has_two(&change.old) || !change.new.as_ref().is_some_and(has_two) => Some(Convention::Wire),
