@@ -14,7 +14,10 @@ typedef thymus_wit_string_t wit_string;
 
 static WIT(report) report;
 static char *failure;
-static struct { FILE *stream; char *json; size_t size; } notes;
+static bool explains;
+// The items of a JSON list.
+typedef struct { FILE *stream; char *json; size_t size; } json_items;
+static json_items notes, explanations;
 
 static void *must(void *memory) {
     if (!memory) abort();
@@ -123,12 +126,26 @@ void thymus_skip(const char *subject, const char *reason) {
     TO_WIT(report.skipped, ((WIT(skipped)){owned(subject), owned(reason)}));
 }
 
-void thymus_note(const char *note) {
-    fputs(ftell(notes.stream) ? ",\"" : "\"", notes.stream);
-    for (const unsigned char *c = (const unsigned char *)note; *c; c++) {
-        fprintf(notes.stream, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+static void put_string(FILE *stream, const char *before, const char *string) {
+    fprintf(stream, "%s\"", before);
+    for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
+        fprintf(stream, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
     }
-    fputc('"', notes.stream);
+    fputc('"', stream);
+}
+
+void thymus_note(const char *note) { put_string(notes.stream, ftell(notes.stream) ? "," : "", note); }
+
+void thymus_explain(const char *subject, thymus_location at, const char *text, const char *verdict,
+                    const char *reason) {
+    if (!explains) return;
+    FILE *stream = explanations.stream;
+    put_string(stream, ftell(stream) ? ",{\"subject\":" : "{\"subject\":", subject);
+    put_string(stream, ",\"text\":", text);
+    put_string(stream, ",\"verdict\":", verdict);
+    put_string(stream, ",\"reason\":", reason);
+    put_string(stream, ",\"at\":{\"path\":", at.path);
+    fprintf(stream, ",\"line\":%u,\"column\":%u}}", at.line, at.column);
 }
 
 void thymus_save_checkpoint(const void *data, size_t size) {
@@ -193,6 +210,46 @@ const thymus_capture *thymus_captured(const thymus_hit *hit, const char *name) {
         if (!strcmp(hit->captures.items[i].name, name)) return &hit->captures.items[i];
     }
     return NULL;
+}
+
+thymus_matches thymus_search_files(const char *regex, const char *glob, thymus_error *error) {
+    thymus_detector_repo_matches_t found = {0};
+    WIT(host_error) why;
+    succeeded(thymus_detector_repo_search_files(BORROWED(regex), BORROWED(glob), &found, &why), &why, error);
+    thymus_matches matches = {.files = strings(found.files)};
+    for (size_t i = 0; i < found.unsearched.len; i++) {
+        thymus_detector_repo_unsearched_t path = found.unsearched.ptr[i];
+        TO_C(matches.unsearched, ((thymus_unsearched){text(path.path), path.why}));
+    }
+    return matches;
+}
+
+static thymus_tree tree(thymus_detector_syntax_tree_t parsed) {
+    thymus_strings names = strings(parsed.names);
+    thymus_tree out = {0};
+    for (size_t i = 0; i < parsed.nodes.len; i++) {
+        thymus_detector_syntax_node_t node = parsed.nodes.ptr[i];
+        TO_C(out.nodes, ((thymus_node){names.items[node.kind], names.items[node.field], node.start, node.end,
+                                       node.descendants, node.named}));
+    }
+    thymus_detector_syntax_list_node_free(&parsed.nodes);
+    return out;
+}
+
+thymus_trees thymus_parse(size_t count, const thymus_source *sources, thymus_error *error) {
+    thymus_detector_syntax_list_source_t sent = {0};
+    for (size_t i = 0; i < count; i++) {
+        TO_WIT(sent, ((thymus_detector_syntax_source_t){*BORROWED(sources[i].language), *BORROWED(sources[i].text)}));
+    }
+    thymus_detector_syntax_list_result_tree_string_t found = {0};
+    WIT(host_error) why;
+    succeeded(thymus_detector_syntax_parse(&sent, &found, &why), &why, error);
+    thymus_trees trees = {0};
+    for (size_t i = 0; i < found.len; i++) {
+        thymus_detector_syntax_result_tree_string_t parsed = found.ptr[i];
+        TO_C(trees, (parsed.is_err ? (thymus_tree){.why_none = text(parsed.val.err)} : tree(parsed.val.ok)));
+    }
+    return trees;
 }
 
 static thymus_detector_http_request_t wit_request(thymus_request request) {
@@ -307,10 +364,13 @@ bool exports_thymus_detector_guest_run(WIT(input) *input, WIT(report) *result, w
                       text(input->extensions)};
     report.checkpoint = input->checkpoint;
     if (input->checkpoint.is_some) run.checkpoint = copy(input->checkpoint.val.ptr, input->checkpoint.val.len);
+    run.explains = explains = !strcmp(thymus_setting(&(thymus_run){run.extensions}, "explain", ""), "true");
     notes.stream = must(open_memstream(&notes.json, &notes.size));
+    explanations.stream = must(open_memstream(&explanations.json, &explanations.size));
     thymus_detect(&run);
     fflush(NULL);
-    report.extensions = owned(thymus_format("{\"notes\":[%.*s]}", (int)notes.size, notes.size ? notes.json : ""));
+    report.extensions = owned(thymus_format("{\"notes\":[%s],\"explanations\":[%s]}", notes.size ? notes.json : "",
+                                            explanations.size ? explanations.json : ""));
     *result = report;
     *error = owned(failure);
     return !failure;

@@ -37,6 +37,7 @@ typedef struct {
     thymus_bytes checkpoint; // `data` is NULL if none was saved.
     uint64_t unix_millis;    // Use it in place of the clock: the host fixes it when it verifies a repair.
     const char *extensions;  // A JSON object. `services` lists those whose errors the check grants.
+    bool explains;           // Whether the user asked for explanations, with `thymus scan --explain`.
 } thymus_run;
 
 extern const thymus_manifest thymus_detector;
@@ -81,6 +82,9 @@ void thymus_examined(const char *subject);
 void thymus_skip(const char *subject, const char *reason);
 // Tells the user something that is not a fault.
 void thymus_note(const char *note);
+// Says what became of the `text` at a place, if the user asked. The verdict is one word.
+void thymus_explain(const char *subject, thymus_location at, const char *text, const char *verdict,
+                    const char *reason);
 // Saves bytes for the next run. A run that saves nothing keeps the checkpoint that it was given.
 void thymus_save_checkpoint(const void *data, size_t size);
 // Fails the run, once `thymus_detect` returns. The first message is the one shown.
@@ -109,6 +113,28 @@ thymus_hits thymus_search(const char *regex, const char *glob, thymus_error *err
 thymus_hits thymus_search_syntax(const char *rule, const char *glob, thymus_error *error);
 // NULL if the hit has no such capture.
 const thymus_capture *thymus_captured(const thymus_hit *hit, const char *name);
+
+// Why a path's text was not searched. The WIT describes each.
+typedef enum {
+    THYMUS_SUBMODULE, THYMUS_LFS_POINTER, THYMUS_WIDE_TEXT, THYMUS_BINARY, THYMUS_TOO_LARGE, THYMUS_NAME,
+    THYMUS_SYMLINK, THYMUS_IO
+} thymus_obstacle;
+typedef struct { const char *path; thymus_obstacle why; } thymus_unsearched;
+typedef struct { thymus_strings files; THYMUS_LIST(thymus_unsearched) unsearched; } thymus_matches;
+
+// As `thymus_search`, but gives only paths, and no one file can fail it.
+thymus_matches thymus_search_files(const char *regex, const char *glob, thymus_error *error);
+
+// `language` is a name that ast-grep knows, such as "go", "csharp" or "tsx".
+typedef struct { const char *language, *text; } thymus_source;
+// A node of tree-sitter's. `start` and `end` count bytes, and its descendants follow it.
+typedef struct { const char *kind, *field; uint32_t start, end, descendants; bool named; } thymus_node;
+// `why_none` is NULL unless the source has no tree.
+typedef struct { THYMUS_LIST(thymus_node) nodes; const char *why_none; } thymus_tree;
+typedef THYMUS_LIST(thymus_tree) thymus_trees;
+
+// Parses `count` sources side by side. The trees keep their order.
+thymus_trees thymus_parse(size_t count, const thymus_source *sources, thymus_error *error);
 
 typedef struct { const char *name, *value; } thymus_header;
 typedef THYMUS_LIST(thymus_header) thymus_headers;

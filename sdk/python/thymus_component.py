@@ -18,7 +18,7 @@ import sys
 import traceback
 import unicodedata  # noqa: F401
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, TypeVar, get_args
 
 import detector as module
@@ -32,12 +32,15 @@ from thymus_sdk import (
     Hit,
     HostError,
     Location,
+    Matches,
+    Obstacle,
     Request,
     Response,
     Run,
     Severity,
+    SyntaxNode,
 )
-from wit_world.imports import events, http, repo, types
+from wit_world.imports import events, http, repo, syntax, types
 
 T = TypeVar("T")
 
@@ -75,6 +78,13 @@ def _hits(hits: list[Any]) -> list[Hit]:
     ]
 
 
+def _nodes(tree: Any) -> list[SyntaxNode]:
+    names = tree.names
+    return [
+        SyntaxNode(names[n.kind], names[n.field], n.start, n.end, n.descendants, n.named) for n in tree.nodes
+    ]
+
+
 class _Imports:
     def files(self, glob: str) -> list[str]:
         return _call(repo.files, glob)
@@ -84,6 +94,14 @@ class _Imports:
 
     def search(self, regex: str, glob: str) -> list[Hit]:
         return _hits(_call(repo.search, regex, glob))
+
+    def search_files(self, regex: str, glob: str) -> Matches:
+        found = _call(repo.search_files, regex, glob)
+        return Matches(found.files, {u.path: get_args(Obstacle)[u.why.value] for u in found.unsearched})
+
+    def parse(self, sources: list[tuple[str, str]]) -> list[list[SyntaxNode] | str]:
+        trees = _call(syntax.parse, [syntax.Source(*source) for source in sources])
+        return [tree.value if isinstance(tree, Err) else _nodes(tree.value) for tree in trees]
 
     def search_syntax(self, rule: str, glob: str) -> list[Hit]:
         return _hits(_call(repo.search_syntax, rule, glob))
@@ -133,12 +151,14 @@ class Guest:
 
     def run(self, given: Any) -> Any:
         try:
-            services = json.loads(given.extensions)["services"]
-            run = Run(_Imports(), given.subjects, services, given.checkpoint, given.unix_millis)
+            asked = json.loads(given.extensions)
+            services, explains = asked["services"], asked.get("explain", False)
+            run = Run(_Imports(), given.subjects, services, given.checkpoint, given.unix_millis, explains)
             report = DETECTOR.execute(run, json.loads(given.settings))
             findings = [_finding(finding) for finding in report.findings]
             skipped = [types.Skipped(skip.subject, skip.reason) for skip in report.skipped]
-            extensions = json.dumps({"notes": report.notes})
+            explanations = [asdict(explanation) for explanation in report.explanations]
+            extensions = json.dumps({"notes": report.notes, "explanations": explanations})
             return types.Report(findings, report.examined, skipped, report.checkpoint, extensions)
         except BaseException as error:
             raise Err(_trace(error)) from None

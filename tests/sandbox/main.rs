@@ -4,6 +4,8 @@ mod grants;
 mod host;
 mod limits;
 mod loading;
+mod shares;
+mod sources;
 
 use thymus_harness::{Output, Project, scripted};
 

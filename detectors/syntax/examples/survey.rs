@@ -64,7 +64,7 @@ impl Tally {
                 ["identifier", "content", "fragment", "str_text"].iter().any(|end| kind.ends_with(end))
                     || matches!(kind, "name" | "constant")
                     || kind.starts_with("template_chars");
-            if node.named && is_word && node.start < node.end {
+            if node.named && is_word && node.descendants == 0 && node.start < node.end {
                 self.words += 1;
                 let found = tree.node_at((node.start + node.end) as usize / 2);
                 let fate = match found.kind() {

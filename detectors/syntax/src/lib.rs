@@ -9,6 +9,7 @@ mod languages;
 mod lower;
 mod parse;
 mod postfix;
+mod precedence;
 mod roles;
 mod rule;
 mod steps;

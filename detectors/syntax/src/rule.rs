@@ -98,9 +98,9 @@ impl<'a> Parsed<'a> {
 
     /// The text of its `operator` field, or else of its first token.
     pub fn operator(self) -> &'a str {
-        let operator = self
-            .children()
-            .find(|child| child.field() == "operator" || !child.node().named && child.kind() != "this");
+        let operator = self.children().find(|child| {
+            matches!(child.field(), "operator" | "op") || !child.node().named && child.kind() != "this"
+        });
         operator.map_or("", Self::text)
     }
 }

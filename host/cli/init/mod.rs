@@ -18,7 +18,7 @@ use url::Url;
 use self::{draft::Draft, survey::Survey};
 use crate::{
     output::{DIM, GREEN, paint, safe_line},
-    scan::Scan,
+    scan::{self, Scan},
 };
 
 #[derive(clap::Args)]
@@ -88,7 +88,7 @@ fn copy_specs(drafts: &[Draft], dir: &Path) -> Result<Vec<Option<PathBuf>>> {
 
 async fn try_out(drafts: &mut [Draft], survey: &Survey, path: &Path) -> Result<()> {
     let config = Config::parse(&draft::file(drafts, survey), path)?;
-    let scan = Scan::run(&config, config.checks.values().cloned().collect(), false).await;
+    let scan = Scan::run(&config, config.checks.values().cloned().collect(), scan::Options::default()).await;
     for draft in drafts {
         if let Some(run) = scan.runs.iter().find(|run| run.check.name == draft.name) {
             draft.learn(&run.reports[DEFAULT_REPO]);

@@ -1,7 +1,7 @@
 //! `--format json`
 
 use serde_json::{Value, json};
-use thymus_model::Report;
+use thymus_model::{Explanation, Report};
 
 use super::{
     fix::Fixes,
@@ -11,7 +11,7 @@ use super::{
 pub fn of(scan: &Scan, fixes: Option<&Fixes>) -> Value {
     // `json!` copies what it is given, so the findings are moved in instead.
     let mut json = json!({});
-    json["runs"] = scan.runs.iter().map(|each| run(each, fixes)).collect();
+    json["runs"] = scan.runs.iter().map(|each| run(each, fixes, scan.explain)).collect();
     if let Some(fixes) = fixes {
         let applied = fixes.applied.iter().map(|fix| {
             json!({
@@ -28,7 +28,7 @@ pub fn of(scan: &Scan, fixes: Option<&Fixes>) -> Value {
     json
 }
 
-fn run(run: &Run, fixes: Option<&Fixes>) -> Value {
+fn run(run: &Run, fixes: Option<&Fixes>, explain: bool) -> Value {
     let reports = || run.reports.values();
     let repos = run.reports.iter().map(|(repo, report)| {
         json!({ "repo": repo, "status": report.status(), "examined": examined(report).collect::<Value>(), "problems": report.problems() })
@@ -45,7 +45,21 @@ fn run(run: &Run, fixes: Option<&Fixes>) -> Value {
         "repos": repos.collect::<Value>(),
     });
     json["findings"] = run.findings().map(|found| finding(&found, fixes)).collect();
+    if explain {
+        let by_repo = run
+            .reports
+            .iter()
+            .map(|(repo, report)| report.explanations.iter().map(|each| explanation(repo, each)));
+        json["explanations"] = by_repo.flatten().collect();
+    }
     json
+}
+
+fn explanation(repo: &str, Explanation { subject, at, text, verdict, reason }: &Explanation) -> Value {
+    json!({
+        "repo": repo, "subject": subject, "path": at.path, "line": at.line, "column": at.column,
+        "text": text, "verdict": verdict, "reason": reason,
+    })
 }
 
 fn finding(found: &Found, fixes: Option<&Fixes>) -> Value {

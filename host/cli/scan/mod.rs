@@ -15,7 +15,7 @@ use anyhow::{Result, bail, ensure};
 use thymus_config::{Check, Config};
 use thymus_model::{Edit, Location, RunStatus};
 
-pub use self::runs::Scan;
+pub use self::runs::{Options, Scan};
 use crate::{common::ConfigArg, detector::files, output};
 
 #[derive(clap::Args)]
@@ -35,6 +35,9 @@ pub struct Args {
     /// Apply the findings' own edits, then report what is left
     #[arg(long)]
     fix: bool,
+    /// List every place that a detector weighed, with its verdict and reason
+    #[arg(long)]
+    explain: bool,
     /// Save the run in a new folder, as a fixture for `thymus detector test`
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
@@ -51,7 +54,12 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let config = args.config.load()?;
     let checks = select(&config, &args)?;
     args.record.as_deref().map(files::require_empty).transpose()?;
-    let mut scan = Scan::run(&config, checks, args.fix || args.record.is_some()).await;
+    ensure!(
+        !args.explain || !matches!(args.format, Format::Sarif),
+        "`--explain` needs `--format text` or `json`"
+    );
+    let options = Options { repeatable: args.fix || args.record.is_some(), explain: args.explain };
+    let mut scan = Scan::run(&config, checks, options).await;
     if let Some(folder) = &args.record {
         record::save(&scan, folder).await?;
     }

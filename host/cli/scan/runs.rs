@@ -18,8 +18,16 @@ use crate::output;
 /// How often long work is mentioned in the log, where there is no terminal to show a spinner.
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Keeps HTTP replies, so that [`Scan::reports`] sees the same ones again.
+    pub repeatable: bool,
+    pub explain: bool,
+}
+
 pub struct Scan<'a> {
     pub config: &'a Config,
+    pub explain: bool,
     pub trees: Trees,
     /// In order of name.
     pub runs: Vec<Run>,
@@ -47,8 +55,11 @@ pub struct Found<'a> {
 pub type Job = (usize, String);
 
 impl<'a> Scan<'a> {
-    /// With `repeatable`, HTTP replies are kept, so that [`Scan::reports`] sees the same ones again.
-    pub async fn run(config: &'a Config, checks: Vec<Check>, repeatable: bool) -> Scan<'a> {
+    pub async fn run(
+        config: &'a Config,
+        checks: Vec<Check>,
+        Options { repeatable, explain }: Options,
+    ) -> Scan<'a> {
         let runner = Runner::new(thymus_bundled::all());
         let loads = checks.iter().cloned().map(|check| {
             let runner = runner.clone();
@@ -65,7 +76,8 @@ impl<'a> Scan<'a> {
             reports: BTreeMap::new(),
             replies: repeatable.then(Replies::default),
         });
-        let mut scan = Scan { config, trees, runs: runs.collect(), now: jiff::Timestamp::now().into() };
+        let mut scan =
+            Scan { config, explain, trees, runs: runs.collect(), now: jiff::Timestamp::now().into() };
         let reports = scan.reports(&scan.trees.by_repo).await;
         scan.accept(reports);
         scan
@@ -78,12 +90,13 @@ impl<'a> Scan<'a> {
             runs.flat_map(|(index, run)| run.check.repos.iter().map(move |repo| (index, repo.clone())));
         let jobs: Vec<Job> = jobs.filter(|(_, repo)| trees.contains_key(repo)).collect();
         let work = jobs.iter().map(|(index, repo)| {
-            let (run, now) = (&self.runs[*index], self.now);
+            let (run, now, explain) = (&self.runs[*index], self.now, self.explain);
             let (detector, tree, replies) = (run.detector.clone(), trees[repo].clone(), run.replies.clone());
             let work = async move {
                 match (detector, tree) {
                     (Ok(detector), Ok(tree)) => {
-                        detector.scan(Request { replies, ..Request::new(tree, now) }).await
+                        let request = Request { replies, ..Request::new(tree, now) };
+                        if explain { detector.explain(request).await } else { detector.run(request).await }
                     }
                     (Err(why), _) | (_, Err(why)) => Report::failed(why),
                 }

@@ -1,7 +1,7 @@
 //! `--format text`, in the manner of a compiler.
 
 use annotate_snippets::{Level, Renderer};
-use thymus_model::{RunStatus, Severity};
+use thymus_model::{Explanation, RunStatus, Severity};
 
 use super::{
     fix::{self, Fixes},
@@ -15,6 +15,9 @@ const LOG_LINES: usize = 20;
 const MAX_EVIDENCE: usize = 5;
 
 pub fn print(scan: &Scan, fixes: Option<&Fixes>) {
+    if scan.explain {
+        scan.runs.iter().for_each(|run| explanations(scan, run));
+    }
     let mut snippets = Snippets::new(&scan.trees);
     let findings = || scan.runs.iter().flat_map(Run::findings);
     for found in findings() {
@@ -41,6 +44,25 @@ pub fn print(scan: &Scan, fixes: Option<&Fixes>) {
         findings().filter(|found| !found.finding.edits().is_empty() && fix::barred(scan, found).is_none());
     if let (None, fixable @ 1..) = (fixes, fixable.count()) {
         outln!("\n`thymus scan --fix` applies the edits of {}.", count(fixable, "finding"));
+    }
+}
+
+/// One line a place, so that `grep` can sort them out.
+fn explanations(scan: &Scan, run: &Run) {
+    for (repo, report) in &run.reports {
+        for Explanation { at, text, verdict, reason, .. } in &report.explanations {
+            let place = format!("{}:{}:{}", scan.trees.shown(repo, &at.path), at.line, at.column);
+            let (place, text, reason) = (safe_line(&place), safe_line(text), safe_line(reason));
+            outln!("{place}: {}[{}]: `{text}`: {reason}", paint(BOLD, safe_line(verdict)), run.check.name);
+        }
+        if report.explanations.is_empty() {
+            outln!(
+                "{}: {}: it has no place to explain",
+                paint(BOLD, "note"),
+                scan.label(&run.check.name, repo)
+            );
+        }
+        outln!();
     }
 }
 

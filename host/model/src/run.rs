@@ -28,6 +28,16 @@ pub struct Skipped {
     pub reason: String,
 }
 
+/// What a detector made of one place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Explanation {
+    pub subject: String,
+    pub at: crate::Location,
+    pub text: String,
+    pub verdict: String,
+    pub reason: String,
+}
+
 /// One HTTP request that a run made. The reply's body is not kept.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fetched {
@@ -70,6 +80,8 @@ pub struct Report {
     pub error: Option<String>,
     /// What the detector wants the user to know. Notes make no run red.
     pub notes: Vec<String>,
+    /// Only in a run that asked for them. They are never stored.
+    pub explanations: Vec<Explanation>,
     pub checkpoint: Option<Vec<u8>>,
     pub fetched: Vec<Fetched>,
     /// The start and end of the detector's output.

@@ -1,6 +1,10 @@
 //! Source text as flat syntax trees, by tree-sitter.
 
-use std::{collections::HashMap, ops::ControlFlow};
+use std::{
+    collections::HashMap,
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
 
 use ast_grep_core::tree_sitter::LanguageExt;
 use ast_grep_language::SupportLang::{
@@ -17,6 +21,8 @@ pub(crate) const GRAMMARS: &[SupportLang] = &[
     TypeScript, Yaml,
 ];
 pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
+/// Recovering from errors can take a grammar quadratic time, and one such text must not use up the run's.
+const MAX_PARSE_TIME: Duration = Duration::from_secs(15);
 const SOURCES_A_THREAD: usize = 1;
 
 #[derive(Clone, Debug)]
@@ -59,26 +65,34 @@ pub fn parse_all(
             // ast-grep's PHP is for patterns, and does not read the text round `<?php … ?>`.
             let grammar =
                 if grammar == Php { tree_sitter_php::LANGUAGE_PHP.into() } else { grammar.get_ts_language() };
-            let tree = parse_within(&mut parser, text, &grammar, budget)?;
+            let deadline = Instant::now() + MAX_PARSE_TIME;
+            let Some(tree) = parse_while(&mut parser, text, &grammar, || {
+                budget.spend(0).is_ok() && Instant::now() < deadline
+            })?
+            else {
+                return budget
+                    .spend(0)
+                    .map(|()| Err(format!("parsing it took over {} s", MAX_PARSE_TIME.as_secs())));
+            };
             budget.spend(tree.root_node().descendant_count() * size_of::<SyntaxNode>())?;
             Ok(Ok(flatten(&tree)))
         }
     })
 }
 
-/// Gives up when the budget is stopped.
-pub(crate) fn parse_within(
+/// None if it is told not to go on.
+pub(crate) fn parse_while(
     parser: &mut Parser,
     text: &str,
     grammar: &tree_sitter::Language,
-    budget: &Budget,
-) -> Result<tree_sitter::Tree> {
+    goes_on: impl Fn() -> bool,
+) -> Result<Option<tree_sitter::Tree>> {
     parser.set_language(grammar).map_err(|error| Error::Invalid(error.to_string()))?;
-    let mut go_on = |_: &ParseState| budget.spend(0).map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let options = ParseOptions::new().progress_callback(&mut go_on);
+    let mut progress =
+        |_: &ParseState| if goes_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let options = ParseOptions::new().progress_callback(&mut progress);
     let mut rest = |offset, _| text.as_bytes().get(offset..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut rest, None, Some(options));
-    tree.ok_or_else(|| Error::OverLimit("parsing was stopped".to_owned()))
+    Ok(parser.parse_with_options(&mut rest, None, Some(options)))
 }
 
 fn flatten(tree: &tree_sitter::Tree) -> SyntaxTree {

@@ -16,7 +16,7 @@ use tree_sitter::Parser;
 
 use crate::{
     Budget, Error, Hit, Result, Tree,
-    parse::{GRAMMARS, MAX_SOURCE_BYTES, parse_within},
+    parse::{GRAMMARS, MAX_SOURCE_BYTES, parse_while},
     search::Searched,
 };
 
@@ -126,8 +126,8 @@ fn parse(
     if source.len() != file.text.len() {
         return Err(Error::Invalid(format!("{} is not UTF-8: convert it, or narrow the glob", file.path)));
     }
-    let syntax = parse_within(parser, source, &language.get_ts_language(), file.budget)?;
-    if too_deep(&syntax) { Err(refused(format!("nests deeper than {MAX_DEPTH}"))) } else { Ok(syntax) }
+    let syntax = parse_while(parser, source, &language.get_ts_language(), || file.budget.spend(0).is_ok())?;
+    syntax.filter(|syntax| !too_deep(syntax)).ok_or_else(|| refused(format!("nests deeper than {MAX_DEPTH}")))
 }
 
 fn too_deep(syntax: &tree_sitter::Tree) -> bool {

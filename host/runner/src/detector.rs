@@ -1,7 +1,7 @@
 //! Running a loaded detector, and checking what it reports.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
     time::Instant,
 };
@@ -10,11 +10,14 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use thymus_config::{Allow, Check, RunLimits};
-use thymus_model::{Finding, MAX_NAME_BYTES, Report, Sighting, Time, globs};
+use thymus_model::{Explanation, Finding, MAX_NAME_BYTES, Report, Sighting, Time, globs};
 use thymus_repo::Tree;
-use thymus_sandbox::{ErrorLog, Input, Manifest, Outcome, Program, Replies, World, detached, overtime};
+use thymus_sandbox::{
+    ErrorLog, Input, Manifest, Outcome, Program, Replies, RequestPool, World, detached, overtime,
+};
+use tokio::task::JoinSet;
 
-use crate::{Sample, settings};
+use crate::{Sample, settings, shares};
 
 /// One is enough to make a run red.
 const MAX_DROPS_SHOWN: usize = 20;
@@ -38,6 +41,22 @@ impl Request {
     }
 }
 
+/// How one instance is run.
+#[derive(Clone)]
+struct Instance {
+    /// With the instance's own limits.
+    check: Arc<Check>,
+    /// The input's, as a JSON object.
+    extensions: Value,
+    pool: Option<Arc<RequestPool>>,
+}
+
+impl Instance {
+    fn alone(check: Arc<Check>) -> Self {
+        Instance { check, extensions: json!({}), pool: None }
+    }
+}
+
 /// A check's detector, ready to run any number of times at once. Cheap to clone.
 #[derive(Clone)]
 pub struct Detector {
@@ -50,7 +69,7 @@ pub struct Detector {
 impl Detector {
     pub(crate) async fn new(program: Program, check: Arc<Check>) -> Result<Self, String> {
         let Request { tree, now, replies, events, .. } = Sample::default().request();
-        let world = World { check: Arc::new(for_samples(&check)), tree, now, replies, events };
+        let world = World { check: Arc::new(for_samples(&check)), tree, now, replies, pool: None, events };
         let manifest = program.describe(world).await?;
         if manifest.name.trim().is_empty() || manifest.name.len() > MAX_NAME_BYTES {
             return Err(format!("its manifest needs a `name` of 1 to {MAX_NAME_BYTES} bytes"));
@@ -64,16 +83,19 @@ impl Detector {
 
     /// Failures are in the report. Dropping the future stops the run.
     pub async fn run(&self, request: Request) -> Report {
-        self.run_with(self.check.clone(), request, json!({})).await
+        self.run_whole(request, Instance::alone(self.check.clone())).await
     }
 
-    /// Runs under other limits than its check's, and with the input's `extensions`.
-    pub(crate) async fn run_with(
-        &self,
-        check: Arc<Check>,
-        mut request: Request,
-        extensions: Value,
-    ) -> Report {
+    /// As [`Detector::run`], and asks for the report's explanations.
+    pub async fn explain(&self, request: Request) -> Report {
+        self.run_whole(
+            request,
+            Instance { extensions: json!({ "explain": true }), ..Instance::alone(self.check.clone()) },
+        )
+        .await
+    }
+
+    async fn run_whole(&self, mut request: Request, whole: Instance) -> Report {
         if let Some(read) = &self.check.allow.read {
             match globs(read) {
                 Ok(granted) => request.tree = request.tree.narrowed(Arc::new(granted)),
@@ -83,9 +105,36 @@ impl Detector {
         // A blind detector tries again at each run, so that one slow moment does not cost a day.
         let blind = *self.blind.lock();
         let blindness = if blind { self.canary().await.err() } else { None };
-        let mut report = self.run_as(check, request, extensions).await;
+        let mut report =
+            match shares::count(&self.manifest, &self.check, request.tree.size(), &request.subjects) {
+                0 | 1 => self.run_as(whole, request).await,
+                of => self.run_in_shares(whole, request, of).await,
+            };
         report.faults.extend(blindness);
         report
+    }
+
+    async fn run_in_shares(&self, whole: Instance, request: Request, of: usize) -> Report {
+        let (whole, started) = (Instance { pool: Some(Arc::default()), ..whole }, Instant::now());
+        let (check, mut running) = (Arc::new(shares::divided(&whole.check, of)), JoinSet::new());
+        for index in 0..of {
+            let (detector, request) = (self.clone(), request.clone());
+            let mut share = Instance { check: check.clone(), ..whole.clone() };
+            share.extensions["share"] = json!({ "index": index, "of": of });
+            running.spawn(async move { (index, detector.run_as(share, request).await) });
+        }
+        let reports = BTreeMap::from_iter(running.join_all().await).into_values().collect();
+        if let Some(report) = shares::merge(reports, request.checkpoint.as_deref()) {
+            return report;
+        }
+        // One subject may need more than a share of the limits.
+        tracing::debug!(
+            check = self.check.name,
+            "the shares of a run failed or disagreed, so it is repeated whole"
+        );
+        let left = self.check.limits.time.saturating_sub(started.elapsed());
+        let again = tokio::time::timeout(left, self.run_as(whole, request)).await;
+        again.unwrap_or_else(|_| self.failed(overtime(&self.check)))
     }
 
     /// Runs on a sample, with the sample's settings, no network and no disk.
@@ -101,7 +150,7 @@ impl Detector {
             check.allow.events = services.into_iter().collect();
         }
         match self.check_settings(&check) {
-            Ok(()) => self.run_as(Arc::new(check), request, json!({})).await,
+            Ok(()) => self.run_as(Instance::alone(Arc::new(check)), request).await,
             Err(why) => self.failed(why),
         }
     }
@@ -143,10 +192,10 @@ impl Detector {
         Report { detector: self.manifest.name.clone(), ..Report::failed(why) }
     }
 
-    async fn run_as(&self, check: Arc<Check>, request: Request, extensions: Value) -> Report {
-        let started = Instant::now();
+    async fn run_as(&self, Instance { check, extensions, pool }: Instance, request: Request) -> Report {
+        let (started, explains) = (Instant::now(), extensions["explain"] == true);
         let Request { tree, subjects, checkpoint, now, replies, events } = request;
-        let world = World { check: check.clone(), tree: tree.clone(), now, replies, events };
+        let world = World { check: check.clone(), tree: tree.clone(), now, replies, pool, events };
         let Outcome { result, faults, fetched, log } =
             self.program.run(world, Input { subjects, checkpoint, extensions }).await;
         let mut report =
@@ -172,7 +221,14 @@ impl Detector {
         }
         let notes = output.extensions.get("notes").and_then(Value::as_array).into_iter().flatten();
         let notes = notes.filter_map(Value::as_str).map(str::to_owned).collect();
+        let explanations =
+            output.extensions.get("explanations").filter(|_| explains).map(Vec::<Explanation>::deserialize);
+        let explanations = explanations.transpose().unwrap_or_else(|error| {
+            report.faults.push(format!("dropped the report's `explanations`: {error}"));
+            None
+        });
         Report {
+            explanations: explanations.unwrap_or_default(),
             examined: output.examined,
             skipped: output.skipped,
             checkpoint: output.checkpoint,

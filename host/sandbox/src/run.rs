@@ -18,7 +18,7 @@ use crate::{
     ErrorLog, Program, Replies,
     capabilities::Capabilities,
     clock::RunClock,
-    http::{Gate, WasiGate},
+    http::{Gate, RequestPool, WasiGate},
     log::Log,
     seen::Seen,
     wit::{self, types},
@@ -40,6 +40,7 @@ pub struct World {
     pub tree: Tree,
     pub now: Time,
     pub replies: Option<Replies>,
+    pub pool: Option<Arc<RequestPool>>,
     pub events: Option<Arc<dyn ErrorLog>>,
 }
 
@@ -143,13 +144,19 @@ impl Program {
 
     fn store(
         &self,
-        World { check, tree, now, replies, events }: World,
+        World { check, tree, now, replies, pool, events }: World,
         seen: &Arc<Seen>,
         log: &Log,
     ) -> Store<State> {
         let (clock, limits) = (RunClock::starting_at(now), check.limits);
-        let gate =
-            Arc::new(Gate::new(check.clone(), self.shared.clients.clone(), replies, seen.clone(), clock));
+        let gate = Arc::new(Gate::new(
+            check.clone(),
+            self.shared.clients.clone(),
+            replies,
+            pool,
+            seen.clone(),
+            clock,
+        ));
         let mut wasi = WasiCtx::builder();
         wasi.stdout(log.clone()).stderr(log.clone()).wall_clock(clock).max_random_size(MAX_RANDOM_BYTES);
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);

@@ -25,10 +25,22 @@ static void note_replies(void) {
     }
 }
 
+static void note_sources(void) {
+    thymus_matches matches = thymus_search_files("old", "**", NULL);
+    thymus_unsearched unsearched = matches.unsearched.items[0];
+    const char *why = unsearched.why == THYMUS_LFS_POINTER ? "true" : "false";
+    thymus_note(thymus_format("%s %s %s", matches.files.items[0], unsearched.path, why));
+    thymus_trees trees = thymus_parse(2, (thymus_source[]){{"python", "é.b"}, {"none", ""}}, NULL);
+    thymus_node n = trees.items[0].nodes.items[5];
+    thymus_note(thymus_format("%s %s %u %u %u", n.kind, n.field, n.start, n.end, n.descendants));
+    thymus_note(thymus_format("%.30s", trees.items[1].why_none));
+}
+
 void thymus_detect(const thymus_run *run) {
     thymus_examined("app");
     const char *fail_with = thymus_setting(run, "fail-with", NULL);
     if (fail_with) {
+        thymus_explain("app", (thymus_location){"a.js", 1, 2}, "text", "use", "\"é\"");
         if (strcmp(fail_with, "canary")) thymus_fail("in give_up: %s", fail_with);
         else thymus_report(.subject = "app", .key = "canary", .title = "canary");
         return;
@@ -44,6 +56,7 @@ void thymus_detect(const thymus_run *run) {
     note_replies();
     thymus_event e = thymus_errors_after(1, 1, NULL).items[0];
     thymus_note(thymus_format("%llu %llu %s %s %s %s", e.cursor, e.unix_millis, e.service, e.kind, e.message, e.stack));
+    note_sources();
     thymus_save_checkpoint("\"é\"", 4);
 
     const char *text = thymus_read("src/a.js", NULL).data;

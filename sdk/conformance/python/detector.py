@@ -3,7 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from thymus_sdk import Evidence, Finding, HostError, Lines, Repair, Request, Run, detector
+from thymus_sdk import (
+    Evidence,
+    Explanation,
+    Finding,
+    HostError,
+    Lines,
+    Location,
+    Repair,
+    Request,
+    Run,
+    detector,
+)
 
 
 @dataclass
@@ -16,10 +27,22 @@ def give_up(message: str) -> None:
     raise ValueError(message)
 
 
+def note_sources(run: Run) -> None:
+    matches = run.repo.search_files("old")
+    [(path, why)] = matches.unsearched.items()
+    run.note(f"{matches.files[0]} {path} {str(why == 'lfs-pointer').lower()}")
+    nodes, why_none = run.syntax.parse([("python", "é.b"), ("none", "")])
+    assert isinstance(nodes, list)
+    n = nodes[5]
+    run.note(f"{n.kind} {n.field} {n.start} {n.end} {n.descendants}")
+    run.note(f"{why_none:.30}")
+
+
 @detector("conformance", canary={"settings": {"fail-with": "canary"}})
 def detect(run: Run, settings: Settings) -> None:
     run.examined("app")
     if settings.fail_with == "canary":
+        run.explain(Explanation("app", Location("a.js", 1, 2), "text", "use", '"é"'))
         return run.report(Finding("app", "canary", "canary"))
     if settings.fail_with:
         give_up(settings.fail_with)
@@ -40,6 +63,7 @@ def detect(run: Run, settings: Settings) -> None:
             run.note(f"{reply.status} {reply.header('X-B') or '-'} {reply.text}")
     for e in run.events.errors_after(1, 1):
         run.note(f"{e.cursor} {e.unix_millis} {e.service} {e.kind} {e.message} {e.stack}")
+    note_sources(run)
     run.save_checkpoint("é")
 
     text = run.repo.read_text("src/a.js")

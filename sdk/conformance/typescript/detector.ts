@@ -1,9 +1,21 @@
 // Uses every part of the SDK. Each language's copy must give the same report.
 
-import { detector, HostError, Lines, replace } from "thymus-sdk";
+import { detector, HostError, Lines, type Run, replace, type SyntaxNode } from "thymus-sdk";
 
 function give_up(message: string): never {
   throw new Error(message);
+}
+
+function noteSources(run: Run): void {
+  const { files, unsearched } = run.repo.searchFiles("old");
+  run.note(`${files[0]} ${unsearched[0].path} ${unsearched[0].why === "lfs-pointer"}`);
+  const [nodes, whyNone] = run.syntax.parse([
+    { language: "python", text: "é.b" },
+    { language: "none", text: "" },
+  ]);
+  const n = (nodes as SyntaxNode[])[5];
+  run.note(`${n.kind} ${n.field} ${n.start} ${n.end} ${n.descendants}`);
+  run.note((whyNone as string).slice(0, 30));
 }
 
 export default detector(
@@ -14,6 +26,8 @@ export default detector(
   },
   (run, { echoText, failWith }) => {
     run.examined("app");
+    const at = { path: "a.js", line: 1, column: 2 };
+    run.explain({ subject: "app", at, text: "text", verdict: "use", reason: '"é"' });
     if (failWith === "canary") return run.report({ subject: "app", key: "canary", title: "canary" });
     if (failWith) give_up(failWith);
     run.note(echoText);
@@ -35,6 +49,7 @@ export default detector(
     for (const e of run.events.errorsAfter(1, 1)) {
       run.note(`${e.cursor} ${e.unixMillis} ${e.service} ${e.kind} ${e.message} ${e.stack}`);
     }
+    noteSources(run);
     run.saveCheckpoint("é");
 
     const text = run.repo.readText("src/a.js");

@@ -3,6 +3,7 @@
 import * as events from "thymus:detector/events@0.1.0";
 import * as http from "thymus:detector/http@0.1.0";
 import * as repo from "thymus:detector/repo@0.1.0";
+import * as syntax from "thymus:detector/syntax@0.1.0";
 import detector from "thymus-detector";
 import { bytes, HostError, HttpResponse } from "./host.ts";
 
@@ -32,10 +33,17 @@ function reply({ tag, val }) {
     : new HostError(val.code, val.message);
 }
 
+function tree({ tag, val }) {
+  const named = (node) => ({ ...node, kind: val.names[node.kind], field: val.names[node.field] });
+  return tag === "ok" ? val.nodes.map(named) : val;
+}
+
 const host = {
   files: (glob) => call(repo.files, glob),
   read: (path) => call(repo.read, path),
   search: (regex, glob) => call(repo.search, regex, glob).map(hit),
+  searchFiles: (regex, glob) => call(repo.searchFiles, regex, glob),
+  parse: (sources) => call(syntax.parse, sources).map(tree),
   searchSyntax: (rule, glob) => call(repo.searchSyntax, rule, glob).map(hit),
   fetch: (requests) => http.fetch(requests.map(request)).map(reply),
   errorsAfter: (cursor, limit) =>
@@ -91,9 +99,10 @@ export const guest = {
   async run(input) {
     try {
       const given = { ...input, settings: JSON.parse(input.settings), unixMillis: Number(input.unixMillis) };
-      const { services } = JSON.parse(input.extensions);
-      const { notes, findings, ...report } = await detector.execute(host, { ...given, services });
-      return { ...report, findings: findings.map(finding), extensions: JSON.stringify({ notes }) };
+      const { services, explain } = JSON.parse(input.extensions);
+      const report = await detector.execute(host, { ...given, services, explain });
+      const extensions = JSON.stringify({ notes: report.notes, explanations: report.explanations });
+      return { ...report, findings: report.findings.map(finding), extensions };
     } catch (error) {
       // A thrown Error would trap and lose its message; a thrown string is the WIT's error.
       throw trace(error);

@@ -24,6 +24,32 @@ export interface Hit extends Capture {
   captures: Record<string, Capture>;
 }
 
+/** Why a path's text was not searched. */
+export type Obstacle =
+  "submodule" | "lfs-pointer" | "wide-text" | "binary" | "too-large" | "name" | "symlink" | "io";
+
+/** The files in which a regex matches, and the paths that could not be searched. */
+export interface Matches {
+  files: string[];
+  unsearched: { path: string; why: Obstacle }[];
+}
+
+/** A text to parse. `language` is a name that ast-grep knows, such as "go", "csharp" or "tsx". */
+export interface Source {
+  language: string;
+  text: string;
+}
+
+/** A node of tree-sitter's. `start` and `end` count UTF-8 bytes, and its descendants follow it. */
+export interface SyntaxNode {
+  kind: string;
+  field: string;
+  start: number;
+  end: number;
+  descendants: number;
+  named: boolean;
+}
+
 export interface HttpRequest {
   url: string;
   /** "GET" by default. */
@@ -78,7 +104,9 @@ export interface Host {
   files(glob: string): string[];
   read(path: string): Uint8Array;
   search(regex: string, glob: string): Hit[];
+  searchFiles(regex: string, glob: string): Matches;
   searchSyntax(rule: string, glob: string): Hit[];
+  parse(sources: Source[]): (SyntaxNode[] | string)[];
   fetch(requests: HttpRequest[]): (HttpResponse | HostError)[];
   errorsAfter(cursor: number, limit: number): ErrorEvent[];
 }
@@ -115,9 +143,28 @@ export class Repo {
     return this.#host.search(regex, glob);
   }
 
+  /** As `search`, but gives only paths, and no one file can fail it. */
+  searchFiles(regex: string, glob = "**"): Matches {
+    return this.#host.searchFiles(regex, glob);
+  }
+
   /** Searches in the host, with an ast-grep pattern or rule. */
   searchSyntax(rule: string, glob = "**"): Hit[] {
     return this.#host.searchSyntax(rule, glob);
+  }
+}
+
+/** The host's parsers, which need no grant. */
+export class Syntax {
+  readonly #host: Host;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** Parses them side by side. Each gives its nodes, or why it has none. */
+  parse(sources: Source[]): (SyntaxNode[] | string)[] {
+    return this.#host.parse(sources);
   }
 }
 

@@ -1,6 +1,15 @@
-import type { Finding } from "./finding.ts";
-import { bytes, Events, type Host, Http, Repo } from "./host.ts";
+import type { Finding, Location } from "./finding.ts";
+import { bytes, Events, type Host, Http, Repo, Syntax } from "./host.ts";
 import { type Settings, schemaOf, type Values, valuesOf } from "./settings.ts";
+
+/** What a detector made of the `text` at one place. The verdict is one word. */
+export interface Explanation {
+  subject: string;
+  at: Location;
+  text: string;
+  verdict: string;
+  reason: string;
+}
 
 /** What a run hands to the host. */
 export interface Report {
@@ -8,6 +17,7 @@ export interface Report {
   examined: string[];
   skipped: { subject: string; reason: string }[];
   notes: string[];
+  explanations: Explanation[];
   checkpoint?: Uint8Array;
 }
 
@@ -18,11 +28,13 @@ export interface Input {
   services: string[];
   checkpoint?: Uint8Array;
   unixMillis: number;
+  explain?: boolean;
 }
 
 /** A detector's view of one run. */
 export class Run {
   readonly repo: Repo;
+  readonly syntax: Syntax;
   readonly http: Http;
   readonly events: Events;
   /** The subjects that the host needs looked at. Empty means all. */
@@ -31,15 +43,19 @@ export class Run {
   readonly services: readonly string[];
   /** The run's time. Use it in place of the clock: the host fixes it when it verifies a repair. */
   readonly unixMillis: number;
+  /** Whether the user asked for explanations, with `thymus scan --explain`. */
+  readonly explains: boolean;
   readonly #report: Report;
 
   constructor(host: Host, input: Input, report: Report) {
     this.repo = new Repo(host);
+    this.syntax = new Syntax(host);
     this.http = new Http(host);
     this.events = new Events(host);
     this.subjects = input.subjects;
     this.services = input.services;
     this.unixMillis = input.unixMillis;
+    this.explains = input.explain ?? false;
     this.#report = report;
   }
 
@@ -76,6 +92,11 @@ export class Run {
   /** Tells the user something that is not a fault. */
   note(note: string): void {
     this.#report.notes.push(note);
+  }
+
+  /** Says what became of a place, if the user asked. */
+  explain(explanation: Explanation): void {
+    if (this.explains) this.#report.explanations.push(explanation);
   }
 }
 
@@ -125,6 +146,7 @@ export function detector<const S extends Settings = Record<never, never>>(
         examined: [],
         skipped: [],
         notes: [],
+        explanations: [],
         checkpoint: input.checkpoint,
       };
       await detect(new Run(host, input, report), valuesOf(settings, input.settings));

@@ -11,7 +11,10 @@ import {
   HostError,
   type HttpRequest,
   HttpResponse,
+  type Obstacle,
   Repo,
+  type Source,
+  type SyntaxNode,
 } from "./host.ts";
 import type { Detector, Report } from "./run.ts";
 
@@ -34,6 +37,11 @@ export class FakeHost {
   services: string[] = [];
   /** By rule. The fake host has no parsers; `thymus detector test` has. */
   syntaxHits: Record<string, Hit[]> = {};
+  /** Paths that `searchFiles` cannot search, such as submodules. It tells only "binary" by itself. */
+  unsearchable: Record<string, Obstacle> = {};
+  /** What answers `run.syntax.parse`. */
+  parser?: (source: Source) => SyntaxNode[] | string;
+  explain = false;
   unixMillis = 0;
   checkpoint?: Uint8Array;
   /** Every request that was sent, in order. */
@@ -53,9 +61,9 @@ export class FakeHost {
 
   /** Runs a detector and keeps its checkpoint for the next run. */
   async run(detector: Detector, subjects: string[] = []): Promise<Report> {
-    const { settings, checkpoint, unixMillis } = this;
+    const { settings, checkpoint, unixMillis, explain } = this;
     const services = [...new Set([...this.services, ...this.errors.map((error) => error.service ?? "")])];
-    const input = { settings, subjects, services, checkpoint, unixMillis };
+    const input = { settings, subjects, services, checkpoint, unixMillis, explain };
     const report = await detector.execute(calls(this), input);
     this.checkpoint = report.checkpoint;
     return report;
@@ -150,6 +158,20 @@ function calls(host: FakeHost): Host {
     files,
     read,
     search: (regex, glob) => files(glob).flatMap((path) => searchFile(hostRegex(regex), path)),
+    searchFiles(regex, glob) {
+      const why = (path: string) =>
+        host.unsearchable[path] ?? (read(path).includes(0) ? "binary" : undefined);
+      const others = Object.keys(host.unsearchable).filter((path) => globRegex(glob).test(path));
+      const paths = [...new Set([...files(glob), ...others])].sort();
+      return {
+        files: paths.filter((path) => !why(path) && searchFile(hostRegex(regex), path).length > 0),
+        unsearched: paths.filter(why).map((path) => ({ path, why: why(path) })),
+      };
+    },
+    parse(sources) {
+      if (!host.parser) throw new HostError("invalid", "give the fake host a `parser`");
+      return sources.map(host.parser);
+    },
     searchSyntax(rule, glob) {
       const [hits, paths] = [host.syntaxHits[rule], new Set(files(glob))];
       if (!hits)

@@ -12,8 +12,19 @@ Import everything at the top of a file: a component holds only the modules that 
 """
 
 from .finding import Edit, Evidence, Finding, Lines, Location, Repair, Severity
-from .host import Capture, ErrorCode, ErrorEvent, Hit, HostError, Request, Response
-from .run import Detector, Report, Run, Skipped, detector
+from .host import (
+    Capture,
+    ErrorCode,
+    ErrorEvent,
+    Hit,
+    HostError,
+    Matches,
+    Obstacle,
+    Request,
+    Response,
+    SyntaxNode,
+)
+from .run import Detector, Explanation, Report, Run, Skipped, detector
 
 __all__ = [
     "Capture",
@@ -22,11 +33,14 @@ __all__ = [
     "ErrorCode",
     "ErrorEvent",
     "Evidence",
+    "Explanation",
     "Finding",
     "Hit",
     "HostError",
     "Lines",
     "Location",
+    "Matches",
+    "Obstacle",
     "Repair",
     "Report",
     "Request",
@@ -34,5 +48,6 @@ __all__ = [
     "Run",
     "Severity",
     "Skipped",
+    "SyntaxNode",
     "detector",
 ]

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 from .finding import Edit, Location
 
 ErrorCode = Literal["denied", "not-found", "invalid", "over-limit", "unavailable"]
+Obstacle = Literal["submodule", "lfs-pointer", "wide-text", "binary", "too-large", "name", "symlink", "io"]
 
 
 class HostError(Exception):
@@ -35,6 +36,26 @@ class Hit(Capture):
     """One match of a search."""
 
     captures: Mapping[str, Capture] = field(default_factory=dict)
+
+
+@dataclass
+class Matches:
+    """The files in which a regex matches, and why each of some other paths could not be searched."""
+
+    files: list[str]
+    unsearched: dict[str, Obstacle]
+
+
+@dataclass(slots=True)
+class SyntaxNode:
+    """A node of tree-sitter's. `start` and `end` count UTF-8 bytes, and its descendants follow it."""
+
+    kind: str
+    field: str
+    start: int
+    end: int
+    descendants: int
+    named: bool
 
 
 @dataclass
@@ -88,7 +109,9 @@ class Host(Protocol):
     def files(self, glob: str) -> list[str]: ...
     def read(self, path: str) -> bytes: ...
     def search(self, regex: str, glob: str) -> list[Hit]: ...
+    def search_files(self, regex: str, glob: str) -> Matches: ...
     def search_syntax(self, rule: str, glob: str) -> list[Hit]: ...
+    def parse(self, sources: list[tuple[str, str]]) -> list[list[SyntaxNode] | str]: ...
     def fetch(self, requests: list[Request]) -> list[Response | HostError]: ...
     def errors_after(self, cursor: int, limit: int) -> list[ErrorEvent]: ...
 
@@ -114,9 +137,24 @@ class Repo:
         """Searches in the host, with a regex in the syntax of Rust's `regex` crate."""
         return self._host.search(regex, glob)
 
+    def search_files(self, regex: str, glob: str = "**") -> Matches:
+        """As `search`, but gives only paths, and no one file can fail it."""
+        return self._host.search_files(regex, glob)
+
     def search_syntax(self, rule: str, glob: str = "**") -> list[Hit]:
         """Searches in the host, with an ast-grep pattern or rule."""
         return self._host.search_syntax(rule, glob)
+
+
+@dataclass
+class Syntax:
+    """The host's parsers, which need no grant."""
+
+    _host: Host
+
+    def parse(self, sources: Iterable[tuple[str, str]]) -> list[list[SyntaxNode] | str]:
+        """Parses each `(language, text)` side by side, and gives its nodes, or why it has none."""
+        return self._host.parse(list(sources))
 
 
 @dataclass

@@ -7,13 +7,24 @@ from dataclasses import dataclass, field
 from typing import Any, get_type_hints
 
 from . import settings
-from .finding import Finding
-from .host import Events, Host, Http, Repo
+from .finding import Finding, Location
+from .host import Events, Host, Http, Repo, Syntax
 
 
 @dataclass
 class Skipped:
     subject: str
+    reason: str
+
+
+@dataclass
+class Explanation:
+    """What a detector made of the `text` at one place. The verdict is one word."""
+
+    subject: str
+    at: Location
+    text: str
+    verdict: str
     reason: str
 
 
@@ -26,6 +37,7 @@ class Report:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     checkpoint: bytes | None = None
+    explanations: list[Explanation] = field(default_factory=list)
 
 
 class Run:
@@ -38,8 +50,10 @@ class Run:
         services: Sequence[str],
         checkpoint: bytes | None,
         unix_millis: int,
+        explains: bool = False,
     ) -> None:
         self.repo = Repo(host)
+        self.syntax = Syntax(host)
         self.http = Http(host)
         self.events = Events(host)
         self.subjects = subjects
@@ -48,6 +62,8 @@ class Run:
         """The services whose errors the check grants."""
         self.unix_millis = unix_millis
         """The run's time. Use it in place of the clock: the host fixes it when it verifies a repair."""
+        self.explains = explains
+        """Whether the user asked for explanations, with `thymus scan --explain`."""
         self._report = Report(checkpoint=checkpoint)
 
     def wants(self, subject: str) -> bool:
@@ -78,6 +94,11 @@ class Run:
     def note(self, note: str) -> None:
         """Tells the user something that is not a fault."""
         self._report.notes.append(note)
+
+    def explain(self, explanation: Explanation) -> None:
+        """Says what became of a place, if the user asked."""
+        if self.explains:
+            self._report.explanations.append(explanation)
 
 
 @dataclass

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from .finding import Finding, Lines
-from .host import Capture, ErrorEvent, Hit, HostError, Request, Response
+from .host import Capture, ErrorEvent, Hit, HostError, Matches, Obstacle, Request, Response, SyntaxNode
 from .run import Detector, Report, Run
 
 
@@ -35,6 +35,11 @@ class FakeHost:
     checkpoint: bytes | None = None
     requests: list[Request] = field(default_factory=list)
     """Every request that was sent, in order."""
+    unsearchable: dict[str, Obstacle] = field(default_factory=dict)
+    """Paths that `search_files` cannot search, such as submodules. It tells only "binary" by itself."""
+    parser: Callable[[str, str], list[SyntaxNode] | str] | None = None
+    """What answers `run.syntax.parse`, for one language and text."""
+    explain: bool = False
 
     @classmethod
     def from_folder(cls, folder: str | Path, **rest: Any) -> "FakeHost":
@@ -48,9 +53,8 @@ class FakeHost:
     def run(self, detector: Detector, subjects: Sequence[str] = ()) -> Report:
         """Runs a detector and keeps its checkpoint for the next run."""
         services = sorted({*self.services, *(error.service for error in self.errors)})
-        report = detector.execute(
-            Run(_Calls(self), subjects, services, self.checkpoint, self.unix_millis), self.settings
-        )
+        run = Run(_Calls(self), subjects, services, self.checkpoint, self.unix_millis, self.explain)
+        report = detector.execute(run, self.settings)
         self.checkpoint = report.checkpoint
         return report
 
@@ -126,6 +130,19 @@ class _Calls:
                 }
                 hits.append(Hit(lines.at(match.start()), match[0], captures))
         return hits
+
+    def search_files(self, regex: str, glob: str) -> Matches:
+        unsearched: dict[str, Obstacle] = {p: "binary" for p in self.files(glob) if b"\0" in self.read(p)}
+        unsearched |= {
+            p: why for p, why in self.host.unsearchable.items() if re.fullmatch(_glob_regex(glob), p)
+        }
+        files = {hit.at.path for hit in self.search(regex, glob)} - unsearched.keys()
+        return Matches(sorted(files), dict(sorted(unsearched.items())))
+
+    def parse(self, sources: list[tuple[str, str]]) -> list[list[SyntaxNode] | str]:
+        if self.host.parser is None:
+            raise HostError("invalid", "give the fake host a `parser`")
+        return [self.host.parser(language, text) for language, text in sources]
 
     def search_syntax(self, rule: str, glob: str) -> list[Hit]:
         if rule not in self.host.syntax_hits:

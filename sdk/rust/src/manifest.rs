@@ -50,7 +50,7 @@ macro_rules! settings {
 /// `detector!(detect, canary = json!({"files": {"a.txt": "…"}}))` adds a canary: a known-bad sample
 /// with any of `settings`, `files`, `replies`, `errors` and `unix-millis`.
 ///
-/// `detector!(detect, shares = true)` lets `thymus scan` spread a large repo's subjects over several instances.
+/// `detector!(detect, shares = true)` lets the host spread a large repo's subjects over several instances.
 #[macro_export]
 macro_rules! detector {
     ($detector:path $(, shares = $shares:literal)? $(, canary = $canary:expr)? $(,)?) => {

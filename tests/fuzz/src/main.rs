@@ -11,6 +11,7 @@ mod patches;
 mod paths;
 mod sources;
 mod specs;
+mod syntax;
 mod tables;
 
 use std::{

@@ -2,11 +2,12 @@ use crate::{
     Kind as K, Role as R,
     draft::Draft,
     postfix::bind_tightly,
+    precedence::binary_by_precedence,
     roles::cast,
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
     steps::{
-        assignment_as_pair, binary, import_of_path, namespace, one_a_name, pair_up, parameters_as_fields,
-        quoted, unary,
+        assignment_as_pair, import_of_path, namespace, one_a_name, pair_up, parameters_as_fields, quoted,
+        unary,
     },
 };
 
@@ -100,7 +101,7 @@ pub(super) fn rule(kind: &str) -> Rule {
             node(K::List, &[("type:", R::Type), ("*", R::Argument)]),
         "spread_element" => node(K::Spread, &[("*", R::Value)]),
         "cast_expression" | "as_expression" => node(K::Cast, &[("type:", R::Type), ("right:", R::Type), ("*", R::Value)]),
-        "binary_expression" => node(K::Other, &[("*", R::Value)]).then(binary),
+        "binary_expression" => node(K::Other, &[("*", R::Value)]).then(binary_by_precedence),
         "postfix_unary_expression" => OTHER.then(unary),
         "conditional_expression" => node(K::Choice, &[("condition:", R::Condition), ("*", R::Value)]),
         _ => OTHER,

@@ -55,7 +55,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         "function_body" | "function_expression_body" => unwrap(&[("after =>", R::Value)]),
         "formal_parameter_list" | "optional_formal_parameters" =>
             unwrap(&[("default_value:", R::Value), ("*", R::Parameter)]).then(parameter_list),
-        "formal_parameter" => node(K::Parameter, &[("identifier", R::Name), ("type", R::Type)]),
+        "formal_parameter" | "typed_identifier" => node(K::Parameter, &[("identifier", R::Name), ("type", R::Type)]),
         "field_formal_parameter" | "super_formal_parameter" =>
             unwrap(&[("name:", R::Name), ("type", R::Type), ("this", R::Object), ("super", R::Object)]),
         "field_initializer" => node(K::Assignment, &[("name:", R::Name), ("value:", R::Value)]).then(field_initializer),
@@ -63,6 +63,8 @@ pub(super) fn rule(kind: &str) -> Rule {
         "type" | "qualified_name" => node(K::Type, &[]),
         "type_arguments" => unwrap(&[("*", R::TypeArgument)]),
 
+        "catch_clause" => unwrap(&[("*", R::Parameter)]),
+        "try_statement" => node(K::Block, &[]),
         "block" => node(K::Block, &[]),
         "assignment_expression" | "pattern_assignment" => node(K::Assignment, &[("^", R::Target), ("*", R::Value)]),
         "assignable_expression" => ACCESS.then(access),

@@ -52,7 +52,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         "return_statement" => node(K::Return, &[("*", R::Value)]),
         "if_statement" | "else_if_clause" | "while_statement" | "do_statement" => node(K::If, &[("condition:", R::Condition)]),
         "foreach_statement" => node(K::Loop, &[("^", R::Value), ("after as", R::Name)]),
-        "catch_clause" => node(K::Block, &[("type:", R::Type), ("name:", R::Parameter)]),
+        "catch_clause" => node(K::Block, &[("name:", R::Parameter)]),
         "switch_statement" | "match_expression" => node(K::Switch, &[("condition:", R::Value)]),
         "case_statement" | "default_statement" | "match_conditional_expression" | "match_default_expression" =>
             node(K::Case, &[("value:", R::Pattern), ("conditional_expressions:", R::Pattern)]),

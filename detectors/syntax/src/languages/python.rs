@@ -145,7 +145,6 @@ fn type_of(mut draft: Draft, parsed: Parsed) -> Draft {
         R::Object => as_type(part).unwrapped(),
         _ => type_of(part, parsed).with_role(R::TypeArgument),
     };
-    let is_name = |name: &Draft| name.text(parsed.source).chars().all(|c| c.is_alphanumeric() || c == '_');
     let draft = match (draft.kind, draft.get(R::Object).and_then(|generic| generic.name(parsed.source))) {
         (Some(K::Index), Some("Literal")) => draft
             .with_kind(K::Type)
@@ -159,8 +158,35 @@ fn type_of(mut draft: Draft, parsed: Parsed) -> Draft {
         (Some(K::Other), _) if !draft.children.is_empty() => {
             union(draft.with_kind(K::Type).map(argument), parsed)
         }
-        (Some(K::String), _) => draft.string_as_name().filter(is_name).map_or(draft, as_type),
+        (Some(K::String), _) => {
+            draft.string_as_name().and_then(|text| quoted_type(&text, parsed)).unwrap_or(draft)
+        }
         _ => as_type(draft),
     };
     draft.with_role(R::None)
+}
+
+/// A type in quotes, such as `"list[models.Task]"`. All the names in its brackets are its own arguments.
+fn quoted_type(quoted: &Draft, parsed: Parsed) -> Option<Draft> {
+    let (text, mut start, mut types) = (quoted.text(parsed.source), quoted.range().start, Vec::new());
+    if !text.chars().all(|c| c.is_alphanumeric() || "_.[], |".contains(c)) {
+        return None;
+    }
+    for path in text.split(['[', ']', ',', ' ', '|']) {
+        let (name, end) = (path.rsplit('.').next()?, start + path.len());
+        if !matches!(name, "" | "None" | "Optional" | "Union") {
+            let source = (name != path)
+                .then(|| Draft::leaf(K::Name, start..end - name.len() - 1).with_role(R::Source));
+            let name = Draft::leaf(K::Name, end - name.len()..end).with_role(R::Name);
+            types.push(
+                Draft::of(K::Type, source.into_iter().chain([name]).collect()).with_role(R::TypeArgument),
+            );
+        }
+        start = end + 1;
+    }
+    if types.len() == 1 || parsed.source[types.first()?.range().end..].starts_with('[') {
+        let first = types.remove(0);
+        types.splice(..0, first.children);
+    }
+    Some(Draft::of(K::Type, types))
 }

@@ -4,8 +4,9 @@ use crate::{
     Kind as K, Role as R,
     draft::Draft,
     postfix::{bind_tightly, member_or_type, trailing_closure},
+    precedence::binary_by_precedence,
     rule::{OMIT, OTHER, Parsed, Rule, leaf, node, unwrap},
-    steps::{binary, pair_up, parameter_list, quoted, result_last, unary, variables_as_fields},
+    steps::{pair_up, parameter_list, quoted, result_last, unary, variables_as_fields},
 };
 
 #[rustfmt::skip]
@@ -21,7 +22,7 @@ pub(super) fn rule(kind: &str) -> Rule {
         "line_str_text" | "multi_line_str_text" | "str_escaped_char" => leaf(K::Text),
         "raw_string_literal" => leaf(K::String).then(quoted),
         "value_binding_pattern" | "try_operator" | "as_operator" | "bang" | "else" | "parameter_modifiers"
-        | "throws" | "where_keyword" | "protocol_property_requirements" => OMIT,
+        | "throws" | "custom_operator" | "where_keyword" | "protocol_property_requirements" => OMIT,
 
         "source_file" | "modifiers" | "type_modifiers" | "inheritance_specifier" | "optional_type" | "existential_type"
         | "opaque_type" | "try_expression" | "await_expression" | "directly_assignable_expression" | "function_body"
@@ -63,6 +64,7 @@ pub(super) fn rule(kind: &str) -> Rule {
             ("*", R::Condition),
         ]).then(bindings),
         "for_statement" => node(K::Loop, &[("item:", R::Name), ("collection:", R::Value)]),
+        "catch_block" => node(K::Block, &[("error:", R::Parameter)]),
         "where_clause" => unwrap(&[("*", R::Condition)]),
         "switch_statement" => node(K::Switch, &[("expr:", R::Value)]),
         "switch_entry" => node(K::Case, &[("switch_pattern", R::Pattern)]),
@@ -82,7 +84,8 @@ pub(super) fn rule(kind: &str) -> Rule {
         "tuple_expression" => node(K::List, &[("after :", R::Value), ("*", R::Argument)]).then(tuple),
         "dictionary_literal" => node(K::Map, &[("after :", R::Value), ("*", R::Argument)]).then(pair_up),
         "as_expression" => node(K::Cast, &[("^", R::Value), ("*", R::Type)]),
-        "additive_expression" | "equality_expression" | "disjunction_expression" => node(K::Other, &[("*", R::Value)]).then(binary),
+        "additive_expression" | "equality_expression" | "conjunction_expression" | "disjunction_expression"
+        | "infix_expression" => node(K::Other, &[("*", R::Value)]).then(binary_by_precedence),
         "nil_coalescing_expression" => node(K::Choice, &[("*", R::Value)]),
         "ternary_expression" => node(K::Choice, &[("^", R::Condition), ("*", R::Value)]),
         _ => OTHER,

@@ -76,6 +76,13 @@ impl Call {
         Some(next)
     }
 
+    /// Checks have their own credentials, so the same call by another is another request.
+    pub fn digest(&self, check: &str) -> Digest {
+        let headers = self.headers.iter().flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]);
+        let request = [check, self.method.as_str(), self.url.as_str()].map(str::as_bytes).into_iter();
+        Digest::of(request.chain([&*self.body]).chain(headers))
+    }
+
     /// The URL with no user or password, for people and the store.
     pub fn shown_url(&self) -> String {
         let mut url = self.url.clone();

@@ -2,6 +2,7 @@
 
 mod call;
 mod download;
+mod pool;
 mod replies;
 mod secrets;
 mod wasi;
@@ -22,6 +23,7 @@ use thymus_http::Clients;
 use tokio::sync::Semaphore;
 
 pub use download::download;
+pub use pool::RequestPool;
 pub use replies::{Replies, SampleReply};
 pub use wasi::WasiGate;
 
@@ -46,6 +48,7 @@ pub struct Gate {
     check: Arc<Check>,
     clients: Arc<Clients>,
     replies: Option<Replies>,
+    pool: Option<Arc<RequestPool>>,
     seen: Arc<Seen>,
     clock: RunClock,
     secrets: OnceLock<Secrets>,
@@ -59,6 +62,7 @@ impl Gate {
         check: Arc<Check>,
         clients: Arc<Clients>,
         replies: Option<Replies>,
+        pool: Option<Arc<RequestPool>>,
         seen: Arc<Seen>,
         clock: RunClock,
     ) -> Self {
@@ -67,6 +71,7 @@ impl Gate {
             check,
             clients,
             replies,
+            pool,
             seen,
             clock,
             secrets,
@@ -88,22 +93,32 @@ impl Gate {
         let call = Call::try_from(request).map_err(|why| refusal(ErrorCode::Invalid, why))?;
         let _turn = self.turns.acquire().await;
         self.spend(0)?;
-        let reply = match &self.replies {
-            Some(Replies::Sample(sample)) => {
-                Arc::new(replies::from_sample(sample, &call, self.clock.time())?)
+        let reply = match &self.pool {
+            Some(pool) => {
+                let slot = pool.slot(&self.check.name, &call, self.check.limits.requests);
+                slot.ok_or_else(|| self.too_many())?.get_or_init(|| self.reply(call)).await.clone()?
             }
-            Some(Replies::Shared(shared)) => {
-                self.admit(&call)?;
-                shared.slot(&self.check.name, &call).get_or_try_init(|| self.follow(call)).await?.clone()
-            }
-            None => {
-                self.admit(&call)?;
-                self.follow(call).await?
-            }
+            None => self.reply(call).await?,
         };
         self.spend(reply.weight())?;
         self.seen.fetched.lock().extend(reply.hops.iter().cloned());
         Ok(Arc::unwrap_or_clone(reply).response)
+    }
+
+    async fn reply(&self, call: Call) -> Result<Arc<Reply>, HostError> {
+        match &self.replies {
+            Some(Replies::Sample(sample)) => {
+                replies::from_sample(sample, &call, self.clock.time()).map(Arc::new)
+            }
+            Some(Replies::Shared(shared)) => {
+                self.admit(&call)?;
+                shared.slot(&self.check.name, &call).get_or_try_init(|| self.follow(call)).await.cloned()
+            }
+            None => {
+                self.admit(&call)?;
+                self.follow(call).await
+            }
+        }
     }
 
     /// Redirects are followed here and not by the client, so that each is checked like a new request.
@@ -171,9 +186,13 @@ impl Gate {
     fn count(&self, requests: usize) -> Result<(), HostError> {
         let limit = self.check.limits.requests;
         if requests > 0 && self.requests.fetch_add(requests, Relaxed) + requests > limit {
-            return Err(self.over("requests", format!("the run asks for more than {limit} requests")));
+            return Err(self.too_many());
         }
         Ok(())
+    }
+
+    fn too_many(&self) -> HostError {
+        self.over("requests", format!("the run asks for more than {} requests", self.check.limits.requests))
     }
 
     /// The host may hold all of a run's bodies at once, so together they have a limit too.

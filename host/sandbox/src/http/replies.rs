@@ -83,11 +83,8 @@ impl Replies {
 }
 
 impl Recording {
-    /// Checks have their own credentials, so none gets a reply that was meant for another.
     pub(super) fn slot(&self, check: &str, call: &Call) -> Arc<OnceCell<Arc<Reply>>> {
-        let headers = call.headers.iter().flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]);
-        let request = [check, call.method.as_str(), call.url.as_str()].map(str::as_bytes).into_iter();
-        self.slots.lock().entry(Digest::of(request.chain([&*call.body]).chain(headers))).or_default().clone()
+        self.slots.lock().entry(call.digest(check)).or_default().clone()
     }
 }
 

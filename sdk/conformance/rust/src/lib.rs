@@ -1,6 +1,6 @@
 //! Uses every part of the SDK. Each language's copy must give the same report.
 
-use thymus_sdk::prelude::*;
+use thymus_sdk::{Explanation, Matches, Obstacle, Source, prelude::*};
 
 settings! {
     struct Settings {
@@ -12,10 +12,23 @@ settings! {
 
 detector!(detect, canary = json!({"settings": {"fail-with": "canary"}}));
 
+fn note_sources(run: &mut Run) -> Result {
+    let Matches { files, unsearched } = run.repo.search_files("old", "**")?;
+    run.note(format!("{} {} {}", files[0], unsearched[0].path, unsearched[0].why == Obstacle::LfsPointer));
+    let trees = run.syntax.parse(&[Source::new("python", "é.b"), Source::new("none", "")])?;
+    let [Ok(tree), Err(why_none)] = &trees[..] else { bail!("{trees:?}") };
+    let (n, name) = (tree.nodes[5], |index: u16| &tree.names[usize::from(index)]);
+    run.note(format!("{} {} {} {} {}", name(n.kind), name(n.field), n.start, n.end, n.descendants));
+    run.note(format!("{why_none:.30}"));
+    Ok(())
+}
+
 fn detect(run: &mut Run, settings: Settings) -> Result {
     run.examined("app");
     match settings.fail_with.as_deref() {
         Some("canary") => {
+            let [subject, text, verdict, reason] = ["app", "text", "use", "\"é\""].map(String::from);
+            run.explain(Explanation { subject, at: Location::new("a.js", 1, 2), text, verdict, reason });
             run.report(Finding::new("app", "canary", "canary"));
             return Ok(());
         }
@@ -42,6 +55,7 @@ fn detect(run: &mut Run, settings: Settings) -> Result {
             e.cursor, e.unix_millis, e.service, e.kind, e.message, e.stack
         ));
     }
+    note_sources(run)?;
     run.save_checkpoint(&"é")?;
 
     let text = run.repo.read_text("src/a.js")?;

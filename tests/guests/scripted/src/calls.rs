@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use thymus_sdk::{anyhow::anyhow, prelude::*};
+use thymus_sdk::{Matches, Source, SyntaxTree, Unsearched, anyhow::anyhow, prelude::*};
 use wasip2::http::{
     outgoing_handler,
     types::{Fields, Method, OutgoingRequest, Scheme},
@@ -28,6 +28,21 @@ pub fn make(run: &mut Run, settings: &Settings) -> Result {
         answers.push(
             run.repo.search(regex, "**").map(|hits| format!("{} hits", hits.len())).map_err(Into::into),
         );
+    }
+    if let Some((regex, glob)) = &settings.search_files {
+        let Matches { files, unsearched } = run.repo.search_files(regex, glob)?;
+        answers.extend(files.into_iter().map(|path| Ok(format!("{path} matches"))));
+        answers.extend(unsearched.into_iter().map(|Unsearched { path, why }| Ok(format!("{path} {why}"))));
+    }
+    if !settings.parse.is_empty() {
+        let source =
+            |(language, path): &(String, String)| Ok(Source::new(language, run.repo.read_text(path)?));
+        let kinds = |tree: SyntaxTree| {
+            let named = tree.nodes.iter().filter(|node| node.named).take(20);
+            named.map(|node| tree.names[usize::from(node.kind)].as_str()).collect::<Vec<_>>().join(" ")
+        };
+        let trees = run.syntax.parse(&settings.parse.iter().map(source).collect::<Result<Vec<_>>>()?)?;
+        answers.extend(trees.into_iter().map(|tree| tree.map(kinds).map_err(|why| anyhow!(why))));
     }
     if settings.errors {
         answers.push(run.events.errors_after(0, 100).map(|errors| format!("{errors:?}")).map_err(Into::into));

@@ -19,8 +19,10 @@
 //! that has no edits, unless `no-repair` is set.
 //!
 //! **Calls.** Each leaves what it got, or its error, in the report's notes, and goes on: `read = [PATH]`,
-//! `fetch = [URL]` and `wasi-fetch = [URL]` (with `method` and `headers`), `search = REGEX`, `errors = true`.
+//! `fetch = [URL]` and `wasi-fetch = [URL]` (with `method` and `headers`), `search = REGEX`, `errors = true`,
+//! `search-files = [REGEX, GLOB]`, `parse = [[LANGUAGE, PATH]]`.
 //! `count-runs = true` keeps a count in the checkpoint, and notes "run N".
+//! `count-looks = true` keeps one there for each subject instead, and notes "SUBJECT look N".
 //!
 //! **Misbehaving.** `misbehave` names a [`Misbehaviour`]. With `when = PATH` it does so only while that
 //! file exists.
@@ -31,10 +33,11 @@ mod misbehave;
 use std::collections::{BTreeMap, BTreeSet};
 
 use misbehave::Misbehaviour;
-use thymus_sdk::prelude::*;
+use thymus_sdk::{Explanation, prelude::*};
 
 detector!(
     detect,
+    shares = true,
     canary = json!({
         "settings": { "old": "sick" },
         "files": { "cage.txt": "this canary is sick, as it should be" },
@@ -78,10 +81,15 @@ settings! {
         #[serde(default)]
         headers: BTreeMap<String, String>,
         search: Option<String>,
+        search_files: Option<(String, String)>,
+        #[serde(default)]
+        parse: Vec<(String, String)>,
         #[serde(default)]
         errors: bool,
         #[serde(default)]
         count_runs: bool,
+        #[serde(default)]
+        count_looks: bool,
 
         misbehave: Option<Misbehaviour>,
         when: Option<String>,
@@ -89,6 +97,10 @@ settings! {
 }
 
 fn detect(run: &mut Run, settings: Settings) -> Result {
+    // Where `.` is the only subject, the instance that has it does all.
+    if settings.subjects.is_none() && run.subjects().is_empty() && !run.wants(".") {
+        return Ok(());
+    }
     calls::make(run, &settings)?;
     if let Some(misbehaviour) = &settings.misbehave
         && settings.when.as_ref().is_none_or(|path| run.repo.read(path).is_ok())
@@ -134,12 +146,22 @@ fn examine(run: &mut Run, settings: &Settings, subject: &str) -> Result {
         return Ok(());
     }
     run.examined(subject);
+    if settings.count_looks {
+        let mut looks: BTreeMap<String, u32> = run.checkpoint()?.unwrap_or_default();
+        let count = *looks.entry(subject.to_owned()).and_modify(|count| *count += 1).or_insert(1);
+        run.save_checkpoint(&looks)?;
+        run.note(format!("{subject} look {count}"));
+    }
     if let Some(hit) = uses(&settings.also)?.first() {
         run.report(
             Finding::new(subject, &hit.text, format!("{subject} holds {}", hit.text)).at(hit.at.clone()),
         );
     }
     let hits = uses(&settings.old)?;
+    for Hit { at, text, .. } in hits.clone() {
+        let (verdict, reason) = ("use".to_owned(), format!("it is now {}", settings.new));
+        run.explain(Explanation { subject: subject.to_owned(), at, text, verdict, reason });
+    }
     if let Some(Hit { text: old, .. }) = hits.first() {
         let finding =
             Finding::new(subject, settings.key.as_ref().unwrap_or(old), format!("{subject} uses {old}"))
