@@ -1,7 +1,8 @@
 """A whole api-drift scan of 100 apps, beside the ast-grep CLI only searching them for the renamed names.
 
 The apps are copies of those in APPS, each source file made distinct. Neither side has cached results;
-Thymus has compiled its detector once beforehand. The scan is then repeated on ten times as many apps.
+Thymus has compiled its detector once beforehand. The same work is then timed as a host's run, on ten times as
+many apps, and with all of those as one app under the default limits.
 
     pip install ast-grep-cli
     python3 tests/bench/drift.py target/release/thymus APPS SPEC-BEFORE SPEC-AFTER
@@ -13,12 +14,17 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "harness"))
+from served import serve_folder
+
 CONFIG = """[checks.api]
 detector = "api-drift"
+mode = "observe"
 settings = { spec = "before.yaml", current = "after.yaml", apps = "apps/*" }
 """
 SCRIPTS = {".js", ".jsx", ".ts", ".tsx"}
@@ -57,6 +63,18 @@ def median(label: str, times: list[tuple[float, float]]) -> float:
     return clock
 
 
+def hosts_runs(thymus: str, root: Path, runs: int) -> list[tuple[float, float]]:
+    with serve_folder(thymus, root) as host:
+
+        def run() -> tuple[float, float]:
+            before, start = host.cpu_seconds(), time.perf_counter()
+            host.thymus("run", "api", codes=(1,))
+            return time.perf_counter() - start, host.cpu_seconds() - before
+
+        # The first makes the snapshot and opens the cases.
+        return [run() for _ in range(runs + 1)][1:]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("thymus", "apps", "before", "after"):
@@ -88,10 +106,16 @@ def main() -> None:
         pairs = [(timed(scan, root, 1), timed(search, root, 0)) for _ in range(args.runs)]
         ours = median(f"thymus scan, {args.count} apps", [pair[0] for pair in pairs])
         theirs = median(f"ast-grep, {args.count} apps", [pair[1] for pair in pairs])
+        (root / "thymus.toml").write_text(CONFIG + 'allow.http = ["https://api.example.com"]\n')
+        median("the same with `allow.http`", [timed(scan, root, 1) for _ in range(args.runs)])
+        median("the same as a host's run", hosts_runs(scan[0], root, args.runs))
         add_apps(root, originals, range(args.count, 10 * args.count))
         tenfold = median(
             f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(args.runs)]
         )
+        (root / "thymus.toml").write_text(CONFIG.replace("apps/*", "apps"))
+        files = sum(len(names) for _, _, names in os.walk(root / "apps"))
+        median(f"one app of {files} files", [timed(scan, root, 1)])
         print(f"{ours / theirs:.2f} of ast-grep's time")
         print(f"ten times the apps take {tenfold / ours:.1f} times as long")
 

@@ -73,14 +73,21 @@ def serve(binary: str, files: dict[str, str]) -> Iterator[Host]:
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
-        git = ["git", "-C", scratch, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        for step in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]):
-            subprocess.run([*git, *step], check=True)
-        command = [binary, "serve", "--listen", "127.0.0.1:0"]
-        quiet = {**ENVIRONMENT, "THYMUS_LOG": "warn"}
-        with subprocess.Popen(command, cwd=folder, env=quiet, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                assert process.stdout and "listening" in process.stdout.readline(), "the host did not start"
-                yield Host(binary, folder, process.pid)
-            finally:
-                process.terminate()
+        with serve_folder(binary, folder) as host:
+            yield host
+
+
+@contextmanager
+def serve_folder(binary: str, folder: Path) -> Iterator[Host]:
+    """Commits all that is in the folder first."""
+    git = ["git", "-C", str(folder), "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run([*git, *step], check=True)
+    command = [binary, "serve", "--listen", "127.0.0.1:0"]
+    quiet = {**ENVIRONMENT, "THYMUS_LOG": "warn"}
+    with subprocess.Popen(command, cwd=folder, env=quiet, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout and "listening" in process.stdout.readline(), "the host did not start"
+            yield Host(binary, folder, process.pid)
+        finally:
+            process.terminate()

@@ -136,6 +136,9 @@ impl Tree {
 
     /// What is no file of the tree, and may hold or be a file that the glob matches.
     pub(crate) fn unlisted(&self, glob: &str) -> Result<Vec<Unsearched>> {
+        if self.unlisted.is_empty() {
+            return Ok(Vec::new());
+        }
         let glob = plain(glob)?;
         let (matcher, start) = (globs([&glob]).map_err(Error::Invalid)?, literal_start(&glob));
         let descends = glob[start.len()..].contains('/') || glob.contains("**");
