@@ -3,7 +3,7 @@
 //! What only wraps an expression is left out: brackets, `await`, `try`, `?`, `!`, `&`, `*`, `const`.
 //! Children are in the order of the text. `tests/snapshots` shows each language's everyday forms.
 
-use std::ops::Range;
+use std::{cell::OnceCell, ops::Range};
 
 use crate::Language;
 
@@ -145,6 +145,9 @@ pub struct Tree<'a> {
     entries: Vec<Entry>,
     /// The nodes that have text and no children, in order of their start.
     leaves: Vec<u32>,
+    imports: Vec<u32>,
+    /// The `Name` nodes, in order of their text.
+    names: OnceCell<Vec<u32>>,
 }
 
 impl<'a> Tree<'a> {
@@ -157,7 +160,12 @@ impl<'a> Tree<'a> {
         let is_field = |entry: Entry| entries[entry.parent as usize].kind == Kind::Field;
         leaves.sort_by_key(|index| (entries[*index as usize].start, !is_field(entries[*index as usize])));
         leaves.dedup_by_key(|index| entries[*index as usize].start);
-        Tree { language, text, entries, leaves }
+        let imports = entries.iter().zip(0..).filter(|it| it.0.kind == Kind::Import).map(|it| it.1).collect();
+        Tree { language, text, entries, leaves, imports, names: OnceCell::new() }
+    }
+
+    pub fn imports(&'a self) -> impl Iterator<Item = Node<'a>> {
+        self.imports.iter().map(|&index| self.node(index))
     }
 
     /// Whether the grammar failed anywhere.
@@ -236,6 +244,19 @@ impl<'a> Node<'a> {
 
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index + 1..self.entry().after).map(move |index| self.tree.node(index))
+    }
+
+    /// The `Name`s inside it that have this text, in order.
+    pub fn names(self, text: &str) -> impl DoubleEndedIterator<Item = Self> + use<'a> {
+        let tree = self.tree;
+        let names = tree.names.get_or_init(|| {
+            let names = tree.root().descendants().filter(|node| node.kind() == Kind::Name);
+            let mut names: Vec<_> = names.map(|node| node.index).collect();
+            names.sort_by_key(|&index| tree.node(index).text());
+            names
+        });
+        let first = |from| names.partition_point(|&index| (tree.node(index).text(), index) < (text, from));
+        names[first(self.index)..first(self.entry().after)].iter().map(|&index| tree.node(index))
     }
 
     pub fn all(self, role: Role) -> impl Iterator<Item = Self> {

@@ -43,7 +43,13 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     pub fn all_members(&self, class: Node<'a>) -> Vec<Member<'a>> {
-        let of = |held| if let Held::Class(class, _) = held { members::own(class) } else { Vec::new() };
+        let of = |held| {
+            if let Held::Class(class, _) = held {
+                self.declarations.class(class).members.clone()
+            } else {
+                Vec::new()
+            }
+        };
         self.lineage(class).into_iter().flat_map(of).collect()
     }
 
@@ -75,10 +81,9 @@ impl<'a> Resolver<'_, 'a> {
                 let it = likeness?;
                 // A view or a form may repeat a schema's fields, and has some of its own.
                 let is_pure = it.shared.len() == outline.siblings.len();
-                (it.naming >= Naming::Loose || is_pure || members::is_serialised(class)).then(|| Binding {
-                    evidence: it.evidence(outline.names.first().copied()),
-                    shapes: it.shapes,
-                })
+                (it.naming >= Naming::Loose || is_pure || self.declarations.class(class).is_serialised).then(
+                    || Binding { evidence: it.evidence(outline.names.first().copied()), shapes: it.shapes },
+                )
             }),
         }
     }

@@ -6,29 +6,12 @@ use super::resolver::Resolver;
 use super::sites::{Part, Site};
 use super::whole::{self, Group};
 use super::{bindings, members};
-use crate::spelling::Convention::{self, Camel, Pascal, PascalWithInitialisms, Snake, Wire};
+use crate::spelling::Convention::{self, Camel, Pascal, Snake, Wire};
 use crate::spelling::letters;
 use crate::verdict::{Doubt, Insertion, Obstacle, Verdict};
 
 /// What, in a class, says that a rule turns its members into wire names.
 const STRATEGIES: &[&str] = &["rename_all", "JsonNaming", "alias_generator", "fieldRename", "NamingStrategy"];
-
-/// How a language's members are usually spelt.
-fn usual(node: Node<'_>) -> Convention {
-    match node.tree.language {
-        Language::Go => {
-            let names =
-                || node.tree.root().descendants().filter(|it| it.kind() == Kind::Name).map(Node::text);
-            let count = |endings: [&str; 2]| {
-                names().filter(|name| endings.iter().any(|it| name.ends_with(it))).count()
-            };
-            if count(["Id", "Url"]) > count(["ID", "URL"]) { Pascal } else { PascalWithInitialisms }
-        }
-        Language::CSharp => Pascal,
-        Language::Python | Language::Ruby | Language::Rust | Language::Php => Snake,
-        _ => Camel,
-    }
-}
 
 /// What the members of one class become.
 struct Spelling<'a> {
@@ -59,7 +42,9 @@ impl<'a> Resolver<'_, 'a> {
                 spellings.first().filter(|_| judged.part == Part::Member(None) && !judged.is_outside());
             let preferred = match judged.part {
                 Part::Wire | Part::None => Wire,
-                _ => own.or(shared).map_or_else(|| usual(site.node), |it| it.convention),
+                _ => own
+                    .or(shared)
+                    .map_or_else(|| self.declarations.file(site.node).convention, |it| it.convention),
             };
             let possible: Vec<_> =
                 Convention::between(&changes[judged.reading.change].old, site.written()).collect();
@@ -76,13 +61,16 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn spelling(&self, site: &Site<'a>, class: Node<'a>, new: &str) -> Spelling<'a> {
-        let field = members::own(class).into_iter().find(|it| letters(it.name) == site.field);
+        let field =
+            self.declarations.class(class).members.iter().copied().find(|it| letters(it.name) == site.field);
         let mut possible: Vec<_> =
             Convention::between(site.old, field.map_or(site.written(), |it| it.name)).collect();
         let is_converted =
             self.narrow(site, class, &mut possible) || STRATEGIES.iter().any(|it| class.text().contains(it));
-        let convention =
-            [usual(class), Camel, Pascal, Snake].into_iter().find(|it| possible.contains(it)).unwrap_or(Wire);
+        let convention = [self.declarations.file(class).convention, Camel, Pascal, Snake]
+            .into_iter()
+            .find(|it| possible.contains(it))
+            .unwrap_or(Wire);
         let spelling = |convention, tag| Spelling { class, convention, tag };
         // Go's and .NET's readers ignore case, and nothing else.
         let ignores_case = !possible.contains(&Wire);

@@ -2,9 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use thymus_syntax::{Kind, Language, Node, Role, Tree};
+
+use super::summaries::{ClassSummary, FileSummary};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sort {
@@ -19,7 +22,8 @@ pub enum Sort {
 #[derive(Default)]
 pub struct Declarations<'a> {
     by_name: FxHashMap<(Sort, &'a str), Vec<Node<'a>>>,
-    paths: FxHashMap<*const Tree<'a>, &'a str>,
+    files: FxHashMap<*const Tree<'a>, FileSummary<'a>>,
+    classes: RefCell<FxHashMap<(*const Tree<'a>, u32), Rc<ClassSummary<'a>>>>,
     asked: RefCell<BTreeSet<(Sort, &'a str)>>,
 }
 
@@ -36,7 +40,7 @@ fn can_see(one: Language, other: Language) -> bool {
 
 impl<'a> Declarations<'a> {
     pub fn add(&mut self, path: &'a str, tree: &'a Tree<'a>) {
-        self.paths.insert(tree, path);
+        self.files.insert(tree, FileSummary::of(path, tree.root()));
         let mut add = |sort, name: Option<&'a str>, node| {
             name.into_iter().for_each(|name| self.by_name.entry((sort, name)).or_default().push(node));
         };
@@ -59,17 +63,18 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    pub fn path(&self, node: Node<'a>) -> &'a str {
-        self.paths[&std::ptr::from_ref(node.tree)]
+    pub fn file(&self, node: Node<'a>) -> &FileSummary<'a> {
+        &self.files[&std::ptr::from_ref(node.tree)]
+    }
+
+    pub fn class(&self, class: Node<'a>) -> Rc<ClassSummary<'a>> {
+        let mut classes = self.classes.borrow_mut();
+        classes.entry((class.tree, class.index)).or_insert_with(|| Rc::new(ClassSummary::of(class))).clone()
     }
 
     /// Those that are parsed. Asking makes the next round search the app for more.
     pub fn find(&self, sort: Sort, name: &'a str, from: Node<'a>) -> Vec<Node<'a>> {
         self.asked.borrow_mut().insert((sort, name));
-        self.parsed(sort, name, from)
-    }
-
-    pub fn parsed(&self, sort: Sort, name: &'a str, from: Node<'a>) -> Vec<Node<'a>> {
         let all = self.by_name.get(&(sort, name)).into_iter().flatten().copied();
         all.filter(|it| can_see(it.tree.language, from.tree.language)).collect()
     }

@@ -51,7 +51,7 @@ impl<'a> Resolver<'_, 'a> {
 
     /// A method is an accessor only if its class has the field, or has no fields at all, as an interface does.
     fn of_own_member(&self, site: &Site<'a>, class: Node<'a>, node: Node<'a>) -> Judged<'a> {
-        let fields = members::own(class);
+        let fields = &self.declarations.class(class).members;
         let has_field = fields.iter().any(|it| crate::spelling::letters(it.name) == site.field);
         let is_property = node.all(Role::Attribute).any(|it| it.text().contains("roperty"));
         let is_named = || class.name().is_some_and(|name| !self.schemas.called(name).is_empty());

@@ -16,6 +16,7 @@ mod schemas;
 mod scopes;
 mod sites;
 mod strings;
+mod summaries;
 mod types;
 mod values;
 mod whole;

@@ -9,6 +9,9 @@ use super::values::{callee_name, looked_up};
 use crate::index::words;
 use crate::spelling::letters;
 
+/// How many places of one value are looked at for its other fields.
+const MOST_PLACES: usize = 200;
+
 /// The functions and classes that a node is in.
 fn topics(node: Node<'_>) -> Vec<&str> {
     node.ancestors()
@@ -61,9 +64,12 @@ fn field_name(accessor: &str) -> Option<&str> {
 
 /// Of the object of a member or an index.
 pub fn of_object<'a>(site: &Site<'a>, object: Node<'a>) -> Outline<'a> {
-    let same = scopes::body(object)
-        .descendants()
-        .filter(|it| it.role() == Role::Object && it.text() == object.text());
+    // Each place that is written as the object is, found by the first name in it.
+    let first = std::iter::once(object).chain(object.descendants()).find(|it| it.kind() == Kind::Name);
+    let names_here =
+        first.into_iter().flat_map(|first| scopes::body(object).names(first.text())).take(MOST_PLACES);
+    let is_object = |it: &Node| it.role() == Role::Object && it.text() == object.text();
+    let same = names_here.filter_map(|it| std::iter::once(it).chain(it.ancestors().take(6)).find(is_object));
     let read = same.filter_map(Node::parent).filter_map(|access| match (access.kind(), access.role()) {
         (Kind::Index, _) => access.get(Role::Key)?.string(),
         (_, Role::Callee) => {

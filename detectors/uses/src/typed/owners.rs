@@ -9,7 +9,6 @@ use super::sites::{Judged, Part, Site};
 use super::values::field_keys;
 use super::{bindings, calls, members, scopes};
 use crate::ShapeId;
-use crate::files::is_generated;
 use crate::index::words::{Rarity, is_http_member, rarity};
 use crate::spelling::letters;
 use crate::verdict::{Claim, Client, Doubt, Evidence, Verdict};
@@ -53,7 +52,7 @@ impl<'a> Resolver<'_, 'a> {
         let mut judged = bound.unwrap_or_else(|| {
             // A class that is called after another schema has this field for reasons of its own.
             let is_another = class.name().is_some_and(|name| !self.schemas.meant(name).is_empty());
-            let verdict = match members::is_serialised(class) && self.is_distinctive(site) {
+            let verdict = match self.declarations.class(class).is_serialised && self.is_distinctive(site) {
                 true if is_another && !self.covers_a_holder(site, class) => {
                     Verdict::Other(Claim::OwnType(class.name().map(Into::into)))
                 }
@@ -70,7 +69,7 @@ impl<'a> Resolver<'_, 'a> {
             judged.reading.verdict = Verdict::Doubt(Doubt::Disputed);
         }
         judged.reading.holder = class.name().map(Into::into);
-        if is_generated(class.tree.text) {
+        if self.declarations.file(class).is_generated {
             judged.reading.client = Client::Generated;
         }
         judged
@@ -91,7 +90,7 @@ impl<'a> Resolver<'_, 'a> {
     /// The verdict on a member that a class declares, or on one of its accessors.
     pub fn of_member_of(&self, site: &Site<'a>, class: Node<'a>) -> Judged<'a> {
         let part = Part::Member(Some(class));
-        let own = members::own(class);
+        let own = &self.declarations.class(class).members;
         let field = own.iter().find(|it| letters(it.name) == site.field);
         let mut judged = self.of_class(site, class, part);
         // A rename of case alone leaves the letters as they were.
@@ -105,7 +104,9 @@ impl<'a> Resolver<'_, 'a> {
     pub fn declarer(&self, site: &Site<'a>, class: Node<'a>) -> Option<Held<'a>> {
         let lineage = self.lineage(class);
         let has_field = |held: &&Held<'a>| match held {
-            Held::Class(class, _) => members::own(*class).iter().any(|it| letters(it.name) == site.field),
+            Held::Class(class, _) => {
+                self.declarations.class(*class).members.iter().any(|it| letters(it.name) == site.field)
+            }
             Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, &site.field).is_some()),
             _ => false,
         };
@@ -128,8 +129,10 @@ impl<'a> Resolver<'_, 'a> {
                 Some(Held::Class(class, _)) => Some(self.of_member_of(site, class)),
                 Some(model) => return self.of_holder(site, model, part, outline),
                 // A dynamic language may make its members from the JSON.
-                None => Some(self.of_class(site, class, Part::Wire))
-                    .filter(|it| it.is_use() || members::own(class).len() > 1 && !self.is_distinctive(site)),
+                None => Some(self.of_class(site, class, Part::Wire)).filter(|it| {
+                    it.is_use()
+                        || self.declarations.class(class).members.len() > 1 && !self.is_distinctive(site)
+                }),
             },
             Held::Json(shapes) => self.of_shapes(site, shapes, Evidence::Endpoint, Part::Wire),
             Held::Model(shapes, package) => {

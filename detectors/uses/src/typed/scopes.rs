@@ -69,14 +69,12 @@ pub fn declaration<'a>(name: Node<'a>) -> Option<Node<'a>> {
         let found = match scope.kind() {
             Kind::Class | Kind::Extension => None,
             Kind::Function | Kind::File if by_assignment => {
-                let is_own = |it: &Node| enclosing(*it, Kind::Function).unwrap_or(name.tree.root()) == scope;
-                let earlier = scope.descendants().take_while(|it| it.range().start < name.range().start);
-                let declaring = earlier.filter(|it| match it.kind() {
-                    Kind::Assignment | Kind::Variable | Kind::Parameter => is_before(it),
-                    Kind::Loop => true,
-                    _ => false,
-                });
-                declaring.filter_map(|it| same(it).filter(|_| is_own(&it))).last()
+                let declares = |it: &Node<'a>| {
+                    let mut outer = it.ancestors().take(2).filter(|&node| same(node) == Some(*it));
+                    outer.any(|node| node.kind() == Kind::Loop || is_before(&node))
+                        && enclosing(*it, Kind::Function).unwrap_or(name.tree.root()) == scope
+                };
+                scope.names(name.text()).rev().skip_while(|it| it.index >= name.index).find(declares)
             }
             // A comprehension's loops come after its result.
             _ if by_assignment => scope.children().filter(|it| it.kind() == Kind::Loop).find_map(same),
@@ -116,8 +114,7 @@ pub fn is_reference(name: Node<'_>) -> bool {
 
 /// The other places in its function that have a variable's name.
 pub fn references<'a>(declared: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    let same = move |it: &Node| *it != declared && it.kind() == Kind::Name && it.text() == declared.text();
-    body(declared).descendants().filter(same).filter(|&it| is_reference(it))
+    body(declared).names(declared.text()).filter(move |&it| it != declared && is_reference(it))
 }
 
 /// The path that a file imports a name from.
@@ -129,15 +126,7 @@ pub fn import_of<'a>(name: &str, from: Node<'a>) -> Option<&'a str> {
             segments.next() == Some(name) || path.split('.').next() == Some(name) && !path.contains('/')
         }),
     };
-    imports(from).find(gives).and_then(source)
-}
-
-pub fn imports(from: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let top = from.tree.root().children().flat_map(|it| match it.kind() {
-        Kind::Other | Kind::Block | Kind::If | Kind::Package => it.descendants().collect(),
-        _ => vec![it],
-    });
-    top.filter(|it| it.kind() == Kind::Import)
+    from.tree.imports().find(gives).and_then(source)
 }
 
 pub fn source(import: Node<'_>) -> Option<&str> {

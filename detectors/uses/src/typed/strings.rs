@@ -6,7 +6,6 @@ use super::resolver::{Held, Resolver};
 use super::sites::{Judged, Part, Site};
 use super::values::{callee_name, looked_up};
 use super::{members, outlines, scopes};
-use crate::files::is_generated;
 use crate::spelling::letters;
 use crate::verdict::{Claim, Doubt, Form, Verdict};
 
@@ -61,7 +60,7 @@ impl<'a> Resolver<'_, 'a> {
             Kind::Variant | Kind::Class => false,
             Kind::Function if attribute.is_none() => false,
             _ => {
-                let ranges = members::wire_ranges(site.node, is_generated(site.node.tree.text));
+                let ranges = members::wire_ranges(site.node, self.declarations.file(site.node).is_generated);
                 ranges.contains(&site.candidate.word)
             }
         };

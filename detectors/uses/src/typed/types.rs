@@ -107,8 +107,8 @@ impl<'a> Resolver<'_, 'a> {
         let import = scopes::import_of(root.unwrap_or(name), from);
         let declared = self.declarations.find(Sort::Class, name, from);
         if let Some(class) = self.choose(&declared, import, qualifier, from) {
-            return match (class.get(Role::Base), members::own(class).is_empty()) {
-                (Some(target), true) if class.descendants().all(|it| it.kind() != Kind::Function) => {
+            return match (class.get(Role::Base), self.declarations.class(class).members.is_empty()) {
+                (Some(target), true) if self.declarations.class(class).methods.is_empty() => {
                     match self.of_type(target) {
                         held if held.has_fields() => held,
                         _ => Held::Class(class, None),
@@ -119,7 +119,7 @@ impl<'a> Resolver<'_, 'a> {
         }
         let package = import.or(qualifier).unwrap_or_default();
         let shapes = self.schemas.called(name);
-        let has_own_model = declared.iter().any(|&class| members::is_serialised(class));
+        let has_own_model = declared.iter().any(|&class| self.declarations.class(class).is_serialised);
         if !shapes.is_empty() && !has_own_model && self.is_client(package, name, from) {
             Held::Model(shapes.to_vec(), package)
         } else if name.len() == 1 || name.starts_with('$') || UNTYPED.contains(&letters(name).as_str()) {
@@ -149,10 +149,10 @@ impl<'a> Resolver<'_, 'a> {
         qualifier: Option<&str>,
         from: Node<'a>,
     ) -> Option<Node<'a>> {
-        let here = self.declarations.path(from);
+        let here = self.declarations.file(from).path;
         let path: Vec<_> = import.into_iter().chain(qualifier).flat_map(segments).map(letters).collect();
         let closeness = |&node: &Node<'a>| {
-            let there = self.declarations.path(node);
+            let there = self.declarations.file(node).path;
             let outer = node.ancestors().filter_map(|it| it.name());
             let package =
                 node.tree.root().children().find(|it| it.kind() == Kind::Package).and_then(scopes::source);
@@ -208,7 +208,7 @@ impl<'a> Resolver<'_, 'a> {
             root.and_then(|root| scopes::import_of(root, from)).is_some_and(|it| home(it) == home(package))
         };
         CLIENT_WORDS.iter().any(|word| lower.contains(word)) || {
-            let types = from.tree.root().descendants().filter(|it| it.kind() == Kind::Type);
+            let types = self.declarations.file(from).types.iter().copied();
             let models =
                 types.filter(|it| it.name().is_some_and(|name| !self.schemas.called(name).is_empty()));
             let mut names = models.filter(|&it| is_imported_here(it)).filter_map(Node::name);

@@ -3,7 +3,6 @@
 use thymus_syntax::{Kind, Language, Node, Role};
 
 use super::declarations::Sort;
-use super::members;
 use super::resolver::{Held, Resolver, id};
 use super::scopes::{self, has_implicit_this};
 use crate::spelling::letters;
@@ -302,10 +301,9 @@ impl<'a> Resolver<'_, 'a> {
                 .into_iter()
                 .flatten()
                 .filter(|it| self.owner(it.children().last().unwrap_or(*it)) == Some(class));
-            let mut all = std::iter::once(class)
+            std::iter::once(class)
                 .chain(beside)
-                .flat_map(|it| std::iter::once(it).chain(it.descendants()));
-            all.find(|it| it.kind() == Kind::Function && it.name() == Some(name))
+                .find_map(|it| self.declarations.class(it).methods.get(name).copied())
         })
     }
 
@@ -352,7 +350,9 @@ impl<'a> Resolver<'_, 'a> {
                 let has_key = |pair: &Node| pair.get(Role::Key).is_some_and(|it| letters(it.text()) == key);
                 self.first_held(map.all(Role::Argument).filter(has_key).filter_map(|it| it.get(Role::Value)))
             }
-            Held::Class(class, _) if members::own(class).iter().any(|it| letters(it.name) == key) => {
+            Held::Class(class, _)
+                if self.declarations.class(class).members.iter().any(|it| letters(it.name) == key) =>
+            {
                 self.member(object, &key)
             }
             _ => Held::Unknown,

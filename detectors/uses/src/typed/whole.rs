@@ -1,14 +1,16 @@
 //! Keeps a patch whole: a member is renamed with all its uses, or only its wire name changes.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use thymus_syntax::{Kind, Language, Node, Role};
 
 use super::calls::is_constructor;
+use super::resolver::{NodeId, id};
 use super::sites::{Judged, Part, Site};
 use super::{members, scopes};
 use crate::Change;
 use crate::index::words;
 use crate::spelling::{Convention, letters};
-use crate::verdict::{Claim, Doubt, Evidence, Form, Verdict};
+use crate::verdict::{Claim, Doubt, Evidence, Form, Reading, Verdict};
 
 /// The sites of one old name in one language.
 pub type Group<'g, 'a> = [(&'g Site<'a>, Judged<'a>)];
@@ -25,20 +27,17 @@ pub fn states_wire_name(class: Node<'_>, site: &Site<'_>) -> bool {
 /// Settles the members whose class is not known, by what the app's classes declare.
 pub fn settle_strays(group: &mut Group) {
     let declared = || group.iter().filter_map(|(_, it)| Some((it.part.class()?, it)));
-    let renamed: Vec<_> = declared().filter(|it| it.1.is_use()).filter_map(|it| it.0.name()).collect();
+    let renamed: FxHashSet<_> = declared().filter(|it| it.1.is_use()).filter_map(|it| it.0.name()).collect();
     let has_model = !renamed.is_empty() || group.iter().any(|it| it.1.is_use() && it.1.is_outside());
     let is_mapped = declared().any(|it| it.1.reading.verdict == Verdict::Other(Claim::Mapped));
     let is_claim = |it: &&(&Site, Judged)| {
         it.1.part.class().is_some() && matches!(it.1.reading.verdict, Verdict::Other(_))
     };
-    let claimed: Vec<_> = group.iter().filter(is_claim).map(|it| it.0.word()).collect();
+    let claimed: FxHashSet<_> = group.iter().filter(is_claim).map(|it| it.0.word()).collect();
     for (site, judged) in group.iter_mut().filter(|it| it.1.part == Part::Member(None) && !it.1.is_outside())
     {
-        let is_near_model = || {
-            scopes::body(site.node)
-                .descendants()
-                .any(|it| it.kind() == Kind::Name && renamed.contains(&it.text()))
-        };
+        let is_near_model =
+            || renamed.iter().any(|name| scopes::body(site.node).names(name).next().is_some());
         judged.reading.verdict = match judged.reading.verdict {
             Verdict::Use(_) | Verdict::Doubt(_) if is_mapped && !has_model => Verdict::Other(Claim::Mapped),
             Verdict::Use(Evidence::Distinctive) if claimed.contains(&site.word()) => {
@@ -90,59 +89,67 @@ pub fn keep_members_if_unsure(group: &mut Group, changes: &[Change]) {
 
 /// Renames each parameter that is only handed on to a renamed field, as its developers would.
 pub fn follow_parameters(group: &mut Group, changes: &[Change], is_distinctive: bool) {
-    while let Some((declared, source)) = next_follower(group, changes, is_distinctive) {
-        let (change, client) = (group[source].1.reading.change, group[source].1.reading.client.clone());
+    // One that follows is a use in its callers, whose own parameters may then follow.
+    loop {
+        let uses = group.iter().filter(|it| it.1.is_use());
+        let uses: FxHashMap<_, _> = uses.map(|(site, judged)| (id(site.node), &judged.reading)).collect();
+        let waiting = group
+            .iter()
+            .filter(|(site, judged)| !judged.is_use() && judged.part == Part::Variable(site.node));
+        let followers = waiting.filter_map(|(site, _)| {
+            Some((id(site.node), leader(site, &uses, changes, is_distinctive)?.clone()))
+        });
+        let followers: FxHashMap<_, _> = followers.collect();
+        if followers.is_empty() {
+            return;
+        }
         for (site, judged) in group.iter_mut() {
-            let is_shorthand = matches!(judged.reading.form, Form::Shorthand | Form::ShorthandWithColon);
-            if judged.part == Part::Variable(declared) {
+            if let Part::Variable(declared) = judged.part
+                && let Some(Reading { change, client, .. }) = followers.get(&id(declared))
+            {
                 let reading = &mut judged.reading;
                 (reading.verdict, reading.change, reading.client) =
-                    (Verdict::Use(Evidence::Follows), change, client.clone());
+                    (Verdict::Use(Evidence::Follows), *change, client.clone());
             }
-            if is_shorthand && judged.is_use() && scopes::declaration(site.node) == Some(declared) {
+            if matches!(judged.reading.form, Form::Shorthand | Form::ShorthandWithColon)
+                && scopes::declaration(site.node).is_some_and(|it| followers.contains_key(&id(it)))
+            {
                 judged.reading.form = Form::Identifier;
             }
         }
     }
 }
 
-fn next_follower<'a>(
-    group: &Group<'_, 'a>,
+/// The use that a parameter is put into, if the parameter can take its new name.
+fn leader<'r, 'a>(
+    site: &Site<'a>,
+    uses: &FxHashMap<NodeId<'a>, &'r Reading>,
     changes: &[Change],
     is_distinctive: bool,
-) -> Option<(Node<'a>, usize)> {
-    let use_at = |node: Node| {
-        group.iter().position(|it| {
-            it.1.is_use()
-                && it.0.node.tree.text.as_ptr() == node.tree.text.as_ptr()
-                && node.range().contains(&it.0.candidate.word.start)
-        })
+) -> Option<&'r Reading> {
+    let function = site.node.parent().filter(|it| it.kind() == Kind::Parameter)?.parent()?;
+    let name = function.name();
+    // Callers that give it by keyword must all be found.
+    let has_keywords = !matches!(site.node.tree.language, Language::Go | Language::Java | Language::Rust);
+    let is_model_code = is_constructor(function)
+        || name.is_some_and(|it| letters(it).ends_with(&site.field) || it.starts_with("copy"));
+    if !(is_model_code || is_distinctive && has_keywords && name.is_some()) {
+        return None;
+    }
+    let use_at = |node: Node<'a>| uses.get(&id(node.children().next().unwrap_or(node))).copied();
+    let leader = scopes::references(site.node).find_map(|it| use_at(destination(it)?))?;
+    let new = letters(changes[leader.change].new.as_deref()?);
+    let is_taken = |it: Node| it.kind() == Kind::Name && new != site.field && letters(it.text()) == new;
+    let is_formatted =
+        |it: Node| it.kind() == Kind::Text && it.text().contains(&format!("{{{}", site.word()));
+    let is_other_key = |it: Node<'a>| {
+        it.role() == Role::Key
+            && it.parent().is_some_and(|it| it.kind() == Kind::Pair)
+            && use_at(it).is_none()
     };
-    group.iter().filter(|it| !it.1.is_use()).find_map(|(site, judged)| {
-        let parameter = site
-            .node
-            .parent()
-            .filter(|it| it.kind() == Kind::Parameter && judged.part == Part::Variable(site.node))?;
-        let function = parameter.parent()?;
-        // Callers that give it by keyword must all be found.
-        let has_keywords = !matches!(site.node.tree.language, Language::Go | Language::Java | Language::Rust);
-        let is_model_code = is_constructor(function)
-            || function.name().is_some_and(|it| letters(it).ends_with(&site.field) || it.starts_with("copy"));
-        let source = scopes::references(site.node).find_map(|it| use_at(destination(it)?))?;
-        let new = letters(changes[group[source].1.reading.change].new.as_deref()?);
-        let is_taken = |it: Node| it.kind() == Kind::Name && new != site.field && letters(it.text()) == new;
-        let is_formatted =
-            |it: Node| it.kind() == Kind::Text && it.text().contains(&format!("{{{}", site.word()));
-        let is_shorthand = |it: Node| {
-            it.role() == Role::Key
-                && it.parent().is_some_and(|it| it.kind() == Kind::Pair)
-                && use_at(it).is_none()
-        };
-        let is_free = !function.descendants().any(|it| is_taken(it) || is_formatted(it))
-            && !scopes::references(site.node).any(is_shorthand);
-        (is_free && (is_model_code || is_distinctive && has_keywords && function.name().is_some()))
-            .then_some((site.node, source))
-    })
+    let is_bound = function.descendants().any(|it| is_taken(it) || is_formatted(it))
+        || scopes::references(site.node).any(is_other_key);
+    (!is_bound).then_some(leader)
 }
 
 /// The key, member or setter that a variable is put into.
