@@ -131,3 +131,63 @@ fn a_file_that_cannot_be_read_or_placed_is_no_pass_until_it_is_mapped() {
     project.run(&["scan"]).exits(1).says("`Reminder.due_on` is required");
     project.replace("thymus.toml", "data/**", "nowhere/*").run(&["scan"]).exits(2).says("matches no JSON");
 }
+
+fn details(project: &Project) -> String {
+    run(project, 1)["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| format!("{} {}", it["title"], it["detail"]))
+        .collect()
+}
+
+#[test]
+fn formats_maps_and_discriminators_are_checked() {
+    let project = project("schemas = {'data/*' = 'Invoice'}");
+    let payers = "  Payer: {discriminator: kind, properties: {kind: {type: string}}}
+  Card: {allOf: [$ref: '#/definitions/Payer', {required: [last4], properties: {last4: {}}}]}
+  Bank: {allOf: [$ref: '#/definitions/Payer', properties: {iban: {}}]}
+";
+    let fields = "dueOn: {type: string, format: date-time}\n      payer: {$ref: '#/definitions/Payer'}";
+    project.write("openapi.yaml", SPEC.replace("dueOn: {type: string}", fields) + payers);
+    let invoice = json!({"id": "1", "dueOn": "2030-01-31", "total": 1, "labels": {"a": 1}, "payer": {"kind": "Card", "iban": "x"}});
+    let found = details(project.write("data/a.json", invoice.to_string()));
+    for fault in ["does not have the format `date-time`", "is map of integer", "`Card.last4` is required"] {
+        assert!(found.contains(fault), "{found}");
+    }
+}
+
+#[test]
+fn of_schemas_with_the_same_fields_the_one_that_fits_is_taken() {
+    let project = project("");
+    let removed =
+        |kind: &str| format!("  removed_{kind}: {{properties: {{id: {{}}, kind: {{enum: [{kind}]}}}}}}\n");
+    project.write("openapi.yaml", SPEC.to_owned() + &["reader", "zone", "hook"].map(removed).concat());
+    run(project.write("data/gone.json", r#"{"id": "1", "kind": "zone"}"#), 0);
+}
+
+#[test]
+fn recorded_calls_are_held_against_their_operations_and_never_edited() {
+    let (body, url) =
+        (json!({"invoices": [{"id": "1", "due_on": "x", "total": 1}]}), "https://a.example/invoices?page=2");
+    let (text, pact) = (body.to_string(), json!({"method": "GET", "path": "/invoices"}));
+    let wrapped = json!({"content": body, "contentType": "application/json", "encoded": false});
+    let recordings = [
+        json!({"consumer": {}, "interactions": [{"request": pact, "response": {"status": 200, "body": body}}]}),
+        json!({"consumer": {}, "interactions": [{"request": pact, "response": {"status": 200, "body": wrapped}}]}),
+        json!({"interactions": [{"request": {"method": "GET", "url": url}, "response": {"code": 200, "body": text}}]}),
+        json!({"http_interactions": [{"request": {"method": "get", "uri": url}, "response": {"status": {"code": 200}, "body": {"string": text}}}]}),
+    ];
+    let project = project("");
+    for recording in &recordings {
+        let found = run(project.write("data/calls.json", recording.to_string()), 1)["findings"].clone();
+        assert_eq!(
+            (&found[0]["key"], &found[0]["repair"], &found[1]),
+            (&json!("renamed due_on to dueOn"), &Value::Null, &Value::Null)
+        );
+    }
+    // A pact lists only what its consumer needs.
+    run(project.write("data/calls.json", recordings[0].to_string().replace(r#""due_on":"x","#, "")), 0);
+    project.write("data/calls.json", recordings[0].to_string().replace("/invoices", "/other"));
+    project.run(&["scan"]).exits(2).says("none of its calls");
+}

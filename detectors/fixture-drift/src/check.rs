@@ -45,6 +45,7 @@ pub fn parts(spec: &Spec, parts: &[Part]) -> Vec<Fault> {
     let (renames, aliases) = renames(spec, parts);
     let mut faults = Vec::new();
     for part in parts {
+        let start = faults.len();
         for (pointer, value) in roots(spec, part) {
             if let Some(kind) =
                 misfit(spec, &Field { schema: part.schema, nullable: true, ..Field::default() }, value, None)
@@ -56,6 +57,9 @@ pub fn parts(spec: &Spec, parts: &[Part]) -> Vec<Fault> {
                 object(spec, &renames, &format!("{pointer}{}", visit.pointer), &visit, &mut faults);
             });
         }
+        faults
+            .extract_if(start.., |fault| part.is_partial && matches!(fault.kind, Kind::Missing))
+            .for_each(drop);
     }
     // An object is visited once for a variant and once for its parent.
     let mut seen = HashSet::new();

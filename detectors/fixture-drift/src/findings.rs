@@ -8,6 +8,7 @@ use thymus_sdk::prelude::*;
 use crate::{
     check::{Fault, Kind},
     fixture::Fixture,
+    recording,
 };
 
 /// The rest are counted, so that one huge file cannot fill the report.
@@ -42,14 +43,18 @@ pub fn of(fixture: &Fixture, spec: &str, faults: &[Fault]) -> Vec<Finding> {
         }
     }
 
-    let mut findings = Vec::new();
+    let (mut findings, is_recording) = (Vec::new(), recording::calls(&fixture.value).is_some());
     for ((old, new), faults) in renames {
         let mut keys: Vec<_> = faults.iter().filter_map(|fault| key_bytes(fault, old)).collect();
         keys.sort_by_key(|bytes| bytes.start);
         // A name that YAML would not read as plain text needs a person's quotes.
         let plain = new.chars().all(|c| c.is_alphanumeric() || "_-.$".contains(c));
-        let edits: Vec<_> =
-            keys.into_iter().filter(|_| plain).map(|bytes| lines.replace(bytes, new)).collect();
+        // A recording is made again, not edited: its lengths and matching rules go with its bodies.
+        let edits: Vec<_> = keys
+            .into_iter()
+            .filter(|_| plain && !is_recording)
+            .map(|bytes| lines.replace(bytes, new))
+            .collect();
         let mut locations: Vec<_> = edits.iter().map(|edit| edit.at.clone()).collect();
         if locations.is_empty() {
             locations.push(lines.at(offset(faults[0])));

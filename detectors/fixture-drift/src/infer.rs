@@ -3,18 +3,28 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
-use thymus_openapi::{Aliases, SchemaId, Spec, pointer_step, words};
+use thymus_openapi::{Aliases, Misfit, SchemaId, Spec, pointer_step, words};
 
 /// How deep the API's objects may sit in a file that only wraps or collects them.
 const MAX_DEPTH: usize = 3;
 /// What it counts for, in keys, that a fixture is named after a schema.
 const NAMESAKE: f64 = 3.0;
+/// What a field with only one value counts for, in keys: it says what the object is.
+const TAG: usize = 3;
 
 /// A part of a fixture that is one object of a schema, or a list of them.
 pub struct Part<'a> {
     pub pointer: String,
     pub schema: SchemaId,
     pub value: &'a Value,
+    /// It may leave out required fields.
+    pub is_partial: bool,
+}
+
+impl<'a> Part<'a> {
+    pub fn whole(pointer: String, schema: SchemaId, value: &'a Value) -> Self {
+        Self { pointer, schema, value, is_partial: false }
+    }
 }
 
 pub struct Inference<'a> {
@@ -54,11 +64,13 @@ impl<'a> Inference<'a> {
         parts: &mut Vec<Part<'v>>,
     ) {
         if let Some(schema) = self.best(names, value) {
-            let Some(items) = value.as_array() else { return parts.push(Part { pointer, schema, value }) };
+            let Some(items) = value.as_array() else {
+                return parts.push(Part::whole(pointer, schema, value));
+            };
             // A list may hold several kinds of thing. Only an item that is unlike the first is placed anew.
             let part = |(index, value)| {
                 let own = self.is_unlike(schema, value).then(|| self.best(names, value)).flatten();
-                Part { pointer: format!("{pointer}/{index}"), schema: own.unwrap_or(schema), value }
+                Part::whole(format!("{pointer}/{index}"), own.unwrap_or(schema), value)
             };
             return parts.extend(items.iter().enumerate().map(part));
         }
@@ -115,8 +127,15 @@ impl<'a> Inference<'a> {
             let mut missing = 0;
             for field in &self.spec.schemas[visit.schema].fields {
                 match visit.object.get(&field.name) {
-                    Some(value) if self.spec.admits(field.schema, value) => fitting += 1,
-                    Some(_) => faults += 1,
+                    Some(value) => match (
+                        self.spec.misfit(field.schema, true, value),
+                        self.spec.choices(field.schema).len(),
+                    ) {
+                        (None, 1) => fitting += TAG,
+                        (Some(_), 1) => faults += TAG,
+                        (Some(Misfit::Type(_) | Misfit::Unlisted), _) => faults += 1,
+                        _ => fitting += 1,
+                    },
                     None => match unknown.iter().position(|key| *key == words::letters(&field.name)) {
                         Some(respelled) => fitting += usize::from(!unknown.swap_remove(respelled).is_empty()),
                         None => missing += usize::from(field.required),

@@ -4,13 +4,17 @@ mod check;
 mod findings;
 mod fixture;
 mod infer;
+mod recording;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use thymus_openapi::{Globs, SchemaId, Spec, load_spec};
 use thymus_sdk::prelude::*;
 
-use crate::{fixture::Fixture, infer::Inference};
+use crate::{
+    fixture::Fixture,
+    infer::{Inference, Part},
+};
 
 settings! {
     pub struct Settings {
@@ -48,10 +52,12 @@ pub fn detect(run: &mut Run, settings: Settings) -> Result {
         }
         let examine = || -> Result<Vec<Finding>> {
             let text = run.repo.read_text(&path)?;
-            let fixture = Fixture::parse(&path, &text)?;
-            let parts = match mapped.get(&path) {
-                Some(&schema) => vec![infer::Part { pointer: String::new(), schema, value: &fixture.value }],
-                None => inference.parts(&path, &fixture.value).context(
+            let mut fixture = Fixture::parse(&path, &text)?;
+            recording::open_bodies(&mut fixture.value);
+            let parts = match (mapped.get(&path), recording::calls(&fixture.value)) {
+                (Some(&schema), _) => vec![Part::whole(String::new(), schema, &fixture.value)],
+                (None, Some(calls)) => recording::parts(&spec, &fixture.value, &calls)?,
+                (None, None) => inference.parts(&path, &fixture.value).context(
                     "it is like no schema in the spec: name its schema in `schemas`, or list it in `exclude`",
                 )?,
             };

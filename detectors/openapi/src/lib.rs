@@ -4,6 +4,7 @@
 //! two specs, and [`observe`] those between a spec and JSON values. Both give [`change::Change`]s, and
 //! tell a rename from an unrelated removal and addition by the same weighing of evidence.
 
+mod address;
 mod carriers;
 pub mod change;
 mod compare;
@@ -25,13 +26,14 @@ mod spec;
 mod walk;
 pub mod words;
 
+pub use address::{base_path, is_url, split_origin};
 pub use carriers::Carriers;
 pub use compare::compare;
 pub use comparison::{Comparison, Unread};
 pub use deprecation::successor;
 pub use host::{Apps, Globs, digest, escape_glob, load_spec, within};
 pub use kinds::Kinds;
-pub use load::{base_path, is_url, parse, split_origin};
+pub use load::parse;
 pub use misfit::Misfit;
 pub use observe::{Sample, observe};
 pub use operation::{Message, Operation, Parameter};

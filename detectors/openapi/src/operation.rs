@@ -86,6 +86,20 @@ impl Operation {
         format!("{} {}", self.method, literal.collect::<Vec<_>>().join("{}").trim_end_matches('/'))
     }
 
+    /// Whether its path, with values for its parameters, is this one.
+    pub(crate) fn serves(&self, path: &str) -> bool {
+        let [steps, template] =
+            [path, &self.path].map(|path| Vec::from_iter(path.trim_end_matches('/').split('/')));
+        let fits = |(step, template): (&&str, &&str)| match template
+            .split_once('{')
+            .zip(template.rsplit_once('}'))
+        {
+            Some(((start, _), (_, end))) => step.starts_with(start) && step.ends_with(end),
+            None => step == template,
+        };
+        steps.len() == template.len() && steps.iter().zip(&template).all(fits)
+    }
+
     pub fn is_in_path(&self, parameter: &Parameter) -> bool {
         parameter.place == Place::Path && self.path.contains(&format!("{{{}}}", parameter.name))
     }

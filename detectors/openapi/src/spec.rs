@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
+    address::split_origin,
     change::Type,
     kinds::Kinds,
     operation::Operation,
@@ -137,6 +138,17 @@ impl Spec {
         let schemas = ids.into_iter().flat_map(|id| self.reachable(id));
         let names: BTreeSet<_> = schemas.flat_map(|id| &self.schemas[id].fields).map(|it| &it.name).collect();
         names.into_iter().cloned().collect()
+    }
+
+    /// The operation that a URL or a path goes to. Of several, the one with fewest parameters.
+    pub fn operation_at(&self, method: &str, url: &str) -> Option<&Operation> {
+        let path = split_origin(url).1.split(['?', '#']).next()?;
+        let paths = [path.strip_prefix(&self.base_path).unwrap_or(path), path];
+        let serving = self
+            .operations
+            .iter()
+            .filter(|it| it.method == method && paths.iter().any(|path| it.serves(path)));
+        serving.min_by_key(|it| it.path.matches('{').count())
     }
 
     /// Each schema by its name.

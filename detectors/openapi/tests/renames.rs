@@ -48,11 +48,11 @@ fn between_specs() {
             json!({"x": "array", "bar": said("Renamed from `foo`")}),
             "foo>bar",
         ),
-        (json!({"foo!": text()}), json!({"bar!": text()}), "foo>bar"),
+        (json!({"foo!": text()}), json!({"bar!": text()}), "foo~bar"),
         (
             json!({"rx": "integer", "tx": "integer"}),
             json!({"net_rx": "integer", "net_tx": "integer", "disk_tx": "integer"}),
-            "rx>net_rx tx>net_tx",
+            "rx~net_rx tx~net_tx",
         ),
         // Look-alikes, all in the old field's place unless the place is the point.
         (json!({"foo!": text(), "x": "array"}), json!({"x": "array", "bar!": text()}), ""),
@@ -62,7 +62,7 @@ fn between_specs() {
         (json!({"fax!": text()}), json!({"website!": text()}), ""),
         (json!({"foo": said("The colour of the cover")}), json!({"bar": said("Where parcels are left")}), ""),
         (json!({"fax!": text()}), json!({"x": "array", "mobile!": text()}), ""),
-        (json!({"deploy_id": text()}), json!({"branch_id": text()}), ""),
+        (json!({"deploy_id": text()}), json!({"branch_id": text()}), "deploy_id~branch_id"),
         (json!({"creator": text(), "x": "array"}), json!({"x": "array", "creator_type": text()}), ""),
         (json!({"used": said("How many addresses")}), json!({"remaining": said("How many addresses")}), ""),
         (json!({"min_size": "integer"}), json!({"max_size": "integer"}), ""),
@@ -80,6 +80,55 @@ fn between_specs() {
     }
 }
 
+/// The pairs, as `old,new`, that are sure when one takes the other's place with the same type.
+fn sure(pairs: &str) -> Vec<&str> {
+    let is_sure = |pair: &&str| {
+        let (old, new) = pair.split_once(',').unwrap();
+        renames(&compare(&spec(json!({old: "number"})), &spec(json!({new: "number"})))).contains('>')
+    };
+    pairs.split_whitespace().filter(is_sure).collect()
+}
+
+#[test]
+fn the_same_words_are_sure() {
+    let pairs = "due_on,DueOn qty,quantity multivec_config,multivector_config is_active,active created,created_at \
+        date_created,created_date adress,address recieved,received appInstalldNumber,appInstalledNumber \
+        path_items_positions,path_item_positions id,thing_id access_secret_key,secret_access_key";
+    assert_eq!(sure(pairs), Vec::from_iter(pairs.split_whitespace()));
+}
+
+#[test]
+fn no_look_alike_is_sure() {
+    let pairs = "taxable,tax_exempt send_reminders,skip_reminders show_total,hide_total verify_tls,skip_verify_tls \
+        notify,suppress_notify cache,bypass_cache keep_history,delete_history total_incl_tax,total_excl_tax \
+        total_before_tax,total_after_tax price_per_month,price_per_year monthly_price,annual_price \
+        cost_per_token,cost_per_million_tokens price_per_1k,price_per_1m amount_due,amount_paid \
+        unit_price,total_price expires_in,expires_at total,total_cents tax,taxable count,country auth,author \
+        payer,payee employer_id,employee_id contact_id,contract_id followed,following team_owner,owner_team \
+        usd_to_eur,eur_to_usd min_x,min_y position,position_x id,parent_id created,created_by price,new_price";
+    assert_eq!(sure(pairs), [""; 0]);
+}
+
+#[test]
+fn a_suggestion_needs_a_clear_winner() {
+    let new = json!({"supervisor_flag": "boolean", "manager_role_in_directory": {"type": "boolean", "description": "Granted"}});
+    assert_eq!(renames(&compare(&spec(json!({"has_manager_role": "boolean"})), &spec(new))), "");
+    let (old, new) = (json!({"zone_count": "integer"}), json!({"pool_count": "integer"}));
+    assert_eq!(renames(&compare(&spec(old), &spec(new))), "zone_count~pool_count");
+}
+
+#[test]
+fn the_same_schema_counts_for_more_than_like_fields() {
+    let (pair, held) = (json!({"properties": {"key": {}, "crt": {}}}), json!({"$ref": "#/definitions/Pair"}));
+    let spec = |fields: Value| {
+        let text = json!({"swagger": "2.0", "definitions": {"Pair": pair, "Vault": {"properties": fields}}});
+        Spec::load("a.json", |_| Ok(text.to_string())).unwrap()
+    };
+    let old = spec(json!({"server": held, "client": held}));
+    let new = spec(json!({"server_tls": held, "store_mtls": held, "vault_mtls": pair}));
+    assert!(!renames(&compare(&old, &new)).contains("vault_mtls"));
+}
+
 fn against(fields: Value, values: &[Value]) -> Comparison {
     let samples: Vec<_> =
         values.iter().map(|value| Sample { reply: None, schema: 0, nullable: false, value }).collect();
@@ -93,12 +142,12 @@ fn listed(comparison: &Comparison) -> Vec<String> {
 #[test]
 fn against_data() {
     let cases = [
-        (json!({"body!": "string"}), json!({"content": "x"}), "body>content"),
+        (json!({"body!": "string"}), json!({"content": "x"}), "body~content"),
         (json!({"db_name!": "string"}), json!({"databaseName": "x"}), "db_name>databaseName"),
-        (json!({"author!": "string"}), json!({"createdBy": "x"}), "author>createdBy"),
+        (json!({"author!": "string"}), json!({"createdBy": "x"}), "author~createdBy"),
         (json!({"foo!": "string"}), json!({"zone": true, "bar": "x", "armed": true}), ""),
         (json!({"due_on": "string"}), json!({"dueOn": "x"}), "due_on>dueOn"),
-        (json!({"foo!": {"enum": ["a", "b"]}}), json!({"baz": "z", "bar": "b"}), "foo>bar"),
+        (json!({"foo!": {"enum": ["a", "b"]}}), json!({"baz": "z", "bar": "b"}), "foo~bar"),
         (json!({"foo": "string"}), json!({"bar": "x"}), ""),
         (json!({"name": "string"}), json!({"bank_name": "x"}), ""),
         (json!({"foo!": "string"}), json!({"bar": 1}), ""),
@@ -116,9 +165,9 @@ fn against_data() {
 }
 
 #[test]
-fn absence_null_and_an_empty_list_prove_nothing() {
+fn absence_and_an_empty_list_prove_nothing() {
     let fields = json!({"note": "string", "due!": "string", "lines!": {"items": {"required": ["sku"], "properties": {"sku": {}}}}});
-    assert_eq!(listed(&against(fields, &[json!({"due": null, "lines": []})])), [""; 0]);
+    assert_eq!(listed(&against(fields, &[json!({"due": "x", "lines": []})])), [""; 0]);
 }
 
 #[test]
@@ -156,4 +205,13 @@ fn a_rename_reaches_the_schemas_that_share_the_field_and_no_others() {
     let comparison =
         observe(&spec, &[Sample { reply: None, schema: 0, nullable: false, value: &json!({"dueOn": "x"}) }]);
     assert_eq!(listed(&comparison), ["`Stored.due_on` is now `dueOn`", "`Base.due_on` is now `dueOn`"]);
+}
+
+#[test]
+fn a_unit_that_leaves_the_name_is_in_doubt_unless_the_description_keeps_it() {
+    let is_plain = |description: &str| {
+        let new = spec(json!({"timeout": {"type": "integer", "description": description}}));
+        compare(&spec(json!({"timeout_ms": "integer"})), &new).changes[0].pairing().unwrap().is_plain()
+    };
+    assert_eq!(["In milliseconds", "In seconds", ""].map(is_plain), [true, false, false]);
 }

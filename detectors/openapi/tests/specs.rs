@@ -36,7 +36,10 @@ fn cycles_across_files_end_and_show_a_rename() {
         .unwrap()
     };
     assert_eq!(spec("pet_name").unresolved, []);
-    assert_eq!(differences(&spec("pet_name"), &spec("petName")), ["`Pet.pet_name` is now `petName`"]);
+    assert_eq!(
+        differences(&spec("pet_name"), &spec("petName")),
+        ["`Pet.pet_name` is now `petName`", "`Base.pet_name` is now `petName`"]
+    );
 }
 
 #[test]
@@ -151,7 +154,7 @@ fn yaml_keys_and_words_stay_text_however_the_file_is_saved() {
 
 #[test]
 fn swagger_2_is_compared_with_openapi_3() {
-    let reply = json!({"properties": {"on": {"type": "string"}, "404": {"type": "string"}, "litAt": {"type": "string"}}});
+    let reply = json!({"properties": {"on": {"enum": ["on", "no", "2024-01-01"]}, "404": {"type": "string"}, "litAt": {"type": "string"}}});
     let get = json!({"responses": {"2XX": {"content": {"application/vnd.lamp+json": {"schema": reply}}}}});
     let new = json!({"openapi": "3.0.0", "paths": {"/lamps/{lamp}": {"get": get}}}).to_string();
     assert_eq!(
@@ -239,4 +242,59 @@ fn any_spec_is_clean_against_itself_and_shows_a_planted_rename() {
         assert!(found.contains(&"`S0.due_on` is now `dueOn`".to_owned()), "seed {seed}: {found:?}");
         assert!(found.iter().all(|it| it.ends_with(".due_on` is now `dueOn`")), "seed {seed}: {found:?}");
     }
+}
+
+#[test]
+fn huge_integers_and_tags_load() {
+    let field = "{type: integer, minimum: -9223372036854776000, maximum: 18446744073709552000}";
+    let tagged = "{example: !!timestamp 2030-01-01, default: !!binary /w==, x-a: !Ref b, x-b: !!set {c}}";
+    let text = format!("swagger: '2.0'\ndefinitions: {{A: {{properties: {{seed: {field}, at: {tagged}}}}}}}");
+    let spec = load(&[("a.yaml", &text)]).unwrap();
+    let fields = &spec.schemas[0].fields;
+    assert_eq!(spec.schemas[fields[0].schema].limits["maximum"], 18446744073709552000.0);
+    assert_eq!(fields[1].example, Some(json!("2030-01-01")));
+}
+
+#[test]
+fn a_type_that_json_lacks_is_named() {
+    assert!(
+        schemas(json!({"A": {"properties": {"b": {"type": "numbr"}}}})).warnings[0]
+            .contains("`numbr`, as at `A.b`")
+    );
+}
+
+#[test]
+fn a_broken_reference_hides_only_what_is_behind_it() {
+    let spec = |owner: Value, rest: &str| {
+        schemas(
+            json!({"Pet": {"properties": {"owner": owner, rest: {}}}, "Owner": {"properties": {"phone": {}}}}),
+        )
+    };
+    let comparison = compare(&spec(to("Owner"), "born_on"), &spec(to("Nobody"), "bornOn"));
+    assert_eq!(
+        Vec::from_iter(comparison.changes.iter().map(ToString::to_string)),
+        ["`Pet.born_on` is now `bornOn`"]
+    );
+    assert_eq!(Vec::from_iter(comparison.unread.iter().flat_map(|it| &it.fields)), ["phone", "owner"]);
+}
+
+#[test]
+fn a_generic_schema_is_filled_in_by_each_that_uses_it() {
+    let page = |field: &str| {
+        let item = json!({"$dynamicAnchor": "item", "properties": {field: {}}});
+        json!({"$ref": "#/components/schemas/Page", "$defs": {"item": item}})
+    };
+    let generic = json!({"$defs": {"any": {"$dynamicAnchor": "item"}}, "properties": {"rows": {"items": {"$dynamicRef": "#item"}}}});
+    let spec = |field| schemas(json!({"Page": generic, "Pets": page(field), "Toys": page("size")}));
+    assert_eq!(differences(&spec("born_on"), &spec("bornOn")), ["`Pets.rows[].born_on` is now `bornOn`"]);
+}
+
+#[test]
+fn a_form_is_the_same_in_both_dialects() {
+    let old =
+        "swagger: '2.0'\npaths: {/a: {post: {parameters: [{name: user_name, in: formData, type: string}]}}}";
+    let body = "{application/x-www-form-urlencoded: {schema: {properties: {userName: {type: string}}}}}";
+    let new = format!("openapi: 3.0.0\npaths: {{/a: {{post: {{requestBody: {{content: {body}}}}}}}}}");
+    let [old, new] = [old, &new].map(|text| load(&[("a.yaml", text)]).unwrap());
+    assert_eq!(differences(&old, &new), ["`POST /a request.user_name` is now `userName`"]);
 }

@@ -3,7 +3,7 @@
 use thymus_openapi::{
     Operation, Spec,
     change::{Kind, Part},
-    split_origin, successor,
+    successor,
 };
 use thymus_sdk::Response;
 
@@ -37,18 +37,8 @@ fn deprecation(spec: &Spec, operation: &Operation, reply: &Response) -> Option<K
     let target =
         links.filter_map(|link| link.split_once('>')).find(|(_, rest)| rest.contains("successor-version"));
     // The link may hold an id, so only an operation of the spec is named.
-    let new = target.and_then(|(url, _)| {
-        spec.operations.iter().filter(|it| it.path != operation.path).find(|it| serves(spec, it, url))
-    });
+    let new =
+        target.and_then(|(url, _)| spec.operation_at("GET", url)).filter(|it| it.path != operation.path);
     (is_deprecated || sunset.is_some())
         .then(|| Kind::Deprecated { successor: new.map(|new| successor(spec, operation, new)), sunset })
-}
-
-fn serves(spec: &Spec, operation: &Operation, url: &str) -> bool {
-    let path = split_origin(url).1.split(['?', '#']).next().unwrap_or_default();
-    let (steps, template) =
-        (path.strip_prefix(&spec.base_path).unwrap_or(path).split('/'), operation.path.split('/'));
-    operation.method == "GET"
-        && steps.clone().count() == template.clone().count()
-        && steps.zip(template).all(|(step, template)| step == template || template.starts_with('{'))
 }

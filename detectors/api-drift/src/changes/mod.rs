@@ -10,6 +10,7 @@ mod probe;
 mod recall;
 mod released;
 mod replies;
+mod resolver;
 mod rewind;
 mod sender;
 mod stated;

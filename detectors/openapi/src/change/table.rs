@@ -1,6 +1,6 @@
 //! The table of kinds: what each does to a client, what to look for in one, and how it is repaired.
 
-use super::{Direction, Kind};
+use super::{kind::Kind, part::Direction};
 
 pub struct Row {
     /// Starts the keys of its findings.

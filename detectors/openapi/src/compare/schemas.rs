@@ -48,7 +48,7 @@ impl<'a> Comparing<'a> {
                 if !is_read {
                     self.unread.push(Unread { endpoint: None, fields: old.field_names([id]) });
                 } else if id != before && (!news.is_empty() || !new.kinds(after).is_any()) {
-                    self.note_on_holders(&site, was, Kind::VariantRemoved { name: variant.name.clone() });
+                    self.note_variant(&site, (was, is), Kind::VariantRemoved { name: variant.name.clone() });
                 } else if id == before && !news.is_empty() {
                     let lost = variant
                         .fields
@@ -72,20 +72,23 @@ impl<'a> Comparing<'a> {
         }
         if is_read && !olds.is_empty() {
             for &id in news.iter().filter(|id| !taken.contains(id) && **id != after) {
-                self.note_on_holders(&site, was, Kind::VariantAdded { name: new.schemas[id].name.clone() });
+                self.note_variant(
+                    &site,
+                    (was, is),
+                    Kind::VariantAdded { name: new.schemas[id].name.clone() },
+                );
             }
         }
         self.discriminators(&site, was, is, &became);
     }
 
-    /// A union with no name is known by what holds it.
-    fn note_on_holders(&mut self, site: &Site, union: &Schema, kind: Kind) {
-        let holders =
-            if union.named { Vec::new() } else { self.graph.nodes[site.origin.node].holders.clone() };
-        if holders.is_empty() {
-            return self.note(site, kind);
+    /// A union is known by what holds it, unless both specs have it under one name.
+    fn note_variant(&mut self, site: &Site, (before, after): (&Schema, &Schema), kind: Kind) {
+        if before.named && before.name == after.name {
+            self.note(site, kind)
+        } else {
+            self.note_on_holders(site, kind)
         }
-        holders.into_iter().for_each(|part| self.note(&Site { part, origin: site.origin }, kind.clone()));
     }
 
     /// A parent goes wherever its children do.

@@ -44,6 +44,8 @@ pub struct Comparing<'a> {
     pub present: HashSet<Part>,
     pub unread: Vec<Unread>,
     notes: Vec<(Site, Kind)>,
+    /// Notes for all that hold a pair of schemas, which are known only at the end.
+    held_notes: Vec<(Site, Kind)>,
 }
 
 impl Site {
@@ -60,7 +62,8 @@ impl Site {
 
 impl<'a> Comparing<'a> {
     pub fn new(old: &'a Spec, newer: &'a Newer<'a>) -> Self {
-        let (graph, queue, unsettled, compared, replaced, moved, present, unread, notes) = Default::default();
+        let (graph, queue, unsettled, compared, replaced, moved, present, unread, notes, held_notes) =
+            Default::default();
         let (new, old_ids) = (newer.spec, old.ids());
         Self {
             old,
@@ -76,11 +79,16 @@ impl<'a> Comparing<'a> {
             present,
             unread,
             notes,
+            held_notes,
         }
     }
 
     pub fn note(&mut self, site: &Site, kind: Kind) {
         self.notes.push((site.clone(), kind));
+    }
+
+    pub fn note_on_holders(&mut self, site: &Site, kind: Kind) {
+        self.held_notes.push((site.clone(), kind));
     }
 
     /// Queues two schemas to be compared, once.
@@ -97,6 +105,12 @@ impl<'a> Comparing<'a> {
 
     pub fn finish(mut self) -> Comparison {
         let source = self.new.files.first().cloned().unwrap_or_default();
+        for (site, kind) in self.held_notes {
+            let holders = self.graph.nodes[site.origin.node].holders.clone();
+            let parts = if holders.is_empty() { vec![site.part] } else { holders };
+            self.notes
+                .extend(parts.into_iter().map(|part| (Site { part, origin: site.origin }, kind.clone())));
+        }
         let mut changes = Vec::new();
         for (Site { part, origin }, kind) in self.notes {
             let is_an_end = matches!(kind, Kind::Added | Kind::Removed { .. } | Kind::Required { new: true });

@@ -65,8 +65,10 @@ impl Comparing<'_> {
             }
             before = leaf.field.schema;
         }
-        let is_read = self.is_read(site, before, after);
-        if is_read && let Some(kind) = retyped(&site.part, old.type_of(before), new.type_of(after)) {
+        if !self.is_read(site, before, after) {
+            return false;
+        }
+        if let Some(kind) = retyped(&site.part, old.type_of(before), new.type_of(after)) {
             let is_apart = matches!(kind, Kind::Retyped { .. });
             self.note(site, kind);
             if is_apart {
@@ -74,7 +76,7 @@ impl Comparing<'_> {
             }
         }
         self.contents(site, before, after, 0);
-        is_read
+        true
     }
 
     fn is_read(&mut self, site: &Site, before: SchemaId, after: SchemaId) -> bool {

@@ -8,16 +8,16 @@ mod schemas;
 
 use typed_arena::Arena;
 
-pub use self::{
-    document::parse,
-    references::{is_url, split_origin},
-};
+pub use self::document::parse;
 use self::{
     operations::{Operations, server, servers},
-    references::{Files, Node, join},
+    references::{Files, Node},
     schemas::Schemas,
 };
-use crate::spec::Spec;
+use crate::{
+    address::{base_path, is_url, join, split_origin},
+    spec::Spec,
+};
 
 /// Counted once unions within unions are opened, which can multiply them.
 const MAX_VARIANTS: usize = 1_000_000;
@@ -53,6 +53,11 @@ fn load(mut files: Files, entry: &str) -> Result<Spec, String> {
 
     let mixed = schemas.says_nullable && !version.starts_with("3.0");
     let warning = format!("{entry} is version {version} but uses 3.0's `nullable`, which was read as in 3.0");
+    let unknown_types = schemas.unknown_types.iter().map(|(name, place)| {
+        format!(
+            "{entry} has the type `{name}`, as at `{place}`, which is no JSON type, so any value passes there"
+        )
+    });
     let server = server(root);
     let spec = Spec {
         schemas: schemas.all,
@@ -65,7 +70,7 @@ fn load(mut files: Files, entry: &str) -> Result<Spec, String> {
         unresolved_paths,
         files: schemas.files.names,
         unresolved: schemas.files.unresolved.into_iter().collect(),
-        warnings: mixed.then_some(warning).into_iter().collect(),
+        warnings: mixed.then_some(warning).into_iter().chain(unknown_types).collect(),
     };
     let within =
         |sum: usize, id| Some(sum + spec.alternatives(id).len() - 1).filter(|&sum| sum <= MAX_VARIANTS);
@@ -83,12 +88,6 @@ fn version(root: Node) -> Result<String, String> {
         Some("2" | "3") => Ok(version),
         _ => Err(format!("its version is {version}, and only Swagger 2.0 and OpenAPI 3 can be read")),
     }
-}
-
-/// The path in a server's address, without a slash at its end.
-pub fn base_path(server: &str) -> &str {
-    let path = split_origin(server).1.trim_end_matches('/');
-    if path.starts_with('/') { path } else { "" }
 }
 
 fn hosts(root: Node) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Builds the graph of schemas. A queue stands in for recursion, so no cycle or chain overflows the stack.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -11,7 +11,10 @@ use super::{
     },
     references::{Files, Identity, MAX_HOPS, Node},
 };
-use crate::schema::{Discriminator, Field, Schema, SchemaId};
+use crate::{
+    kinds::Kinds,
+    schema::{Discriminator, Field, Schema, SchemaId},
+};
 
 /// Counted after `allOf` is merged in, which can multiply them.
 const MAX_PARTS: usize = 1_000_000;
@@ -23,6 +26,8 @@ pub struct Schemas<'a> {
     pub says_nullable: bool,
     /// The entry file's schemas by name, which is how a discriminator may refer to them.
     pub declared: HashMap<&'a str, SchemaId>,
+    /// Each `type` that JSON does not have, and the first schema that names it.
+    pub unknown_types: BTreeMap<&'a str, String>,
     blank: Option<SchemaId>,
     ids: HashMap<Identity, SchemaId>,
     names: HashMap<String, usize>,
@@ -41,12 +46,13 @@ struct Draft<'a> {
 
 impl<'a> Schemas<'a> {
     pub fn new(files: Files<'a>) -> Self {
-        let (declared, ids, names, queue) = Default::default();
+        let (declared, unknown_types, ids, names, queue) = Default::default();
         Self {
             files,
             all: Vec::new(),
             says_nullable: false,
             declared,
+            unknown_types,
             blank: None,
             ids,
             names,
@@ -223,6 +229,11 @@ impl<'a> Schemas<'a> {
         self.merge_variants(id, draft, node, depth);
         self.merge_contents(draft, node);
         merge_scalar(&mut draft.schema, node);
+        if let Some(name) =
+            node.text("type").filter(|name| Kinds::named(name).is_any() && !["null", "file"].contains(name))
+        {
+            self.unknown_types.entry(name).or_insert_with(|| draft.schema.name.clone());
+        }
     }
 
     fn merge_variants(&mut self, id: SchemaId, draft: &mut Draft<'a>, node: Node<'a>, depth: usize) {

@@ -69,6 +69,13 @@ pub fn unit_change(old_spec: &Spec, old: &Field, new_spec: &Spec, new: &Field) -
     })
 }
 
+/// Whether each field's name or description gives the same units, as when `timeout_ms` becomes a
+/// `timeout` "in milliseconds".
+pub fn have_same_units(old: &Field, new: &Field) -> bool {
+    let [before, after] = [old, new].map(|field| units(&format!("{} {}", field.name, field.description)));
+    !before.is_empty() && before == after
+}
+
 /// For each measure, such as time, the units of it that the text names.
 fn units(text: &str) -> BTreeMap<usize, BTreeSet<&'static str>> {
     let mut units = BTreeMap::<_, BTreeSet<_>>::new();

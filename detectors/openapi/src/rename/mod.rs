@@ -19,7 +19,7 @@ pub use self::{
     swap::{Arrival, Newer, Odds, Swap},
 };
 use crate::{
-    change::{Kind, Pairing, Reason},
+    change::{Doubt, Kind, Pairing, Reason},
     words,
 };
 
@@ -185,6 +185,10 @@ fn fates(swap: &Swap, pairs: &[Pair]) -> Vec<Kind> {
     }
     for pair in chosen {
         let ((new, arrival), mut pairing) = (swap.came[pair.new], pair.odds.pairing.clone());
+        if matches!(arrival, Arrival::Declared(_, field) if doubts::have_same_units(swap.gone[pair.old], field))
+        {
+            pairing.doubts.retain(|&doubt| doubt != Doubt::UnitDiffers);
+        }
         doubts::doubts(swap.spec, swap.gone[pair.old], arrival).into_iter().for_each(|it| pairing.doubt(it));
         fates[pair.old] = Kind::Renamed { new: new.to_owned(), pairing };
     }
