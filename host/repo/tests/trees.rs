@@ -172,7 +172,7 @@ fn search_finds_text_within_its_budget() {
 fn syntax_search_takes_a_pattern_or_a_rule() {
     let deep = "[".repeat(20_000) + &"]".repeat(20_000);
     let js = "// f(no)\nlet é = f(a.b, 2); g(f(1))";
-    let tree = tree(&[("a.js", js), ("b.py", "f(c)"), ("c.md", "f(d)"), ("d.rb", "f(e)"), ("e.json", &deep)]);
+    let tree = tree(&[("a.js", js), ("b.py", "f(c)"), ("c.md", "f(d)"), ("d.lua", "f(e)"), ("e.json", &deep)]);
     let search = |rule, glob| tree.search_syntax(rule, glob, &budget());
     let hits = search("f($$$ARGS)", "{a,b,c}.*").unwrap();
     assert_eq!(
@@ -182,7 +182,7 @@ fn syntax_search_takes_a_pattern_or_a_rule() {
     let hits = search("rule:\n  pattern: f($X)\n  inside: {kind: arguments}", "*.js").unwrap();
     assert_eq!(shown(&hits), ["a.js:2:22 f(1) X@24=1"]);
     for (rule, glob, why) in [
-        ("f($X)", "*.rb", "no grammar for Ruby"),
+        ("f($X)", "*.lua", "no grammar for Lua"),
         ("rule: {kind: nonsense}", "*.js", "not valid JavaScript"),
         ("rule: {kind", "*.js", "not valid"),
         ("rule: {matches: a}\nutils: {a: {kind: number}}", "*.js", "`utils`"),
