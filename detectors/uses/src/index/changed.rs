@@ -16,6 +16,8 @@ pub struct Changed {
     pub is_exclusive: bool,
     /// Whether it is exclusive, and has several words.
     pub is_distinctive: bool,
+    /// Whether an operation has a parameter of this name, in its path or its query.
+    pub is_parameter: bool,
 }
 
 #[derive(Default)]
@@ -29,7 +31,12 @@ pub struct ChangedNames {
 
 impl ChangedNames {
     /// `holders` gives the outlines that have a name, in order.
-    pub(super) fn list(&mut self, changes: &[Change], holders: impl Fn(&str) -> Vec<ShapeId>) {
+    pub(super) fn list(
+        &mut self,
+        changes: &[Change],
+        holders: impl Fn(&str) -> Vec<ShapeId>,
+        is_parameter: impl Fn(&str) -> bool,
+    ) {
         let mut by_old: FxHashMap<String, Vec<(ShapeId, Option<usize>)>> = FxHashMap::default();
         for (at, change) in changes.iter().enumerate() {
             for convention in [Convention::Wire, Convention::Camel] {
@@ -55,6 +62,7 @@ impl ChangedNames {
             let respelt = new(first).flatten().filter(|new| letters(new) == letters(&old));
             let rarity = words::rarity(&old).max(respelt.map_or(Rarity::Common, words::rarity));
             let is_distinctive = rarity == Rarity::Compound && is_exclusive;
+            let is_parameter = is_parameter(&old);
             self.by_old.insert(
                 old,
                 Changed {
@@ -63,6 +71,7 @@ impl ChangedNames {
                     first_change: first.unwrap_or_default(),
                     is_exclusive,
                     is_distinctive,
+                    is_parameter,
                 },
             );
         }

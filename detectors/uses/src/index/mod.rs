@@ -132,6 +132,12 @@ impl<'a> Index<'a> {
         self.respelt.get(camel).copied()
     }
 
+    /// Whether an operation has a name as a parameter, in any spelling, and not as a field of its body.
+    pub fn is_parameter_of(&self, operation: &Operation, name: &str) -> bool {
+        parameters(operation).any(|parameter| letters(parameter) == letters(name))
+            && operation.takes.shapes.iter().all(|&shape| self.key(shape, name).is_none())
+    }
+
     /// The shape that a generator would give this name.
     pub fn shape_named(&self, name: &str) -> Option<ShapeId> {
         self.by_name.get(&letters(name)).copied()
@@ -265,9 +271,10 @@ impl<'a> Index<'a> {
 
     fn list_changed(&mut self) {
         let mut changed = ChangedNames::default();
-        changed.list(self.changes, |name| {
-            (0..self.outlines.len()).filter(|&shape| self.key(shape, name).is_some()).collect()
-        });
+        let parameters: BTreeSet<_> = self.api.operations.iter().flat_map(parameters).map(letters).collect();
+        let holders =
+            |name: &str| (0..self.outlines.len()).filter(|&shape| self.key(shape, name).is_some()).collect();
+        changed.list(self.changes, holders, |name| parameters.contains(&letters(name)));
         self.changed = changed;
     }
 }
@@ -278,4 +285,10 @@ fn without_package(name: &str) -> &str {
     let (package, rest) = name.split_at(name.find(char::is_uppercase).unwrap_or(0));
     let has_version = package.as_bytes().windows(2).any(|pair| pair[0] == b'v' && pair[1].is_ascii_digit());
     if has_version { rest } else { name }
+}
+
+/// The names in an operation's path and in its query.
+fn parameters(operation: &Operation) -> impl Iterator<Item = &str> {
+    let in_path = operation.path.split('{').filter_map(|part| Some(part.split_once('}')?.0));
+    in_path.chain(operation.query.iter().map(String::as_str))
 }

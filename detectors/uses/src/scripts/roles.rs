@@ -112,7 +112,9 @@ impl Purpose<'_> {
     fn is_label(&self) -> bool {
         let words = words::split(self.name.rsplit('.').next().unwrap_or_default());
         let words: Vec<_> = words.iter().map(String::as_str).collect();
-        let is_storage = ["torage", "ookie", "earchParams"].iter().any(|sign| self.name.contains(sign));
+        let is_storage = ["torage", "ookie", "earchParams", "arams.get", "aramMap"]
+            .iter()
+            .any(|sign| self.name.contains(sign));
         match words[..] {
             _ if is_storage => true,
             [.., "type" | "kind"] => true,

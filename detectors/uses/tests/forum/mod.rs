@@ -49,6 +49,7 @@ const OPERATIONS: &[[&str; 5]] = &[
     ["GET", "/pinned", "getPinned", "Post", ""],
     ["GET", "/parcels/{id}", "getParcel", "Parcel", ""],
     ["POST", "/parcels", "createParcel", "", "Parcel"],
+    ["DELETE", "/tracking/{tracking_code}", "stopTracking", "", ""],
     ["GET", "/problems", "listProblems", "Problem", ""],
 ];
 
@@ -62,6 +63,7 @@ const CHANGES: &[(&str, &str, &str)] = &[
     ("Board", "rank", ""),
     ("Parcel", "delivered_at", "delivered_time"),
     ("Parcel", "recipient", "recipient_name"),
+    ("Parcel", "tracking_code", "tracking_number"),
     ("Problem", "startLine", "start_line"),
 ];
 

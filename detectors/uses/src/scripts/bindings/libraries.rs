@@ -17,12 +17,9 @@ pub struct Libraries<'a> {
 
 /// Whether a library's type can hold anything, going by its name: `FieldValues`, `GridRowModel`.
 fn is_open(name: &str) -> bool {
-    words::nouns(name).iter().any(|noun| {
-        matches!(
-            noun.as_str(),
-            "any" | "json" | "value" | "row" | "record" | "dictionary" | "object" | "unknown"
-        ) || matches!(noun.as_str(), "action" | "prop" | "response" | "request" | "param" | "body" | "state")
-    })
+    const OPEN: &str = "action any array body collection control dictionary document entity form json list map \
+        model object param prop record request response row source state store subject unknown value";
+    words::nouns(name).iter().any(|noun| OPEN.split(' ').any(|open| open == noun))
 }
 
 /// The imported type that a value is declared as, or that the value it comes from is.

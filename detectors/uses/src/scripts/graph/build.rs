@@ -27,6 +27,8 @@ pub struct Graph<'a> {
     pub packages: Vec<&'a str>,
     /// Whether solving stopped at its limit, so that values may be missing anywhere.
     pub is_cut_short: bool,
+    /// The old names by which a literal gives a generated function its operation's parameters.
+    pub parameters: FxHashSet<(ObjectId, &'a str)>,
     /// The files in which a handler stores inputs under their `name`.
     pub stores_inputs: FxHashSet<u32>,
     /// The strings that spell an old name.
@@ -58,6 +60,7 @@ impl<'a> Graph<'a> {
             passed: FxHashMap::default(),
             packages: Vec::new(),
             is_cut_short: false,
+            parameters: FxHashSet::default(),
             stores_inputs: FxHashSet::default(),
             spellings: Vec::new(),
             fallbacks: Vec::new(),

@@ -37,7 +37,8 @@ pub fn stand_in(text: &str) -> String {
 
 /// Blanks the Flow at which the parser stopped, where only its place tells it from script. False if it is none.
 pub fn blank(text: &mut String, at: usize) -> bool {
-    let Some(rest) = text.get(at..) else { return false };
+    let Some(rest) = text.get(at..).map(str::trim_start) else { return false };
+    let at = text.len() - rest.len();
     // A function's type with no names for its parameters reads as a union.
     if let Some(mark) = ["=>", ","].into_iter().find(|mark| rest.starts_with(mark)) {
         text.replace_range(at..at + mark.len(), &"| "[..mark.len()]);

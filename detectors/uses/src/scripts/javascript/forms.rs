@@ -2,6 +2,7 @@
 
 use super::invocation::Invocation;
 use super::reader::Reader;
+use crate::index::words;
 use crate::scripts::graph::{Id, Origin, Owner, Sort, UNKNOWN, Written};
 
 /// The name of the object that stands for an empty `FormData`.
@@ -90,8 +91,19 @@ impl<'a> Reader<'_, 'a> {
     /// Reads `data.append("title", title)` as a key of a `FormData`. False if the receiver is none.
     pub(super) fn append(&mut self, call: &Invocation, receiver: Id) -> bool {
         let made = self.graph.sources(receiver).find_map(|source| self.graph.literal(source));
-        let object = made.filter(|&object| self.graph.object(object).name == FORM_DATA);
-        let (Some(object), Some(key)) = (object, self.first_string(call)) else { return false };
+        let Some(key) = self.first_string(call) else { return false };
+        let object = match made.filter(|&object| self.graph.object(object).name == FORM_DATA) {
+            Some(object) => object,
+            // One that is made out of sight goes by its name.
+            None if call.name == "append"
+                && words::split(self.graph.at(receiver).name).iter().any(|it| it == "form") =>
+            {
+                let object = self.graph.new_object(Sort::Literal, FORM_DATA, self.file);
+                self.graph.flow(self.graph.object(object).node, receiver);
+                object
+            }
+            None => return false,
+        };
         self.graph.site(self.place(key), Owner::Object(object), Written::Quoted);
         self.graph.add_slot(object, key, UNKNOWN);
         true

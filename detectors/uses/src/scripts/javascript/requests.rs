@@ -138,6 +138,14 @@ impl<'a> Reader<'_, 'a> {
         let operation = &index.api.operations[operation];
         let reply = self.graph.shapes(&operation.returns, Value::Reply);
         if addressed.is_none() {
+            for literal in call.arguments.iter().filter_map(|&it| self.graph.literal(it)).collect::<Vec<_>>()
+            {
+                let keys =
+                    self.graph.objects[literal as usize].properties.iter().map(|property| property.name);
+                let parameters =
+                    keys.filter(|key| index.is_old(key) && index.is_parameter_of(operation, key));
+                self.graph.parameters.extend(parameters.map(|key| (literal, key)));
+            }
             // The app's own function may have an operation's name and do more than call it.
             let result = self.graph.call(call.callee, &call.arguments);
             self.graph.fall_back(reply, result, result);

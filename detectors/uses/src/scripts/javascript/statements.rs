@@ -4,7 +4,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::reader::Reader;
-use crate::scripts::graph::{Id, STRING, UNKNOWN, is_constant};
+use crate::scripts::graph::{Id, STRING, Sort, UNKNOWN, is_constant};
 
 impl Reader<'_, '_> {
     pub(super) fn block(&mut self, statements: &[Statement]) {
@@ -155,6 +155,15 @@ impl Reader<'_, '_> {
         }
     }
 
+    fn enumeration(&mut self, enumeration: &TSEnumDeclaration) -> Id {
+        let object = self.graph.new_object(Sort::Own, self.slice(enumeration.id.span), self.file);
+        for member in &enumeration.body.members {
+            let value = self.optional(member.initializer.as_ref());
+            self.graph.add_property(object, self.slice(member.id.span()), value);
+        }
+        self.graph.object(object).node
+    }
+
     pub(super) fn declaration(&mut self, declaration: &Declaration) {
         let value = match declaration {
             Declaration::VariableDeclaration(variables) => return self.variables(variables),
@@ -162,6 +171,7 @@ impl Reader<'_, '_> {
             Declaration::ClassDeclaration(class) => self.class(class),
             Declaration::TSTypeAliasDeclaration(alias) => self.type_alias(alias),
             Declaration::TSInterfaceDeclaration(interface) => self.interface(interface),
+            Declaration::TSEnumDeclaration(it) => self.enumeration(it),
             Declaration::TSNamespaceDeclaration(namespace) => return self.namespace(namespace),
             Declaration::TSGlobalDeclaration(global) => return self.ambient(&global.body),
             Declaration::TSExternalModuleDeclaration(module) => {

@@ -1,11 +1,13 @@
 //! Finds the files that use a component or a function whose argument nothing else explains.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
-use super::texts::Texts;
-use crate::index::words::is_word_byte;
+use crate::App;
 use crate::scripts::graph::{Graph, Id, Origin, Owner, Sort, is_constant};
 use crate::scripts::paths::{self, Paths};
+
+/// The host bounds the size of a regex.
+const NAMES_A_SEARCH: usize = 500;
 
 /// Whether a value comes from a caller that has not been read, under names that say nothing.
 fn is_unexplained(graph: &Graph, mut id: Id) -> bool {
@@ -32,35 +34,19 @@ fn can_import(path: &str) -> bool {
     paths::is_script(path) || matches!(paths::extension(path), "vue" | "svelte" | "astro")
 }
 
-/// Whether a text has one of the names as a tag, or in a path.
-fn names_any(text: &str, names: &FxHashSet<&str>) -> bool {
-    memchr::memchr2_iter(b'/', b'<', text.as_bytes()).any(|at| {
-        let length =
-            text.as_bytes()[at + 1..].iter().take_while(|&&it| is_word_byte(it) || it == b'-').count();
-        length > 0 && names.contains(&text[at + 1..at + 1 + length])
-    })
-}
-
-/// The unread files that name a file with an unexplained use.
-pub fn unread(
-    graph: &Graph,
-    paths: &Paths,
-    texts: &Texts,
-    is_read: &[bool],
-    is_in_product: impl Fn(u32) -> bool,
-) -> Vec<u32> {
+/// The files that have one with an unexplained use as a tag, or in a path.
+pub fn find(graph: &Graph, paths: &Paths, app: &App, is_in_product: impl Fn(u32) -> bool) -> Vec<u32> {
     let unexplained = graph.sites.iter().filter(|site| {
         matches!(site.owner, Owner::Receiver(receiver) if is_unexplained(graph, receiver))
             && is_in_product(site.place.file)
             && can_import(paths.path(site.place.file))
     });
-    let names: FxHashSet<_> = unexplained.map(|site| paths.subject(site.place.file)).collect();
-    let is_caller = |&file: &u32| {
-        let path = paths.path(file);
-        !is_read[file as usize]
-            && can_import(path)
-            && !paths::is_test(path)
-            && texts.get(file).is_some_and(|text| names_any(text, &names))
-    };
-    if names.is_empty() { Vec::new() } else { (0..is_read.len() as u32).filter(is_caller).collect() }
+    // A dot matches whatever mark a name has, so none needs escaping.
+    let pattern = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', ".");
+    let subjects: BTreeSet<_> = unexplained.map(|site| paths.subject(site.place.file)).collect();
+    let names: Vec<_> = subjects.into_iter().filter(|name| !name.is_empty()).map(pattern).collect();
+    let search = |names: &[String]| (app.search)(&format!(r"[/<](?:{})(?-u:\b)", names.join("|")));
+    let found: BTreeSet<_> = names.chunks(NAMES_A_SEARCH).flat_map(search).collect();
+    let is_caller = |path: &str| found.contains(path) && can_import(path) && !paths::is_test(path);
+    (0..paths.all.len() as u32).filter(|&file| is_caller(paths.path(file))).collect()
 }

@@ -6,6 +6,7 @@ use super::texts::Texts;
 use super::{callers, sources};
 use crate::app::Candidates;
 use crate::candidates::Candidate;
+use crate::files::is_generated;
 use crate::index::Index;
 use crate::index::words::is_word_byte;
 use crate::scripts::graph::Graph;
@@ -17,13 +18,14 @@ use crate::scripts::roles::{Role, Roles};
 use crate::scripts::templates;
 use crate::{App, Source, Unparsed};
 
-/// What a file's path says.
+/// What a file's path and its first lines say.
 #[derive(Clone, Copy, Default)]
 pub struct Setting<'a> {
     /// What it is about, going by its name.
     pub subject: &'a str,
     pub is_test: bool,
     pub is_translation: bool,
+    pub is_generated: bool,
 }
 
 pub struct Facts<'a> {
@@ -89,7 +91,7 @@ pub fn load<'a>(
     }
     let mut wanted = sources::unread(&mut facts.graph, paths, &facts.is_read);
     let is_in_product = |file: u32| !facts.settings[file as usize].is_test;
-    wanted.extend(callers::unread(&facts.graph, paths, &facts.texts, &facts.is_read, is_in_product));
+    wanted.extend(callers::find(&facts.graph, paths, app, is_in_product));
     while !wanted.is_empty() {
         for file in wanted {
             // These hold no use, so one that fails only withholds evidence.
@@ -112,8 +114,12 @@ impl<'a> Facts<'a> {
         let was_read = std::mem::replace(&mut self.is_read[file as usize], true);
         let Some(text) = self.texts.get(file).filter(|_| !was_read) else { return Ok(()) };
         let (path, subject) = (self.paths.path(file), self.paths.subject(file));
-        self.settings[file as usize] =
-            Setting { subject, is_test: paths::is_test(path), is_translation: paths::is_translation(path) };
+        self.settings[file as usize] = Setting {
+            subject,
+            is_test: paths::is_test(path),
+            is_translation: paths::is_translation(path),
+            is_generated: is_generated(text),
+        };
         arena.reset();
         let mut reader = Reader::new(&mut self.graph, roles, imports, arena, file, text);
         match paths::extension(path) {

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use oxc_allocator::Allocator;
 
 use crate::App;
+use crate::files::left_out;
 use crate::scripts::paths::Paths;
 
 pub struct Texts<'a> {
@@ -20,7 +21,10 @@ impl<'a> Texts<'a> {
     }
 
     pub fn get(&self, file: u32) -> Option<&'a str> {
-        let fetch = || Some(self.arena.alloc_str(&(self.app.read)(self.paths.path(file))?));
+        let path = self.paths.path(file);
+        let fetch = || {
+            Some(self.arena.alloc_str(&(self.app.read)(path).filter(|text| left_out(path, text).is_none())?))
+        };
         match self.app.files.get(file as usize) {
             Some(source) => Some(source.text),
             None => *self.fetched[file as usize].get_or_init(fetch),

@@ -71,10 +71,13 @@ impl<'g, 'a> Resemblance<'g, 'a> {
         Self { graph, files, vocabulary: vocabulary(graph), callees: callees(graph) }
     }
 
-    /// Whether a value is a component's props, going by its name and by those of what it comes from.
-    pub fn is_props(&self, node: Id) -> bool {
-        let names = trails::trail(self.graph, node).into_iter().map(|node| self.graph.at(node).name);
-        names.filter(|name| !name.is_empty()).take(1).any(|name| self.graph.index.meaning(name).props)
+    /// What a value is called, or else the nearest that it comes from: a variable, a member or a function.
+    pub fn nearest_name(&self, node: Id) -> Option<&'a str> {
+        let name = |node| match self.graph.at(node).origin {
+            Origin::Call(callee) => self.graph.at(callee).name,
+            _ => self.graph.at(node).name,
+        };
+        trails::trail(self.graph, node).into_iter().map(name).find(|name| !name.is_empty())
     }
 
     /// The other keys that are read from a value.

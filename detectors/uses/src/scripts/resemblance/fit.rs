@@ -187,7 +187,10 @@ impl<'a> Clues<'a> {
                 Some(Kind::Boolean) if self.kind == Kind::Boolean => points += 2,
                 _ => {}
             }
-            if !self.declared && !outline.replied && named < SURE + i32::from(!outline.is_query) {
+            // What is read is likelier a reply than a request, unless it has the request's very name.
+            let enough =
+                SURE + i32::from(!outline.is_query) + i32::from(!outline.is_query && change.is_none());
+            if !self.declared && !outline.replied && named < enough {
                 points -= LEAD;
             }
             let why = match siblings.best {

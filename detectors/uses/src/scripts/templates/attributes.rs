@@ -88,6 +88,7 @@ impl<'a> Template<'_, '_, 'a> {
                 ("" | "bind", Some(props)) => self.reader.graph.object_mut(props).bases.push(node),
                 ("class" | "style" | "ngClass" | "ngStyle", _) => self.reader.disown(node),
                 (_, Some(props)) => self.reader.pass((tag, props), name, node, Written::Implied),
+                ("dataSource", None) => self.reader.alias(ROWS, node),
                 ("value" | "model" | "checked", None) => control.value = node,
                 _ => {}
             }
@@ -165,6 +166,12 @@ impl<'a> Template<'_, '_, 'a> {
         match bound(name) {
             // Knockout's `text: post.body, visible: shown`.
             None if name == "data-bind" => (name, self.reader.chains(value)),
+            // Angular Material's cell names its table's row.
+            Some(bound @ ("matCellDef" | "cdkCellDef")) => {
+                let (row, rows) = (value.split(';').next().unwrap_or(value), self.reader.declared(ROWS));
+                self.reader.bind_snippet(row.trim().trim_start_matches("let "), rows.unwrap_or(UNKNOWN));
+                (bound, UNKNOWN)
+            }
             Some(bound) if name.starts_with('*') => (bound, self.condition(value)),
             Some(bound) if !value.contains("{{") => (bound, self.piped(value)),
             _ => (name, self.text(value, false)),

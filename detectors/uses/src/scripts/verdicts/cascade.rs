@@ -65,6 +65,7 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
         };
         self.spelt_for_itself(judged)
             .or_else(|| self.made_for_library(judged, fit))
+            .or_else(|| self.parameter(judged, fit))
             .or_else(|| self.distinctive(judged, fit))
             .or_else(|| self.has_no_other_source(judged, fit))
             .or_else(|| self.resembles(judged, fit))
@@ -89,6 +90,7 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
             Standing::Contested(change) => Some((Verdict::Doubt(Doubt::Disputed), Some(change))),
             Standing::Claimed(Claimant::App | Claimant::ClosedCopy) | Standing::Apart => other(own_type()),
             Standing::Claimed(Claimant::Platform | Claimant::Library) => other(Claim::Library),
+            Standing::Claimed(Claimant::Parameter) => other(Claim::Parameter),
             Standing::Claimed(Claimant::Translation) => other(Claim::Prose),
             Standing::Claimed(Claimant::Schema(shape)) => {
                 other(Claim::OtherSchema(self.judge.graph.index.outlines[shape].label.into()))
@@ -124,6 +126,19 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
         if is_its { other(Claim::Library) } else { None }
     }
 
+    /// An operation's parameter has the name too, and its holder is called as a route's or a request's are.
+    fn parameter(&self, Judged { site, owners, .. }: &Judged<'a>, fit: Fit) -> Option<Ruling> {
+        let graph = self.judge.graph;
+        let called = match site.owner {
+            Owner::Receiver(of) if owners.objects.is_empty() => self.judge.resemblance.nearest_name(of),
+            _ => owners.objects.first().map(|&id| graph.object(id).name),
+        };
+        let is_parameters =
+            |name| ["params", "Params", "arameters"].iter().any(|end| str::ends_with(name, end));
+        let is_its = graph.index.changed[site.place.name].is_parameter && fit.partial && !fit.is_anchored();
+        if is_its && called.is_some_and(is_parameters) { other(Claim::Parameter) } else { None }
+    }
+
     /// Only the changed schemas have the name, and nothing in the app or its imports claims it.
     fn distinctive(&self, judged @ Judged { site, owners, .. }: &Judged<'a>, fit: Fit) -> Option<Ruling> {
         let (changed, usage) =
@@ -131,9 +146,10 @@ impl<'c, 'f, 'a> Cascade<'c, 'f, 'a> {
         let is_member = !matches!(site.written, Written::Accessor(_)) && self.string_role(judged).is_none();
         // A type with many keys of its own borrows this one, and may never meet the API.
         let borrows = self.holder(judged).is_some() && fit.siblings.1 > 4;
-        // An object's key may be on its way to a prop, which would keep its name.
-        let is_free =
-            !usage.is_claimed() && !fit.is_suspect && (owners.objects.is_empty() || !usage.is_own_prop);
+        // An object's key may be on its way to a prop or a parameter, which would keep its name.
+        let is_free = !usage.is_claimed()
+            && !fit.is_suspect
+            && (owners.objects.is_empty() || !usage.is_own_prop && !changed.is_parameter);
         (changed.is_distinctive && is_member && is_free && !borrows && !fit.is_anchored())
             .then_some((Verdict::Use(Evidence::Distinctive), Some(changed.first_change)))
     }

@@ -15,6 +15,8 @@ impl<'a> Judge<'_, 'a> {
             return Standing::Claimed(Claimant::App);
         } else if self.setting(object.file).is_translation && !self.ties.shapes.contains_key(&id) {
             return Standing::Claimed(Claimant::Translation);
+        } else if self.graph.parameters.contains(&(id, name)) {
+            return Standing::Claimed(Claimant::Parameter);
         } else if self.libraries.literals.contains(&id) {
             return Standing::Claimed(Claimant::Library);
         }
@@ -22,7 +24,8 @@ impl<'a> Judge<'_, 'a> {
         let is_apart = || {
             !fit.whole && (self.adds_to_namesake(object, name) || self.is_own_type(object, name, fit))
                 || is_controller(object) && !fit.named && !fit.whole && !self.implements(id, name)
-                || fit.partial && (is_action(object) || self.is_envelope(id, name))
+                || fit.partial
+                    && (is_action(object) || self.is_passed_prop(object, name) || self.is_envelope(id, name))
         };
         self.bound_by_endpoint(id, name, fit)
             .or_else(|| self.bound_by_name(object, name))
@@ -84,6 +87,13 @@ impl<'a> Judge<'_, 'a> {
             && !index.changed[name].is_distinctive
             && index.meaning(object.name).definite
             && index.shape_named(object.name).is_none()
+    }
+
+    /// Whether a type is a component's props, and a tag passes this one by name.
+    fn is_passed_prop(&self, object: &Object<'a>, name: &str) -> bool {
+        object.sort == Sort::Type
+            && self.graph.index.meaning(object.name).props
+            && self.graph.passed.contains_key(name)
     }
 
     /// `{ body: post }`, or what is sent as a shape with no such field.

@@ -47,8 +47,11 @@ impl<'a> Cascade<'_, '_, 'a> {
     }
 
     fn client(&self, judged: &Judged<'a>) -> Client {
+        let mut types =
+            judged.owners.objects.iter().map(|&id| self.judge.graph.object(id)).filter(|it| it.is_declared());
         match self.client_type(judged) {
             Some((_, package)) if judged.owners.objects.is_empty() => Client::Outside(package.into()),
+            _ if types.any(|it| self.judge.setting(it.file).is_generated) => Client::Generated,
             _ => Client::Own,
         }
     }

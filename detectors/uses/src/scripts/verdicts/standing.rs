@@ -16,6 +16,8 @@ pub enum Claimant {
     /// A type that is imported from a library.
     Library,
     Translation,
+    /// An operation, as a parameter.
+    Parameter,
     /// A schema that keeps the name.
     Schema(ShapeId),
 }

@@ -75,7 +75,7 @@ impl Cascade<'_, '_, '_> {
             Role::FieldName => Verdict::Use(Evidence::Distinctive),
             _ if !changed.is_distinctive => return other(Claim::Unrelated),
             Role::String if is_dotted && usage.is_translated => return other(Claim::Prose),
-            Role::String if is_kept_here || usage.is_claimed() && !is_used_here => {
+            Role::String if is_kept_here || (usage.is_claimed() || changed.is_parameter) && !is_used_here => {
                 Verdict::Doubt(Doubt::Disputed)
             }
             Role::String => Verdict::Use(Evidence::Distinctive),

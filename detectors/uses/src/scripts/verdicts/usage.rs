@@ -46,7 +46,8 @@ impl Usage {
                 self.is_declared |= standing.is_anchored()
                     && (standing.is_known() || object.is_some_and(|object| object.is_declared()));
                 self.is_named |= standing.is_anchored() && owners.objects.is_empty();
-                if matches!(site.owner, Owner::Receiver(of) if judge.resemblance.is_props(of)) {
+                if matches!(site.owner, Owner::Receiver(of) if judge.resemblance.nearest_name(of).is_some_and(|it| graph.index.meaning(it).props))
+                {
                     self.spread_in.insert(file);
                 }
             }
