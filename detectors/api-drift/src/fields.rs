@@ -6,7 +6,7 @@ use thymus_openapi::change::{Change, Kind, Pairing, Part};
 use thymus_openapi::escape_glob;
 use thymus_sdk::prelude::*;
 
-use crate::findings::{FEW, UNSURE, client_advice, count, first_few, name, renames};
+use crate::findings::{DOUBTS, FEW, UNSURE, client_advice, count, first_few, name, renames};
 use crate::{changes::statement, lookup::Site, reasons};
 
 /// A renamed line is one removed and one added; the rest is room for an agent to wrap it.
@@ -32,7 +32,7 @@ struct Cause<'a> {
 }
 
 /// Each site's change is an index into `losses`. `all` holds every change of the run.
-pub fn findings(app: &str, losses: &[&Change], all: &[Change], sites: &[Site]) -> Vec<Finding> {
+pub fn findings(app: &str, losses: &[&Change], all: &[&Change], sites: &[Site]) -> Vec<Finding> {
     let mut by_key = BTreeMap::<_, Vec<_>>::new();
     for site in sites {
         let change = losses[site.place.change];
@@ -41,12 +41,10 @@ pub fn findings(app: &str, losses: &[&Change], all: &[Change], sites: &[Site]) -
     let mut findings = Vec::new();
     for (key, sites) in by_key {
         let (uses, doubts) = sites.into_iter().partition(|it| it.0.is_sure());
-        let field = |change: &Change| change.part.name().map(str::to_owned);
         let changes: Vec<_> = losses.iter().copied().filter(|it| it.key() == key).collect();
-        let is_retype =
-            |it: &&Change| matches!(it.kind, Kind::Retyped { .. }) && field(it) == field(changes[0]);
+        let is_retype = |it: &&&Change| matches!(it.kind, Kind::Retyped { .. });
         let also = all.iter().filter(is_retype).filter(|it| changes.iter().any(|loss| loss.part == it.part));
-        let cause = Cause { app, also: also.collect(), changes, uses, doubts };
+        let cause = Cause { app, also: also.copied().collect(), changes, uses, doubts };
         findings.extend(cause.of_uses(&key).into_iter().chain(cause.of_doubts(&key)));
     }
     findings
@@ -92,7 +90,7 @@ impl Cause<'_> {
     /// Nothing can show that a doubt is settled, so it neither proves nor refutes a patch for the uses.
     fn of_doubts(&self, key: &str) -> Option<Finding> {
         let (first, chief) = *self.doubts.first()?;
-        let (key, field) = (format!("doubts: {key}"), chief.part.name()?);
+        let (key, field) = (format!("{DOUBTS}{key}"), chief.part.name()?);
         let ruling = match &first.place.holder {
             Some(holder) => format!("type = {}", json!(holder)),
             None => format!("path = {}", json!(escape_glob(&first.at.path))),

@@ -7,6 +7,8 @@ use thymus_uses::Client;
 
 /// The confidence of a suggestion or a doubt. It is under the default `min-confidence`, so a person sees it first.
 pub const UNSURE: f64 = 0.4;
+/// What the key of a finding about doubts starts with.
+pub const DOUBTS: &str = "doubts: ";
 /// How many items of a long list are spelled out.
 pub const FEW: usize = 10;
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use thymus_openapi::{Kinds, SchemaId, Spec, change::Place};
+use thymus_sdk::{Result, anyhow::Context};
 use thymus_uses::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
 
 /// A field to look for.
@@ -12,12 +13,13 @@ pub struct Wanted<'a> {
     pub old: &'a str,
     /// With none, its uses get no edit.
     pub new: Option<&'a str>,
-    /// The fields that its schema had, in case the spec no longer has a schema of that name.
-    pub siblings: &'a [String],
 }
 
 /// The API with its old names, and a change for each wanted field, in order.
-pub fn describe(spec: &Spec, wanted: &[Wanted]) -> (Api, Vec<Change>) {
+pub fn describe(spec: &Spec, wanted: &[Wanted]) -> Result<(Api, Vec<Change>)> {
+    if wanted.is_empty() {
+        return Ok(Default::default());
+    }
     let objects = || spec.schemas.iter().enumerate().filter(|(_, schema)| !schema.fields.is_empty());
     let ids: HashMap<SchemaId, ShapeId> = objects().enumerate().map(|(shape, (id, _))| (id, shape)).collect();
     let value = |id: SchemaId| Value {
@@ -46,29 +48,15 @@ pub fn describe(spec: &Spec, wanted: &[Wanted]) -> (Api, Vec<Change>) {
             .map(|it| it.name.clone())
             .collect(),
     });
-    let mut api = Api { shapes: shapes.collect(), operations: operations.collect() };
+    let api = Api { shapes: shapes.collect(), operations: operations.collect() };
 
-    let mut by_name: HashMap<&str, ShapeId> =
-        objects().map(|(id, schema)| (schema.name.as_str(), ids[&id])).collect();
-    let mut changes = Vec::new();
-    for &Wanted { schema, old, new, siblings } in wanted {
-        let untyped = |name: &str| Field { name: name.into(), value: Value::default() };
-        let shape = *by_name.entry(schema).or_insert_with(|| {
-            api.shapes
-                .push(Shape { name: schema.into(), fields: siblings.iter().map(|it| untyped(it)).collect() });
-            api.shapes.len() - 1
-        });
-        // A refreshed spec no longer has the old name.
-        let fields = &mut api.shapes[shape].fields;
-        if !fields.iter().any(|field| field.name == old) {
-            match fields.iter_mut().find(|field| Some(field.name.as_str()) == new) {
-                Some(renamed) => renamed.name = old.into(),
-                None => fields.push(untyped(old)),
-            }
-        }
-        changes.push(Change { shape, old: old.into(), new: new.map(str::to_owned) });
-    }
-    (api, changes)
+    let by_name: HashMap<_, _> = objects().map(|(id, schema)| (schema.name.as_str(), ids[&id])).collect();
+    let change = |it: &Wanted| {
+        let shape =
+            *by_name.get(it.schema).with_context(|| format!("the spec has no schema `{}`", it.schema))?;
+        Ok(Change { shape, old: it.old.into(), new: it.new.map(Into::into) })
+    };
+    Ok((api, wanted.iter().map(change).collect::<Result<_>>()?))
 }
 
 fn kind(spec: &Spec, id: SchemaId) -> Kind {

@@ -17,22 +17,22 @@ use crate::{fields, findings, reasons};
 
 pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &mut Changes) -> Result {
     let (spec, drifts) = (&look.spec, &look.drifts);
-    let all: Vec<_> = drifts.iter().map(|drift| drift.change.clone()).collect();
-    let wanted = drifts.iter().zip(&all).filter_map(|(drift, change)| {
+    let all: Vec<_> = drifts.iter().map(|drift| &drift.change).collect();
+    let wanted = all.iter().filter_map(|&change| {
         let (schema, old) = fields::lost(change)?;
-        Some((change, Wanted { schema, old, new: change.new_name(), siblings: &drift.siblings }))
+        Some((change, Wanted { schema, old, new: change.new_name() }))
     });
     let (losses, wanted): (Vec<_>, Vec<_>) = wanted.unzip();
 
     let code = Code::new(run, apps, &settings.ignore, &look.files)?;
     let rulings = lookup::rulings(run, &settings.rulings)?;
-    let (api, changes) = if wanted.is_empty() { Default::default() } else { shapes::describe(spec, &wanted) };
+    let (api, changes) = shapes::describe(spec, &wanted)?;
     let tracer = Tracer::new(&api, &changes);
     let lookup = Lookup::new(run, &code, &tracer, &wanted, &rulings)?;
 
     let breaks = thymus_breaks::Tracer::new(spec, &kinds::traced(drifts));
     let asked = kinds::fields_to_find(&breaks);
-    let (api, changes) = if asked.is_empty() { Default::default() } else { shapes::describe(spec, &asked) };
+    let (api, changes) = shapes::describe(spec, &asked)?;
     let tracer = Tracer::new(&api, &changes);
     let of_kinds = Lookup::new(run, &code, &tracer, &asked, &rulings)?;
     let kinds = Kinds::new(run, &breaks, &code, of_kinds, &rulings, drifts)?;
@@ -41,7 +41,9 @@ pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &mut Changes)
     for (app, paths) in &apps.files {
         run.examined(app);
         let lookup::Found { sites, mut gaps, .. } = lookup.trace(run, app);
-        fields::findings(app, &losses, &all, &sites).into_iter().for_each(|finding| run.report(finding));
+        let mut findings = fields::findings(app, &losses, &all, &sites);
+        look.memory.keys.restore(app, &mut findings);
+        findings.into_iter().for_each(|finding| run.report(finding));
         for gap in kinds.trace(run, app, &mut look.memory) {
             gaps.extend((!gaps.contains(&gap)).then_some(gap));
         }

@@ -14,7 +14,7 @@ pub struct Drift {
     /// The spec already has its outcome, so no comparison with the API shows it any more.
     pub(super) in_spec: bool,
     /// The fields that its schema had, in case a later spec has no schema of that name.
-    pub siblings: Vec<String>,
+    pub(super) siblings: Vec<String>,
 }
 
 impl Drift {

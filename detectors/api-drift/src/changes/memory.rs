@@ -13,6 +13,7 @@ use thymus_sdk::{anyhow::anyhow, prelude::*};
 
 use super::{
     drift::Drift,
+    keys::ReleasedKeys,
     recall::{Drifts, Look},
     released,
 };
@@ -33,6 +34,7 @@ pub struct Memory {
     changes: String,
     #[serde(rename = "drifts", skip_serializing)]
     released: Vec<released::Drift>,
+    pub keys: ReleasedKeys,
     /// For an app and a finding's key, a digest of the files that used a part whose name stays.
     #[serde(rename = "retyped")]
     unmended: BTreeMap<String, BTreeMap<String, String>>,
@@ -53,7 +55,8 @@ impl Memory {
     /// All that apps may be behind on: what is remembered, brought up to date with what this run saw.
     pub(super) fn recall(&mut self, look: &Look, sees_every_app: bool) -> Result<Vec<Drift>> {
         let mut remembered = unpack::<Stored>(&self.changes)?.unwrap_or_default().into_drifts()?;
-        remembered.extend(self.released.drain(..).map(|drift| drift.upgrade(look.spec)));
+        let upgraded: Vec<_> = self.released.drain(..).map(|drift| drift.upgrade(look.spec)).collect();
+        remembered.extend(upgraded.iter().cloned());
         let mut drifts = Drifts::new(remembered);
         let is_released = self.spec_format < SPEC_FORMAT;
         if let Some(mut earlier) = self.replace_spec(look.spec)? {
@@ -67,6 +70,7 @@ impl Memory {
         drifts.saw(look);
 
         let drifts = drifts.into_list();
+        self.keys.adopt(&upgraded, &drifts, sees_every_app);
         let kept = &drifts[drifts.len().saturating_sub(MAX_DRIFTS)..];
         self.changes = pack(&serde_json::to_vec(&Stored::of(kept, sees_every_app))?);
         let keys: HashSet<_> = kept.iter().map(|drift| drift.change.key()).collect();

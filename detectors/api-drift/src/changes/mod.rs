@@ -4,6 +4,7 @@ mod callable;
 mod drift;
 mod gap;
 mod headers;
+mod keys;
 mod memory;
 mod outdated;
 mod probe;

@@ -10,7 +10,7 @@ use thymus_sdk::{Explanation, prelude::*};
 use super::app::Files;
 use super::tasks;
 use crate::changes::statement;
-use crate::findings::{FEW, UNSURE, client_advice, count, first_few, name};
+use crate::findings::{DOUBTS, FEW, UNSURE, client_advice, count, first_few, name};
 use crate::reasons;
 
 /// Room for an agent, in changed lines.
@@ -149,7 +149,7 @@ impl<'a> Breakage<'a> {
 
     /// Nothing can show that a doubt is settled, so it neither proves nor refutes a patch for the uses.
     fn of_doubts(&self) -> Finding {
-        let key = format!("doubts: {}", self.problem.key);
+        let key = format!("{DOUBTS}{}", self.problem.key);
         let advice = client_advice(self.doubts.iter().map(|it| &it.place.client));
         let (path, field) = (json!(escape_glob(&self.doubts[0].at.path)), json!(self.problem.name()));
         let detail = format!(

@@ -26,12 +26,8 @@ pub fn traced(drifts: &[Drift]) -> Vec<&Change> {
 }
 
 pub fn fields_to_find<'a>(tracer: &'a Tracer) -> Vec<Wanted<'a>> {
-    let wanted = |it: &'a thymus_breaks::Field| Wanted {
-        schema: &it.schema,
-        old: &it.name,
-        new: it.new.as_deref(),
-        siblings: &[],
-    };
+    let wanted =
+        |it: &'a thymus_breaks::Field| Wanted { schema: &it.schema, old: &it.name, new: it.new.as_deref() };
     tracer.fields().iter().map(wanted).collect()
 }
 
