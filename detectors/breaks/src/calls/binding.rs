@@ -31,6 +31,8 @@ pub struct Call<'a> {
     pub verdict: Verdict,
     /// The other operations that it may be to, as its method is not known.
     pub rivals: Vec<OperationId>,
+    /// False if only its path is the operation's, and the spec does not have its method there.
+    pub is_listed: bool,
 }
 
 #[derive(Clone)]
@@ -104,7 +106,7 @@ impl<'c, 'a> Calls<'c, 'a> {
         let mut calls = Vec::new();
         for route in self.api.routes_of(operation) {
             let urls = self.api.routes.last_fixed(route).map(|it| self.with_segment(it)).unwrap_or_default();
-            calls.extend(urls.iter().filter(|it| it.route == route).cloned());
+            calls.extend(urls.iter().filter(|it| it.route == route && it.is_listed).cloned());
             calls.extend(self.by_name(route));
         }
         let inside: Vec<_> = calls
@@ -134,7 +136,7 @@ impl<'c, 'a> Calls<'c, 'a> {
                 via: Via::Builder,
                 route,
                 verdict: Verdict::Use(Evidence::Endpoint),
-                rivals: Vec::new(),
+                rivals: Vec::new(), is_listed: true,
             })
         }));
         self.by_segment.borrow_mut().entry(segment.to_owned()).or_insert(calls.into()).clone()
@@ -147,9 +149,9 @@ impl<'c, 'a> Calls<'c, 'a> {
         let Some(closest) = matches.first().map(|it| (it.closeness, it.fit)) else { return Vec::new() };
         matches.retain(|it| (it.closeness, it.fit) == closest);
         // A method that is only implied gives way to the spec.
-        if send.method.is_some_and(|it| it.node.is_some()) || matches.iter().any(is_stated) {
-            matches.retain(is_stated);
-        }
+        let is_known = matches.iter().any(is_stated);
+        let is_listed = is_known || send.method.is_none_or(|it| it.node.is_none());
+        matches.retain(|it| is_stated(it) || !is_known);
         let operations: Vec<_> = matches.iter().map(|it| self.api.operation_of(it.operation)).collect();
         let call = |found: &Match| {
             let own = self.api.operation_of(found.operation);
@@ -159,6 +161,7 @@ impl<'c, 'a> Calls<'c, 'a> {
                 verdict: self.judge(&send, found)?,
                 via: Via::Url(send.clone()),
                 route: found.operation,
+ is_listed,
                 rivals: operations.iter().copied().filter(|&it| it != own).collect(),
             })
         };
@@ -240,7 +243,7 @@ impl<'c, 'a> Calls<'c, 'a> {
             via: Via::Function(it.client),
             route,
             verdict: it.verdict,
-            rivals: Vec::new(),
+            rivals: Vec::new(), is_listed: true,
         })
     }
 

@@ -75,7 +75,8 @@ impl<'a> Readers<'a> {
                 return next;
             }
             (Kind::Call, Role::Argument) => return self.argument(code, node, parent),
-            (Kind::Comparison | Kind::If | Kind::Block | Kind::File | Kind::Function, _)
+            (Kind::Comparison, _) if parent.children().any(|it| it.is(Kind::Null)) => {}
+            (Kind::If | Kind::Block | Kind::File | Kind::Function, _)
             | (_, Role::Condition) => {}
             _ => self.escapes.push(node),
         }

@@ -10,7 +10,7 @@ use thymus_uses::words::split;
 use thymus_uses::{Client, Verdict};
 use typed_arena::Arena;
 
-use super::scope::Scopes;
+use super::scope::{Scopes, is_global, is_member};
 use super::text;
 use super::wanted::{Wanted, regexes};
 use crate::app::{App, Edit, Place, Remedy};
@@ -45,12 +45,14 @@ pub struct Code<'a> {
     names: Index<'a>,
     /// Each `Text`, by its letters and by those of each of its words.
     texts: Index<'a>,
+    /// The names that other files can refer to, as they are written.
+    shared: Index<'a>,
 }
 
 impl<'a> Code<'a> {
     pub fn new(app: &'a dyn App, store: &'a Store<'a>) -> Self {
-        let (searched, by_path, by_tree, names, texts) = Default::default();
-        Self { app, store, searched, by_path, by_tree, names, texts }
+        let (searched, by_path, by_tree, names, texts, shared) = Default::default();
+        Self { app, store, searched, by_path, by_tree, names, texts, shared }
     }
 
     /// Reads the files that hold any of these.
@@ -102,6 +104,9 @@ impl<'a> Code<'a> {
         let (mut names, mut texts) = (self.names.borrow_mut(), self.texts.borrow_mut());
         for (name, nodes) in file.scopes.names() {
             names.entry(letters(name)).or_default().extend(nodes);
+            for &node in nodes.iter().filter(|&&it| is_member(it) || is_global(it)) {
+                self.shared.borrow_mut().entry(name.to_owned()).or_default().push(node);
+            }
         }
         for node in tree.root().descendants().filter(|it| it.kind() == Kind::Text) {
             let words = node.text().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
@@ -137,6 +142,14 @@ impl<'a> Code<'a> {
         let mut nodes = self.spelt(name);
         nodes.retain(|node| node.text() == name);
         nodes
+    }
+
+    /// Each declaration of a member or a global of this name.
+    pub fn declaring(&self, name: &str) -> Vec<Node<'a>> {
+        if !self.searched.borrow().contains(&Wanted::Exact(name.to_owned())) {
+            self.search(&[Wanted::Declared(name.to_owned())]);
+        }
+        self.shared.borrow().get(name).cloned().unwrap_or_default()
     }
 
     /// Each spelling of a name, in the files that have been read.

@@ -1,12 +1,12 @@
 //! Where a value goes and where it came from, across functions and files. It goes by names, not by types.
 
-use thymus_syntax::{Kind, Node, Role};
+use thymus_syntax::{Kind, Language, Node, Role};
 use thymus_uses::spelling::letters;
 use thymus_uses::words::{Rarity, nouns, rarity};
 
 use super::files::Code;
 use super::nodes::Syntax;
-use super::scope::{Binding, is_reference};
+use super::scope::{Binding, is_global, is_member, is_reference};
 
 /// Words that any service's or module's name may have.
 const ROLES: &[&str] =
@@ -21,7 +21,7 @@ impl<'a> Code<'a> {
     pub fn references(&self, name: Node<'a>) -> Vec<Node<'a>> {
         let binding = Binding::of(name).filter(|it| !name.keyed_pair().is_some() || it.name.is_in_pattern());
         let mut found = binding.map_or_else(Vec::new, |_| self.file(name).scopes.references(name));
-        if binding.is_none_or(Binding::is_shared) {
+        if is_member(name) || is_global(name) {
             let others = self.named(name.text()).into_iter().filter(|&it| it != name);
             let others = others
                 .filter_map(|it| it.held_by(Kind::Member, Role::Name).or(is_reference(it).then_some(it)));
@@ -50,14 +50,14 @@ impl<'a> Code<'a> {
                 return own;
             }
         }
-        let is_global =
-            |it: Node<'a>| Binding::of(it).is_some_and(|it| it.is_shared() && !it.by.is(Kind::Parameter));
-        let mut all = self.named(name.text());
-        all.retain(|&it| {
-            it != name && if object.is_some() { is_member(it) || is_global(it) } else { is_global(it) }
-        });
-        if object.is_none() && name.tree.language.is_script() {
-            all.retain(|&it| import.is_some() && !is_near(&it) && it.enclosing(Kind::Class).is_none());
+        let needs_import = name.tree.language.is_script() || name.tree.language == Language::Python;
+        if object.is_none() && needs_import && import.is_none() {
+            return Vec::new();
+        }
+        let mut all = self.declaring(name.text());
+        all.retain(|&it| it != name && (object.is_some() || is_global(it)));
+        if object.is_none() && needs_import {
+            all.retain(|&it| !is_near(&it) && it.enclosing(Kind::Class).is_none());
         }
         if all.iter().any(|&it| !self.is_stub(it)) && !self.is_stub(name) {
             all.retain(|&it| !self.is_stub(it));
@@ -158,26 +158,6 @@ impl<'a> Code<'a> {
     }
 }
 
-/// Whether a name declares a member: a field, a method, a constant's key, or what is set on `this`.
-fn is_member(name: Node) -> bool {
-    let Some(parent) = name.parent() else { return false };
-    match (parent.kind(), name.role()) {
-        (Kind::Field | Kind::Variant, Role::Name) => true,
-        (Kind::Function, Role::Name) => {
-            !parent.parent().is_some_and(|it| it.is(Kind::File) || it.is(Kind::Block))
-                || parent.enclosing(Kind::Class).is_some()
-        }
-        (Kind::Member, Role::Name) => {
-            parent.role() == Role::Target && parent.receiver().is_some_and(|it| it.is(Kind::This))
-        }
-        (Kind::Pair, Role::Key) => parent
-            .get(Role::Value)
-            .is_some_and(|it| it.is(Kind::Function) || it.enclosing(Kind::Function).is_none()),
-        (Kind::Assignment, Role::Target) => parent.enclosing(Kind::Function).is_none(),
-        _ => false,
-    }
-}
-
 /// The function that returns an expression.
 pub fn returned_from(node: Node) -> Option<Node> {
     let parent = node.parent().filter(|_| node.role() == Role::Value)?;
@@ -225,7 +205,7 @@ pub fn passed<'a>(call: Node<'a>, parameter: Node<'a>) -> Vec<Node<'a>> {
     let by_name = keywords().find(|&pair| is_for(pair, parameter)).and_then(Syntax::pair_value);
     let by_place = all.iter().position(|&it| it == parameter).and_then(|at| call.arguments().nth(at));
     // Ruby gathers the keywords at a call's end into one hash.
-    let is_hash = |it: &Node| it.is(Kind::Pair) && call.tree.language == thymus_syntax::Language::Ruby;
+    let is_hash = |it: &Node| it.is(Kind::Pair) && call.tree.language == Language::Ruby;
     match by_name.or(by_place) {
         Some(first) if is_hash(&first) => keywords().collect(),
         found => found.filter(|it| !it.is(Kind::Pair)).into_iter().collect(),

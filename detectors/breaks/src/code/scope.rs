@@ -144,3 +144,34 @@ pub fn is_reference(name: Node) -> bool {
         && !is_key
         && !name.is_in_pattern()
 }
+
+/// Whether a name declares a member: a field, a method, a constant's key, or what is set on `this`.
+pub fn is_member(name: Node) -> bool {
+    let Some(parent) = name.parent() else { return false };
+    match (parent.kind(), name.role()) {
+        (Kind::Field | Kind::Variant, Role::Name) => true,
+        (Kind::Function, Role::Name) => {
+            !parent.parent().is_some_and(|it| it.is(Kind::File) || it.is(Kind::Block))
+                || parent.enclosing(Kind::Class).is_some()
+        }
+        (Kind::Member, Role::Name) => {
+            parent.role() == Role::Target && parent.receiver().is_some_and(|it| it.is(Kind::This))
+        }
+        (Kind::Pair, Role::Key) => parent
+            .get(Role::Value)
+            .is_some_and(|it| it.is(Kind::Function) || it.enclosing(Kind::Function).is_none()),
+        (Kind::Assignment, Role::Target) => parent.enclosing(Kind::Function).is_none(),
+        _ => false,
+    }
+}
+
+/// Whether a name declares what other files can name. A script has to export it.
+pub fn is_global(name: Node) -> bool {
+    let is_exported = |binding: Binding| {
+        let text = name.tree.text;
+        let line = text[..binding.by.range().end.min(name.range().start)].rsplit('\n').next().unwrap_or_default();
+        let lists = ["export {", "export default ", "exports"].into_iter().filter_map(|it| text.rsplit_once(it));
+        line.contains("export") || { lists }.any(|it| it.1.split(['}', ';']).next().is_some_and(|it| it.contains(name.text())))
+    };
+    Binding::of(name).is_some_and(|it| it.is_shared() && !it.by.is(Kind::Parameter) && (!name.tree.language.is_script() || is_exported(it)))
+}

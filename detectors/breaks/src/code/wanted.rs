@@ -11,6 +11,8 @@ const A_REGEX: usize = 300;
 pub enum Wanted {
     /// A whole word, just as it is written.
     Exact(String),
+    /// A whole word, but for a member of anything other than `this`.
+    Declared(String),
     /// Any spelling of a name, also as a part of a longer one.
     Spelt(String),
     /// A segment of a path, in a URL or in a chain of builders.
@@ -21,6 +23,7 @@ impl Wanted {
     fn regex(&self) -> String {
         match self {
             Self::Exact(word) => format!(r"\b{{start-half}}{}\b{{end-half}}", escape(word)),
+            Self::Declared(word) => format!(r"(?:^|[^.\w]|this\.|self\.){}\b{{end-half}}", escape(word)),
             Self::Spelt(name) => spellings(name),
             Self::Segment(segment) => {
                 let (word, builder) = (escape(segment), spellings(segment));

@@ -289,9 +289,9 @@ fn in_csharp<'a>(code: &Code<'a>, call: Node<'a>, key: &str) -> Option<Vec<Edit>
 
 fn in_swift<'a>(code: &Code<'a>, call: Node<'a>, key: &str) -> Option<Vec<Edit>> {
     let name = envelope_name(key).filter(|_| call.callee_name() == "decode" && !key.contains('_'))?;
-    let decoded = call.arguments().next().filter(|it| it.text().ends_with(".self"))?;
+    let decoded = call.arguments().next().filter(|it| it.is(Kind::Type))?;
     let declaration = format!("private struct {name}<T: Decodable>: Decodable {{\n    let {key}: T\n}}");
-    let end = decoded.range().end - ".self".len();
+    let end = decoded.range().start + decoded.text().trim_end_matches(".self").len();
     let edits = [
         code.insert(call, decoded.range().start, format!("{name}<")),
         code.insert(call, end, ">"),
