@@ -30,7 +30,7 @@ impl Spec {
             for parameter in operation.parameters.iter().filter(|it| it.deprecation.is_some()) {
                 let others =
                     operation.parameters.iter().filter(|it| it.place == parameter.place).map(|it| &it.field);
-                let kind = of_field(self, "", parameter, &Vec::from_iter(others));
+                let kind = of_field(self, "", parameter, &Vec::from_iter(others), &[]);
                 changes.push(change(operation.part(parameter), kind, reach.clone()));
             }
         }
@@ -38,7 +38,7 @@ impl Spec {
         for (id, schema) in self.schemas.iter().enumerate() {
             let mut reach = None;
             for field in schema.fields.iter().filter(|field| field.deprecation.is_some()) {
-                let kind = of_field(self, &schema.name, field, &Vec::from_iter(&schema.fields));
+                let kind = of_field(self, &schema.name, field, &Vec::from_iter(&schema.fields), &[]);
                 let reach = reach.get_or_insert_with(|| carriers.of(id)).clone();
                 changes.push(change(Part::field(&schema.name, &field.name), kind, reach));
             }
@@ -58,7 +58,8 @@ pub fn is_news(before: Option<&Deprecation>, after: Option<&Deprecation>) -> boo
 }
 
 /// Its successor is the field beside it that its text names, or else the one whose name means the same.
-pub fn of_field(spec: &Spec, owner: &str, field: &Field, beside: &[&Field]) -> Kind {
+/// `earlier` holds the fields that were there before it was deprecated.
+pub fn of_field(spec: &Spec, owner: &str, field: &Field, beside: &[&Field], earlier: &[&Field]) -> Kind {
     let Deprecation { sunset, mentions } = field.deprecation.clone().unwrap_or_default();
     let living = || beside.iter().filter(|it| it.deprecation.is_none());
     let mut named: Vec<_> = mentions.iter().filter_map(|word| living().find(|it| it.name == *word)).collect();
@@ -70,13 +71,17 @@ pub fn of_field(spec: &Spec, owner: &str, field: &Field, beside: &[&Field]) -> K
     };
     let successor = named.first().map(|&it| (it, Reason::Declared)).or_else(namesake).map(|(new, reason)| {
         let mut pairing = Pairing { reasons: vec![reason], doubts: rename::doubts(spec, field, spec, new) };
-        // "Use `first_name` and `last_name`" names no one successor.
-        let is_split = (named.len() > 1).then_some(Doubt::MeaningDiffers);
-        rename::likeness(&field.name, &new.name, owner)
-            .doubt
-            .into_iter()
-            .chain(is_split)
-            .for_each(|it| pairing.doubt(it));
+        let likeness = rename::likeness(&field.name, &new.name, owner);
+        // "Use `first_name` and `last_name`" names no one successor, and an older field had its own meaning.
+        let is_older =
+            earlier.iter().any(|it| it.name == new.name) && !likeness.reason.is_some_and(Reason::proves);
+        let doubts = [
+            likeness.doubt,
+            (named.len() > 1 || is_older).then_some(Doubt::MeaningDiffers),
+            (spec.field_names([field.schema]) != spec.field_names([new.schema]))
+                .then_some(Doubt::TypeDiffers),
+        ];
+        doubts.into_iter().flatten().for_each(|doubt| pairing.doubt(doubt));
         Successor::Name { new: new.name.clone(), pairing }
     });
     Kind::Deprecated { successor, sunset }
@@ -103,6 +108,7 @@ pub fn of_operation(spec: &Spec, operation: &Operation) -> Kind {
 pub fn successor(spec: &Spec, old: &Operation, new: &Operation) -> Successor {
     let data = |it: &Operation| {
         (
+            (it.method.clone(), it.path.matches('{').count()),
             spec.field_names(it.request),
             spec.field_names(it.successes()),
             it.successes().next().map(|id| spec.type_of(id)),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    change::{Pairing, Reason},
+    change::{Doubt, Pairing, Reason},
     kinds::Kinds,
     rename,
     schema::{Field, Schema, SchemaId},
@@ -216,16 +216,21 @@ fn evidence(
     let container = if to.path.len() > from.path.len() { to.owner } else { from.owner };
     // A schema that was there before had such a field before, which says nothing of this one.
     let is_coincidence = is_known(container) && is_alone;
+    let is_far = from.path.len() + to.path.len() > 3;
     let reasons = if name != words::letters(&to.field.name) {
         vec![Reason::SameWords]
     } else if from.field.description.contains(' ') && from.field.description == to.field.description {
         vec![Reason::SameDescription]
     } else if GENERIC.contains(&name.as_str()) && is_coincidence {
         Vec::new()
-    } else if is_known(container) || (GENERIC.contains(&name.as_str()) && is_alone) {
+    } else if is_known(container) || is_far || (GENERIC.contains(&name.as_str()) && is_alone) {
         vec![Reason::HoldsName, Reason::SameType]
     } else {
         vec![Reason::SameLetters]
     };
-    Pairing { reasons, doubts: rename::doubts(old, from.field, new, to.field) }
+    let mut doubts = rename::doubts(old, from.field, new, to.field);
+    doubts.extend(
+        rename::are_unlike(&from.field.description, &to.field.description).then_some(Doubt::MeaningDiffers),
+    );
+    Pairing { reasons, doubts }
 }

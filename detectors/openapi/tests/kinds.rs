@@ -350,6 +350,18 @@ fn deprecation() {
 }
 
 #[test]
+fn a_successor_that_was_there_before_or_holds_other_fields_is_a_suggestion() {
+    let older =
+        changes(&["city: {type: string => city: {type: string, description: 'Deprecated: use `id`.'"]);
+    let other = changes(&[
+        "meta: { => history: {properties: {edits: {}}}\n        meta: {description: 'Deprecated: use `history`.', ",
+    ]);
+    for found in [older, other] {
+        assert!(found[0].pairing().is_some() && !found[0].is_sure(), "{found:?}");
+    }
+}
+
+#[test]
 fn a_change_reaches_only_the_operations_that_carry_it() {
     let reach = |edit| {
         let found = changes(&[edit]);

@@ -105,7 +105,7 @@ fn no_look_alike_is_sure() {
         cost_per_token,cost_per_million_tokens price_per_1k,price_per_1m amount_due,amount_paid \
         unit_price,total_price expires_in,expires_at total,total_cents tax,taxable count,country auth,author \
         payer,payee employer_id,employee_id contact_id,contract_id followed,following team_owner,owner_team \
-        usd_to_eur,eur_to_usd min_x,min_y position,position_x id,parent_id created,created_by price,new_price";
+        usd_to_eur,eur_to_usd min_x,min_y position,position_x sale,on_sale id,parent_id created,created_by price,new_price";
     assert_eq!(sure(pairs), [""; 0]);
 }
 

@@ -37,7 +37,7 @@ impl<'a> Comparing<'a> {
             let site = site.of(field);
             self.field(&site, field, same);
             if deprecation::is_news(field.deprecation.as_ref(), same.deprecation.as_ref()) {
-                self.note(&site, deprecation::of_field(self.new, &owner, same, &after));
+                self.note(&site, deprecation::of_field(self.new, &owner, same, &after, &before));
             }
         }
         let came = after.iter().filter(|field| arrived.contains_key(&key(field)));

@@ -253,6 +253,13 @@ fn keys(spec: &Spec, id: SchemaId) -> HashSet<String> {
         .collect()
 }
 
+/// Whether two descriptions both say something, and share little of it.
+pub fn are_unlike(old: &str, new: &str) -> bool {
+    let (before, after) = (vocabulary(old), vocabulary(new));
+    let shortest = before.len().min(after.len());
+    shortest > 1 && 2 * before.intersection(&after).count() <= shortest
+}
+
 fn vocabulary(description: &str) -> HashSet<String> {
     // Its start says what a field is; the rest is mostly advice and links.
     words::stems(&description[..description.floor_char_boundary(400)]).into_iter().collect()

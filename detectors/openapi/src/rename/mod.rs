@@ -14,6 +14,7 @@ mod thesaurus;
 use std::collections::{HashMap, HashSet};
 
 pub use self::{
+    definitions::are_unlike,
     doubts::{between as doubts, is_other_format, unit_change},
     names::{likeness, unshared},
     swap::{Arrival, Newer, Odds, Swap},
@@ -185,9 +186,16 @@ fn fates(swap: &Swap, pairs: &[Pair]) -> Vec<Kind> {
     }
     for pair in chosen {
         let ((new, arrival), mut pairing) = (swap.came[pair.new], pair.odds.pairing.clone());
-        if matches!(arrival, Arrival::Declared(_, field) if doubts::have_same_units(swap.gone[pair.old], field))
-        {
-            pairing.doubts.retain(|&doubt| doubt != Doubt::UnitDiffers);
+        if let (old, Arrival::Declared(_, new)) = (swap.gone[pair.old], arrival) {
+            if doubts::have_same_units(old, new) {
+                pairing.doubts.retain(|&doubt| doubt != Doubt::UnitDiffers);
+            }
+            // A word that seems to add nothing may be what tells two fields apart.
+            if pairing.reasons.contains(&Reason::NeutralWord)
+                && are_unlike(&old.description, &new.description)
+            {
+                pairing.doubt(Doubt::MeaningDiffers);
+            }
         }
         doubts::doubts(swap.spec, swap.gone[pair.old], arrival).into_iter().for_each(|it| pairing.doubt(it));
         fates[pair.old] = Kind::Renamed { new: new.to_owned(), pairing };

@@ -105,11 +105,14 @@ fn same_meaning(old: &str, new: &str, owner: &str) -> Option<Reason> {
         let extra: Vec<_> = extra.iter().filter(|word| !NEUTRAL.contains(&word.as_str())).cloned().collect();
         thing.ends_with(&extra)
     };
-    // `x` is neutral before a header's name, and a coordinate after one.
-    let ends_in_x = [(&before, &olds), (&after, &news)]
-        .iter()
-        .any(|(all, extra)| all.last().is_some_and(|last| last == "x" && extra.contains(last)));
-    if kept == 0 || ends_in_x || !adds_nothing(&olds) || !adds_nothing(&news) {
+    // `created_on` is `created` and `X-Trace` is `Trace`, but `on_sale` is not `sale`, nor `offset_x` `offset`.
+    let is_misplaced = [(&before, &olds), (&after, &news)].iter().any(|(all, extra)| {
+        let is_extra = |word: Option<&String>, words: &[&str]| {
+            word.is_some_and(|it| words.contains(&it.as_str()) && extra.contains(it))
+        };
+        is_extra(all.last(), &["x"]) || is_extra(all.first(), &["on", "at"])
+    });
+    if kept == 0 || is_misplaced || !adds_nothing(&olds) || !adds_nothing(&news) {
         return None;
     }
     let rest = |all: &[String], extra: &[String]| {
