@@ -139,9 +139,10 @@ impl Cause<'_> {
                 "Use `{new}` in place of `{field}` wherever it is this field of the API, spelt as the code there \
                  spells fields. Leave other things of that name as they are."
             ),
-            Kind::Removed { maybe: Some(new) } => format!(
-                "Make the app work without `{schema}.{field}`. `{new}` is new, and may replace it. If the app \
-                 cannot do without, stop and say what it needs."
+            Kind::Removed { maybe } if !maybe.is_empty() => format!(
+                "Make the app work without `{schema}.{field}`. The new `{}` may replace it. If the app \
+                 cannot do without, stop and say what it needs.",
+                maybe.join("` or `")
             ),
             _ => format!(
                 "Make the app work without `{schema}.{field}`. If it cannot, stop and say what it needs."

@@ -171,3 +171,18 @@ fn headers_announce_a_successor_and_a_sunset() {
         ["`GET /years` is deprecated in favour of `GET /invoices`, and goes on 2030-01-31"]
     );
 }
+
+#[test]
+fn a_stated_name_that_the_replies_lack_is_refused() {
+    let host = host();
+    host.reply(INVOICES, json!([{"id": "1", "billing_city": "x", "balance": 1}]));
+    let stating = |new: &str| {
+        let renames = json!([{"schema": "Invoice", "old": "amount_due", "new": new}]);
+        host.settings(
+            json!({"spec": "spec.yaml", "live": "https://api.example", "apps": "web", "renames": renames}),
+        );
+        host.run(detect).map(|report| report.findings[0].key.clone()).map_err(|error| format!("{error:#}"))
+    };
+    assert_eq!(stating("balance").unwrap(), "renamed amount_due to balance");
+    assert!(stating("ballance").unwrap_err().contains("neither it nor `ballance`"));
+}

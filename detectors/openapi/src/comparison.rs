@@ -11,11 +11,11 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// The parts that the newer side has wherever they were looked for, under their owners' older names.
     pub present: HashSet<Part>,
-    pub unread: Vec<Unread>,
+    pub unread: IndexSet<Unread>,
 }
 
 /// What could not be compared, because a reference leads nowhere.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unread {
     /// The operation, where more than some fields of it are hidden.
     pub endpoint: Option<Endpoint>,
@@ -33,7 +33,7 @@ impl Comparison {
         let mut both = Self::settled(self.changes, HashSet::new());
         both.present = self.present.into_iter().chain(live.present).collect();
         both.forget_what_is_gone();
-        Self { unread: [self.unread, live.unread].concat(), ..both }
+        Self { unread: self.unread, ..both }
     }
 
     /// Settles what several looks at one part found. `present` holds what any of them saw.
@@ -70,7 +70,7 @@ impl Comparison {
                 pairing.doubt(Doubt::Partial);
             }
         }
-        let mut comparison = Self { changes, present, unread: Vec::new() };
+        let mut comparison = Self { changes, present, unread: IndexSet::new() };
         comparison.forget_what_is_gone();
         comparison
     }

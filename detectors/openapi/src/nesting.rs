@@ -144,8 +144,19 @@ pub fn moves<'a>(
     renamed: &HashSet<&str>,
     is_known: impl Fn(&Schema) -> bool,
 ) -> Vec<Move<'a>> {
+    let keys = |spec: &'a Spec, field: &Field| {
+        Vec::from_iter(spec.schemas[field.schema].fields.iter().map(|it| &it.name))
+    };
+    let now: HashMap<_, _> = after.fields.iter().map(|field| (&field.name, field)).collect();
+    // Nothing went into or out of a field that both sides have with the same keys.
+    let steady = before
+        .fields
+        .iter()
+        .filter(|was| now.get(&was.name).is_some_and(|is| keys(old, was) == keys(new, is)));
+    let settled: HashSet<_> =
+        steady.map(|field| field.name.as_str()).chain(renamed.iter().copied()).collect();
     let all = |spec, owner: &'a Schema| {
-        leaves(spec, owner, owner.fields.iter().filter(|it| !renamed.contains(it.name.as_str())))
+        leaves(spec, owner, owner.fields.iter().filter(|it| !settled.contains(it.name.as_str())))
     };
     let only = |own: &[Leaf<'a>], other: &[Leaf<'a>]| {
         let known: HashSet<_> = other.iter().map(|leaf| &leaf.path).collect();

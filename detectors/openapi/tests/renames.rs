@@ -112,7 +112,13 @@ fn no_look_alike_is_sure() {
 #[test]
 fn a_suggestion_needs_a_clear_winner() {
     let new = json!({"supervisor_flag": "boolean", "manager_role_in_directory": {"type": "boolean", "description": "Granted"}});
-    assert_eq!(renames(&compare(&spec(json!({"has_manager_role": "boolean"})), &spec(new))), "");
+    let found = &listed(&compare(&spec(json!({"has_manager_role": "boolean"})), &spec(new)))[0];
+    assert!(
+        ["was removed", "`supervisor_flag`", "`manager_role_in_directory`"]
+            .iter()
+            .all(|it| found.contains(it)),
+        "{found}"
+    );
     let (old, new) = (json!({"zone_count": "integer"}), json!({"pool_count": "integer"}));
     assert_eq!(renames(&compare(&spec(old), &spec(new))), "zone_count~pool_count");
 }

@@ -290,6 +290,13 @@ fn a_generic_schema_is_filled_in_by_each_that_uses_it() {
 }
 
 #[test]
+fn callbacks_of_one_name_are_the_same_as_themselves() {
+    let text = "openapi: 3.0.0\npaths: {/a: {post: {callbacks: {done: {'{$url}/a': {post: {}}, '{$url}/b': {post: {}}}}}}}";
+    let spec = load(&[("a.yaml", text)]).unwrap();
+    assert_eq!((spec.webhooks.len(), differences(&spec, &spec)), (2, vec![]));
+}
+
+#[test]
 fn a_form_is_the_same_in_both_dialects() {
     let old =
         "swagger: '2.0'\npaths: {/a: {post: {parameters: [{name: user_name, in: formData, type: string}]}}}";

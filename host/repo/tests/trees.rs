@@ -172,7 +172,8 @@ fn search_finds_text_within_its_budget() {
 fn syntax_search_takes_a_pattern_or_a_rule() {
     let deep = "[".repeat(20_000) + &"]".repeat(20_000);
     let js = "// f(no)\nlet é = f(a.b, 2); g(f(1))";
-    let tree = tree(&[("a.js", js), ("b.py", "f(c)"), ("c.md", "f(d)"), ("d.lua", "f(e)"), ("e.json", &deep)]);
+    let tree =
+        tree(&[("a.js", js), ("b.py", "f(c)"), ("c.md", "f(d)"), ("d.lua", "f(e)"), ("e.json", &deep)]);
     let search = |rule, glob| tree.search_syntax(rule, glob, &budget());
     let hits = search("f($$$ARGS)", "{a,b,c}.*").unwrap();
     assert_eq!(

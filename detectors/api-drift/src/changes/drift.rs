@@ -6,6 +6,9 @@ use thymus_openapi::{
     change::{Change, Impact, Kind, LookFor, Part},
 };
 
+/// Enough to know a schema by.
+const MAX_SIBLINGS: usize = 50;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Drift {
     pub change: Change,
@@ -18,14 +21,23 @@ pub struct Drift {
 }
 
 impl Drift {
-    pub(super) fn new(spec: &Spec, change: Change) -> Self {
-        let schema = match &change.part {
-            Part::Field { schema, .. } => spec.find(schema),
-            _ => None,
+    /// Fresh drifts of these changes to a spec.
+    pub(super) fn all(spec: &Spec, changes: impl IntoIterator<Item = Change>) -> Vec<Self> {
+        let ids = spec.ids();
+        let drift = |change: Change| {
+            let schema = match &change.part {
+                Part::Field { schema, .. } => ids.get(schema.as_str()),
+                _ => None,
+            };
+            let siblings = schema.into_iter().flat_map(|&id| &spec.schemas[id].fields).take(MAX_SIBLINGS);
+            Self {
+                siblings: siblings.map(|field| field.name.clone()).collect(),
+                change,
+                fresh: true,
+                in_spec: false,
+            }
         };
-        let siblings =
-            schema.into_iter().flat_map(|id| &spec.schemas[id].fields).map(|field| field.name.clone());
-        Self { siblings: siblings.collect(), change, fresh: true, in_spec: false }
+        changes.into_iter().map(drift).collect()
     }
 }
 

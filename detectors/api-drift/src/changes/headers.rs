@@ -16,7 +16,7 @@ pub fn changes(spec: &Spec, operation: &Operation, status: &str, reply: &Respons
                 status: status.to_owned(),
                 name: header.name.clone(),
             };
-            (part, Kind::Removed { maybe: None })
+            (part, Kind::REMOVED)
         });
     missing
         .chain(deprecation(spec, operation, reply).map(|kind| (Part::Operation(operation.endpoint()), kind)))

@@ -1,6 +1,7 @@
 //! The checkpoint: the spec as it last was, and the changes that an app may be behind on.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, HashSet},
     sync::Arc,
 };
@@ -55,7 +56,9 @@ impl Memory {
     /// All that apps may be behind on: what is remembered, brought up to date with what this run saw.
     pub(super) fn recall(&mut self, look: &Look, sees_every_app: bool) -> Result<Vec<Drift>> {
         let mut remembered = unpack::<Stored>(&self.changes)?.unwrap_or_default().into_drifts()?;
-        let upgraded: Vec<_> = self.released.drain(..).map(|drift| drift.upgrade(look.spec)).collect();
+        let carriers = LazyCell::new(|| look.spec.carriers());
+        let upgraded: Vec<_> =
+            self.released.drain(..).map(|drift| drift.upgrade(look.spec, &carriers)).collect();
         remembered.extend(upgraded.iter().cloned());
         let mut drifts = Drifts::new(remembered);
         let is_released = self.spec_format < SPEC_FORMAT;

@@ -76,7 +76,7 @@ impl Changes {
         let mut dated = current.as_ref().unwrap_or(&spec).deprecations();
         dated.retain(|it| matches!(it.kind, Kind::Deprecated { sunset: Some(_), .. }));
         dated.retain(|it| drifts.iter().all(|drift| drift.change.part != it.part));
-        drifts.extend(dated.into_iter().map(|change| Drift::new(&spec, change)));
+        drifts.extend(Drift::all(&spec, dated));
 
         rewind::rewind(&mut spec, &drifts);
         let stated = stated::apply(run, &settings.renames, &spec, current.as_ref(), &mut api, &mut drifts)?;

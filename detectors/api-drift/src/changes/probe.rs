@@ -113,7 +113,7 @@ impl Probed<'_> {
                 value,
             });
         let mut comparison = observe(spec, &Vec::from_iter(samples));
-        let gone = |it: &Operation| change(it, Part::Operation(it.endpoint()), Kind::Removed { maybe: None });
+        let gone = |it: &Operation| change(it, Part::Operation(it.endpoint()), Kind::REMOVED);
         comparison.changes.extend(self.missing.iter().map(|it| gone(it.0)).chain(self.changes));
         comparison.present.extend(self.answered.iter().map(|it| Part::Operation(it.endpoint())));
         comparison

@@ -62,11 +62,12 @@ impl Drifts {
             }
             // The API has the last word on a name.
             if is_traced(&edit) && !(edit.kind.is_loss() && look.api.present.contains(&edit.part)) {
-                traced.push(Drift { in_spec: true, ..Drift::new(earlier, edit) });
+                traced.push(edit);
             }
         }
         self.0.retain(|slot, _| !undone.contains(slot));
-        self.advance(traced, look);
+        let drifts = Drift::all(earlier, traced).into_iter().map(|drift| Drift { in_spec: true, ..drift });
+        self.advance(drifts.collect(), look);
     }
 
     /// Takes in how the API differs from the spec, and drops what it has undone.
@@ -89,7 +90,7 @@ impl Drifts {
             }
         }
         let traced = look.api.changes.iter().filter(|change| is_traced(change));
-        self.advance(traced.map(|change| Drift::new(look.spec, change.clone())).collect(), look);
+        self.advance(Drift::all(look.spec, traced.cloned()), look);
     }
 
     fn advance(&mut self, drifts: Vec<Drift>, look: &Look) {
@@ -170,7 +171,7 @@ fn chained(first: &Kind, second: &Kind) -> Kind {
         (Kind::ValueRenamed { old, .. }, Kind::ValueRemoved { .. }) => {
             Kind::ValueRemoved { value: old.clone() }
         }
-        (_, Kind::Moved { to, .. }) => Kind::Removed { maybe: Some(to.join(".")) },
+        (_, Kind::Moved { to, .. }) => Kind::Removed { maybe: vec![to.join(".")] },
         (_, Kind::Added | Kind::ValueAdded { .. }) => first.clone(),
         (_, second) => second,
     };

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use thymus_openapi::{
-    Field, Kinds, Message, Spec,
+    Carriers, Field, Kinds, Message, Spec,
     change::{Change, Doubt, Kind, Pairing, Part, Reason, Type},
     names_pairing,
 };
@@ -31,7 +31,7 @@ enum Happened {
 }
 
 impl Drift {
-    pub fn upgrade(self, spec: &Spec) -> drift::Drift {
+    pub fn upgrade(self, spec: &Spec, carriers: &Carriers) -> drift::Drift {
         let Difference { schema, field, change, source } = self.difference;
         let id = spec.find(&schema);
         let declared =
@@ -41,13 +41,15 @@ impl Drift {
                 let pairing = pairing(names_pairing(&field, &new, &schema), &reasons);
                 (Kind::Renamed { new, pairing }, declared.is_none())
             }
-            Happened::Removed { maybe } => (Kind::Removed { maybe }, declared.is_none()),
+            Happened::Removed { maybe } => {
+                (Kind::Removed { maybe: Vec::from_iter(maybe) }, declared.is_none())
+            }
             Happened::Retyped { old, new } => {
                 let in_spec = declared.is_none_or(|declared| declared.to_string() != old);
                 (Kind::Retyped { old: type_of(&old), new: type_of(&new) }, in_spec)
             }
         };
-        let reach = id.map(|id| spec.carriers().of(id)).unwrap_or_default();
+        let reach = id.map(|id| carriers.of(id)).unwrap_or_default();
         let change = Change { part: Part::field(&schema, &field), kind, reach, holders: Vec::new(), source };
         drift::Drift { change, fresh: false, in_spec, siblings: self.siblings }
     }

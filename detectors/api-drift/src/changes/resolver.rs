@@ -79,14 +79,23 @@ impl Resolver<'_> {
                 continue;
             }
             let mut pairing = Pairing::because(Reason::Stated);
-            if let (Some(new), Some(current)) = (new, self.current) {
+            if let (Some(new), None, true) =
+                (new, self.current, schema.field(old).is_some_and(|it| it.required))
+            {
+                let (arrival, changes) = (part.renamed(new), &self.api.changes);
+                let is_gone = changes.iter().any(|it| it.part == part && it.kind.is_loss());
+                let is_there = self.api.present.contains(&arrival)
+                    || changes.iter().any(|it| it.part == arrival || it.new_name() == Some(new));
+                ensure!(is_there || !is_gone, "the API's replies have neither it nor `{new}`");
+            }
+            if let (Some(new), Some(current), Some(before)) = (new, self.current, schema.field(old)) {
                 let arrived = current.find(&schema.name).and_then(|id| current.schemas[id].field(new));
                 let is_there = arrived.is_some() || self.api.present.contains(&part.renamed(new));
                 ensure!(
                     is_there || sharer != id || !current.unresolved.is_empty(),
                     "the `current` spec has no `{new}` there"
                 );
-                if let Some((before, after)) = schema.field(old).zip(arrived) {
+                if let Some(after) = arrived {
                     pairing.doubts = doubts(spec, before, current, after);
                 }
             }
@@ -146,7 +155,7 @@ impl Resolver<'_> {
                     .context("its new name is no method and path")?;
                 Kind::Rerouted { new, pairing: Pairing::because(Reason::Stated) }
             }
-            None => Kind::Removed { maybe: None },
+            None => Kind::REMOVED,
         };
         Ok(vec![self.drift(part, kind, requests_of(before), operation.is_none())])
     }
@@ -194,12 +203,12 @@ impl Resolver<'_> {
     }
 
     fn name_kind(&self, pairing: Pairing) -> Kind {
-        self.entry.new.clone().map_or(Kind::Removed { maybe: None }, |new| Kind::Renamed { new, pairing })
+        self.entry.new.clone().map_or(Kind::REMOVED, |new| Kind::Renamed { new, pairing })
     }
 
     fn drift(&self, part: Part, kind: Kind, reach: Arc<[Reach]>, in_spec: bool) -> Drift {
         let change = Change { part, kind, reach, holders: Vec::new(), source: "settings".into() };
-        Drift { in_spec, ..Drift::new(self.spec, change) }
+        Drift { change, fresh: true, in_spec, siblings: Vec::new() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Undoes remembered changes in a spec that has them already, so that it describes what the apps know.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use thymus_openapi::{
     Field, Kinds, Operation, Parameter, Schema, SchemaId, Spec,
@@ -13,13 +13,19 @@ struct Rewinding<'a> {
     spec: &'a mut Spec,
     /// The parts that some drift is about. A new name among them stays beside the old.
     changed: HashSet<&'a Part>,
+    endpoints: HashSet<&'a Endpoint>,
+    /// Each schema by its old name, once the owners have theirs back.
+    ids: HashMap<String, SchemaId>,
 }
 
 pub fn rewind(spec: &mut Spec, drifts: &[Drift]) {
-    let mut rewinding = Rewinding { spec, changed: drifts.iter().map(|drift| &drift.change.part).collect() };
+    let changed: HashSet<_> = drifts.iter().map(|drift| &drift.change.part).collect();
+    let endpoints = changed.iter().filter_map(|part| part.endpoint()).collect();
+    let mut rewinding = Rewinding { spec, changed, endpoints, ids: HashMap::new() };
     let newest_first = || drifts.iter().rev().filter(|drift| drift.in_spec);
     // Fields and parameters go by their owners' old names.
     newest_first().for_each(|drift| rewinding.owner(&drift.change));
+    rewinding.ids = rewinding.spec.ids().into_iter().map(|(name, id)| (name.to_owned(), id)).collect();
     newest_first().for_each(|drift| rewinding.member(drift));
     newest_first().for_each(|drift| rewinding.contents(&drift.change));
 }
@@ -41,9 +47,7 @@ impl Rewinding<'_> {
                 self.spec.operations[at] = Operation { method, path, id, ..now.clone() };
                 if Some(at) == new {
                     self.rename_schemas(&now.name(), &old.to_string(), &[' ']);
-                    self.spec.operations.extend(
-                        self.changed.iter().any(|it| it.endpoint() == Some(&now.endpoint())).then_some(now),
-                    );
+                    self.spec.operations.extend(self.endpoints.contains(&now.endpoint()).then_some(now));
                 }
             }
             (Part::Schema(old), Kind::Renamed { new, .. }) if self.spec.find(old).is_none() => {
@@ -72,7 +76,7 @@ impl Rewinding<'_> {
         let stays = new.is_some_and(|new| self.changed.contains(&change.part.renamed(new)));
         match &change.part {
             Part::Field { schema, name } => {
-                let id = self.spec.find(schema).unwrap_or_else(|| {
+                let id = self.find(schema).unwrap_or_else(|| {
                     let fields = siblings.iter().map(|name| self.untyped(name)).collect();
                     self.add(Schema {
                         name: schema.clone(),
@@ -122,7 +126,7 @@ impl Rewinding<'_> {
 
     fn contents(&mut self, Change { part, kind, .. }: &Change) {
         if let (Part::Field { schema, .. }, Kind::Moved { from, to, .. }) = (part, kind) {
-            return self.move_back(schema, from, to).unwrap_or_default();
+            return self.move_back(schema, from, to);
         }
         let Some(id) = self.held(part) else { return };
         let old = match kind {
@@ -145,22 +149,22 @@ impl Rewinding<'_> {
     }
 
     /// Puts a field that came out of an object back into it.
-    fn move_back(&mut self, schema: &str, from: &[String], to: &[String]) -> Option<()> {
-        let (id, [outer, inner @ ..]) = (self.spec.find(schema)?, from) else { return None };
-        if self.descend(id, from).is_none() {
-            let (held, container) = (self.descend(id, to)?, self.descend(id, std::slice::from_ref(outer))?);
+    fn move_back(&mut self, schema: &str, from: &[String], to: &[String]) {
+        if let (Some(id), Some((outer, inner))) = (self.find(schema), from.split_at_checked(1))
+            && self.descend(id, from).is_none()
+            && let (Some(held), Some(container)) = (self.descend(id, to), self.descend(id, outer))
+        {
             let wrapper = self.wrap(held, inner);
             let fields = self.spec.schemas[wrapper].fields.clone();
             let container = &mut self.spec.schemas[container];
             container.kinds = Kinds::OBJECT;
             container.fields.extend(fields);
         }
-        None
     }
 
     fn held(&mut self, part: &Part) -> Option<SchemaId> {
         match part {
-            Part::Schema(name) => self.spec.find(name),
+            Part::Schema(name) => self.find(name),
             _ => self.holder(part).map(|id| *id),
         }
     }
@@ -168,7 +172,7 @@ impl Rewinding<'_> {
     /// Where the spec says which schema a part holds.
     fn holder(&mut self, part: &Part) -> Option<&mut SchemaId> {
         if let Part::Field { schema, name } = part {
-            let id = self.spec.find(schema)?;
+            let id = self.find(schema)?;
             return Some(&mut self.spec.schemas[id].fields.iter_mut().find(|it| it.name == *name)?.schema);
         }
         let at = self.operation(part.endpoint()?)?;
@@ -196,6 +200,10 @@ impl Rewinding<'_> {
         })
     }
 
+    fn find(&self, name: &str) -> Option<SchemaId> {
+        self.ids.get(name).copied()
+    }
+
     fn operation(&self, endpoint: &Endpoint) -> Option<usize> {
         self.spec.operations.iter().position(|it| it.method == endpoint.method && it.path == endpoint.path)
     }
@@ -205,6 +213,7 @@ impl Rewinding<'_> {
     }
 
     fn add(&mut self, schema: Schema) -> SchemaId {
+        self.ids.insert(schema.name.clone(), self.spec.schemas.len());
         self.spec.schemas.push(schema);
         self.spec.schemas.len() - 1
     }

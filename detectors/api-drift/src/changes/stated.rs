@@ -19,10 +19,14 @@ pub fn statement(change: &Change) -> Option<String> {
     };
     let (part, mut schema) = (&change.part, owner(&change.part)?);
     let (old, new) = match (part, &change.kind) {
-        (
-            Part::Field { name, .. } | Part::Parameter { name, .. },
-            Kind::Renamed { new, .. } | Kind::Removed { maybe: Some(new) },
-        ) => (name.clone(), new.clone()),
+        (Part::Field { name, .. } | Part::Parameter { name, .. }, Kind::Renamed { new, .. }) => {
+            (name.clone(), new.clone())
+        }
+        (Part::Field { name, .. } | Part::Parameter { name, .. }, Kind::Removed { maybe })
+            if maybe.len() == 1 =>
+        {
+            (name.clone(), maybe[0].clone())
+        }
         (Part::Operation(old), Kind::Rerouted { new, .. }) => (old.to_string(), new.to_string()),
         (_, Kind::ValueRenamed { old: Value::String(old), new: Value::String(new), .. }) => {
             if !matches!(part, Part::Schema(_)) {
@@ -116,7 +120,7 @@ fn overrule(inferred: &mut Change, stated: &Change, has_new: bool) -> bool {
     match (is_same_old, is_same_new, arrival(inferred), subject(inferred)) {
         (false, false, ..) => {}
         (true, false, Some((part, None)), _) => (inferred.part, inferred.kind) = (part, Kind::Added),
-        (false, true, _, Some(None)) => inferred.kind = Kind::Removed { maybe: None },
+        (false, true, _, Some(None)) => inferred.kind = Kind::REMOVED,
         (false, true, _, Some(Some(value))) => inferred.kind = Kind::ValueRemoved { value: value.clone() },
         _ => return false,
     }

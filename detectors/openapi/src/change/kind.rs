@@ -14,9 +14,9 @@ use crate::kinds::Kinds;
 pub enum Kind {
     /// It is new, and a client need not send it.
     Added,
-    /// `maybe` is a new part that could be the same one, on too little evidence.
+    /// `maybe` holds the new parts that could be the same one, on too little evidence.
     Removed {
-        maybe: Option<String>,
+        maybe: Vec<String>,
     },
     /// A field, parameter, header or schema has a new name.
     Renamed {
@@ -179,6 +179,9 @@ pub enum Successor {
 }
 
 impl Kind {
+    /// With nothing that may replace it.
+    pub const REMOVED: Self = Self::Removed { maybe: Vec::new() };
+
     /// The evidence that its old and new sides are one thing, if it pairs any.
     pub fn pairing(&self) -> Option<&Pairing> {
         match self {

@@ -46,10 +46,11 @@ impl Display for Kind {
         let or_none = |text: &str| if text.is_empty() { "none".to_owned() } else { format!("`{text}`") };
         match self {
             Self::Added => write!(out, "was added"),
-            Self::Removed { maybe: None } => write!(out, "was removed"),
-            Self::Removed { maybe: Some(new) } => {
-                write!(out, "was removed (`{new}` is new, and may replace it)")
-            }
+            Self::Removed { maybe } => match &maybe[..] {
+                [] => write!(out, "was removed"),
+                [new] => write!(out, "was removed (`{new}` is new, and may replace it)"),
+                all => write!(out, "was removed (`{}` are new, and one may replace it)", all.join("` and `")),
+            },
             Self::Renamed { new, .. } => write!(out, "is now `{new}`"),
             Self::IdRenamed { new } => write!(out, "now has the id `{new}`"),
             Self::Rerouted { new, .. } => write!(out, "is now `{new}`"),

@@ -59,11 +59,11 @@ fn weigh(gone: &[Placed], came: &[Placed], owner: &str) -> Vec<Pair> {
         by_letters.entry(value.as_str().map(words::letters)).or_default().push(at);
     }
     let is_crowded = gone.len() * came.len() > MAX_PAIRS;
-    // Its rank among the values that stand in the same gap, and how many do.
-    let place = |all: &[Placed], at: usize| {
-        let in_gap = |it: &&Placed| it.1 == all[at].1;
-        (all[..at].iter().filter(in_gap).count(), all.iter().filter(in_gap).count())
-    };
+    // For each, its rank among the values that stand in the same gap, and how many do.
+    let [places, new_places] = [gone, came].map(|all| {
+        let gaps = all.chunk_by(|a, b| a.1 == b.1);
+        Vec::from_iter(gaps.flat_map(|gap| (0..gap.len()).map(move |rank| (rank, gap.len()))))
+    });
     let mut pairs = Vec::new();
     for (old, &(value, neighbour)) in gone.iter().enumerate() {
         let Some(name) = value.as_str() else { continue };
@@ -74,7 +74,7 @@ fn weigh(gone: &[Placed], came: &[Placed], owner: &str) -> Vec<Pair> {
             let Some(other) = came[new].0.as_str() else { continue };
             let mut odds = rename::odds_by_name(name, other, owner);
             if !is_crowded && neighbour == came[new].1 {
-                let ((rank, went), (new_rank, arrived)) = (place(gone, old), place(came, new));
+                let ((rank, went), (new_rank, arrived)) = (places[old], new_places[new]);
                 match (rank == new_rank, went - rank == arrived - new_rank) {
                     (true, true) => odds.favour(2.0, Reason::SamePosition),
                     (false, false) => {}

@@ -1,6 +1,9 @@
 //! The pairs of schemas that are compared, and what holds each, from which a change's operations follow.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use crate::{
     change::{Direction, Endpoint, Part, Reach},
@@ -65,7 +68,7 @@ impl Graph {
         if let Some(known) = self.known.get(&from) {
             return known.clone();
         }
-        let mut seen = std::collections::HashSet::from([from]);
+        let mut seen = HashSet::from([from]);
         let (mut left, mut sides, mut is_held) = (vec![from], Vec::new(), false);
         while let Some(Origin { node, only }) = left.pop() {
             if let Some(reach) = &self.nodes[node].reach {

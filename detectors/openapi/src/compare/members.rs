@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
+
 use super::{
     graph::Origin,
     state::{Comparing, Site, Unsettled},
@@ -26,11 +28,12 @@ impl<'a> Comparing<'a> {
         let ignores_case =
             matches!(site.part, Part::Header { .. } | Part::Parameter { place: Place::Header, .. });
         let key = |field: &Field| if ignores_case { field.name.to_lowercase() } else { field.name.clone() };
-        let mut arrived: HashMap<_, _> = after.iter().map(|&field| (key(field), field)).collect();
+        let now: HashMap<_, _> = after.iter().map(|&field| (key(field), field)).collect();
+        let known: HashSet<_> = before.iter().map(|field| key(field)).collect();
         self.present.extend(after.iter().map(|field| site.part.renamed(&field.name)));
         let mut gone = Vec::new();
         for &field in &before {
-            let Some(same) = arrived.remove(&key(field)) else {
+            let Some(&same) = now.get(&key(field)) else {
                 gone.push(field);
                 continue;
             };
@@ -40,7 +43,7 @@ impl<'a> Comparing<'a> {
                 self.note(&site, deprecation::of_field(self.new, &owner, same, &after, &before));
             }
         }
-        let came = after.iter().filter(|field| arrived.contains_key(&key(field)));
+        let came = after.iter().filter(|field| !known.contains(&key(field)));
         let came = came.map(|&field| (field.name.as_str(), Arrival::Declared(self.newer, field))).collect();
         let order = after.iter().map(|field| field.name.as_str()).collect();
         Unsettled { swap: Swap { spec: self.old, owner, before, gone, came, order }, site, objects: None }
@@ -59,13 +62,13 @@ impl<'a> Comparing<'a> {
                 Arrival::Declared(_, field) => Some((name, field)),
                 Arrival::Seen(_) => None,
             });
-            let mut arrived: indexmap::IndexMap<_, _> = declared.collect();
+            let mut arrived: IndexMap<_, _> = declared.collect();
             let mut taken = HashSet::new();
             for (&before, fate) in
                 swap.gone.iter().zip(fates).filter(|(it, _)| !ends.contains(it.name.as_str()))
             {
                 let fate = match fate {
-                    Kind::Renamed { new, .. } if ends.contains(new.as_str()) => Kind::Removed { maybe: None },
+                    Kind::Renamed { new, .. } if ends.contains(new.as_str()) => Kind::REMOVED,
                     fate => fate,
                 };
                 if let Kind::Renamed { new, .. } = &fate {
@@ -132,7 +135,7 @@ impl<'a> Comparing<'a> {
                     .fields
                     .iter()
                     .filter(|it| !moved.iter().any(|path| path.starts_with(&[from.path[0], &it.name])));
-                left.for_each(|field| self.note(&inner.of(field), Kind::Removed { maybe: None }));
+                left.for_each(|field| self.note(&inner.of(field), Kind::REMOVED));
             }
             let site = Site { part: site.part.renamed(from.path[0]), origin: site.origin };
             self.note(&site, Kind::Moved { from: from.keys(), to: to.keys(), pairing });

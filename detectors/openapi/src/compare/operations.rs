@@ -59,7 +59,7 @@ impl<'a> Comparing<'a> {
                 if is_hidden(new, before) {
                     self.note_unread(old, before);
                 } else {
-                    self.note(&site, Kind::Removed { maybe: None });
+                    self.note(&site, Kind::REMOVED);
                 }
                 continue;
             };
@@ -124,7 +124,7 @@ impl<'a> Comparing<'a> {
         let site = Site { part: Part::Request(call.endpoint.clone()), origin: call.request };
         match (&before.takes, &after.takes) {
             (Some(was), Some(is)) => self.message(&site, was, is, is_read),
-            (Some(_), None) if is_read => self.note(&site, Kind::Removed { maybe: None }),
+            (Some(_), None) if is_read => self.note(&site, Kind::REMOVED),
             (None, Some(is)) if is_read => {
                 self.note(&site, if is.required { Kind::Required { new: true } } else { Kind::Added })
             }
@@ -247,7 +247,7 @@ impl<'a> Comparing<'a> {
         }
         if after.bodies.is_empty() {
             if is_read && !before.bodies.is_empty() {
-                self.note(site, Kind::Removed { maybe: None });
+                self.note(site, Kind::REMOVED);
             }
             return;
         }

@@ -33,8 +33,7 @@ type Key<'k> = &'k dyn Fn(&Spec, &Operation) -> Option<String>;
 /// For each older operation, the newer one that it became.
 pub fn pair(old: Side, new: Side) -> Vec<Option<Counterpart>> {
     let said = |it: &Operation, text: &str| text.contains(' ').then(|| format!("{} {text}", it.method));
-    let keys: [(Key, Option<Reason>); 7] = [
-        (&|_, it| Some(it.name()), None),
+    let keys: [(Key, Option<Reason>); 6] = [
         (&|_, it| Some(it.route()), None),
         (&|spec, it| Some(it.route().replacen(' ', &format!(" {}", spec.base_path), 1)), None),
         (&|_, it| Some(it.route().to_lowercase().replace(['-', '_'], "")), Some(Reason::SameLetters)),
@@ -45,8 +44,17 @@ pub fn pair(old: Side, new: Side) -> Vec<Option<Counterpart>> {
             Some(Reason::SharedWords),
         ),
     ];
-    let mut found: Vec<Option<Counterpart>> = old.operations.iter().map(|_| None).collect();
-    let mut taken = HashSet::new();
+    // Callbacks can share a name, and then pair up in order.
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    new.operations
+        .iter()
+        .enumerate()
+        .rev()
+        .for_each(|(at, it)| by_name.entry(it.name()).or_default().push(at));
+    let namesake =
+        |it: &Operation| Some(Counterpart { at: by_name.get_mut(&it.name())?.pop()?, rerouted: None });
+    let mut found: Vec<_> = old.operations.iter().map(namesake).collect();
+    let mut taken: HashSet<_> = found.iter().flatten().map(|it| it.at).collect();
     for (key, reason) in keys {
         let (olds, news) = (alone(old, key), alone(new, key));
         for (key, before) in olds {

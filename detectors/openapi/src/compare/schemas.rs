@@ -55,7 +55,7 @@ impl<'a> Comparing<'a> {
                         .iter()
                         .filter(|it| news.iter().all(|&id| new.schemas[id].field(&it.name).is_none()));
                     let owner = Site { part: Part::field(&variant.name, ""), origin: site.origin };
-                    lost.for_each(|field| self.note(&owner.of(field), Kind::Removed { maybe: None }));
+                    lost.for_each(|field| self.note(&owner.of(field), Kind::REMOVED));
                 }
                 continue;
             };

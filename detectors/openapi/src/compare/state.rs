@@ -131,6 +131,6 @@ impl<'a> Comparing<'a> {
             };
             changes.extend(reach.map(|reach| Change { part, kind, reach, holders, source: source.clone() }));
         }
-        Comparison { unread: self.unread, ..Comparison::settled(changes, self.present) }
+        Comparison { unread: self.unread.into_iter().collect(), ..Comparison::settled(changes, self.present) }
     }
 }

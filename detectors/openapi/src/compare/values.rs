@@ -1,8 +1,10 @@
 //! Compares what one field, parameter, header or body holds on each side.
 
+use std::cmp::Ordering;
+
 use super::{
     choices,
-    graph::Origin,
+    graph::{NodeId, Origin},
     state::{Comparing, Site},
 };
 use crate::{
@@ -32,8 +34,7 @@ impl Comparing<'_> {
                 Kind::DefaultChanged { old: before.default.clone(), new: after.default.clone() },
             ),
         ];
-        let narrower = if after.read_only || after.write_only { site.of(after) } else { site.clone() };
-        let narrower = Site { part: site.part.clone(), ..narrower };
+        let narrower = Site { part: site.part.clone(), origin: site.of(after).origin };
         flags.into_iter().filter(|flag| flag.0).for_each(|(_, kind)| self.note(&narrower, kind));
         let access = [
             (!before.write_only && after.write_only, Kind::WriteOnly),
@@ -61,7 +62,7 @@ impl Comparing<'_> {
             };
             for lost in wrapper.fields.iter().filter(is_lost) {
                 let site = Site { part: Part::field(&wrapper.name, &lost.name), origin: site.origin };
-                self.note(&site, Kind::Removed { maybe: None });
+                self.note(&site, Kind::REMOVED);
             }
             before = leaf.field.schema;
         }
@@ -75,7 +76,11 @@ impl Comparing<'_> {
                 return false;
             }
         }
-        self.contents(site, before, after, 0);
+        // A parameter that became a list passes its old value as an item.
+        let item = new
+            .items(after)
+            .filter(|_| matches!(site.part, Part::Parameter { .. }) && old.items(before).is_none());
+        self.contents(site, before, item.unwrap_or(after), 0);
         true
     }
 
@@ -130,7 +135,7 @@ impl Comparing<'_> {
         kinds.into_iter().for_each(|kind| self.note(site, kind));
     }
 
-    pub fn named_site(&self, id: SchemaId, node: usize) -> Site {
+    pub fn named_site(&self, id: SchemaId, node: NodeId) -> Site {
         Site { part: Part::Schema(self.old.schemas[id].name.clone()), origin: Origin::of(node) }
     }
 }
@@ -169,8 +174,8 @@ fn format(old: &str, new: &str) -> Option<Kind> {
     let said = |format: &str| (!format.is_empty()).then(|| format.into());
     let limit = || Limit { keyword: "format".into(), old: said(old), new: said(new) };
     match room(new).cmp(&room(old)) {
-        std::cmp::Ordering::Less => Some(Kind::LimitTightened(limit())),
-        std::cmp::Ordering::Equal => None,
-        std::cmp::Ordering::Greater => Some(Kind::LimitLoosened(limit())),
+        Ordering::Less => Some(Kind::LimitTightened(limit())),
+        Ordering::Equal => None,
+        Ordering::Greater => Some(Kind::LimitLoosened(limit())),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde_json::Value;
+
 use super::{
     choices,
     state::{Comparing, Site},
@@ -90,11 +92,7 @@ impl<'a> Comparing<'a> {
     }
 
     /// The one value that each side allows, for each field of both that has only one.
-    fn tags(
-        &self,
-        before: &Schema,
-        after: &Schema,
-    ) -> impl Iterator<Item = (&serde_json::Value, &serde_json::Value)> {
+    fn tags(&self, before: &Schema, after: &Schema) -> impl Iterator<Item = (&Value, &Value)> {
         before.fields.iter().filter_map(move |field| {
             let [old] = &self.old.schemas[field.schema].choices[..] else { return None };
             let [new] = &self.new.schemas[after.field(&field.name)?.schema].choices[..] else { return None };

@@ -1,6 +1,6 @@
 //! What keeps a pair of fields from being a plain rename: another type, unit, format or set of values.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{swap::Arrival, thesaurus};
 use crate::{
@@ -30,7 +30,7 @@ pub fn between(old_spec: &Spec, old: &Field, new_spec: &Spec, new: &Field) -> Ve
     let inner = |spec: &Spec, id: SchemaId| spec.items(id).unwrap_or(id);
     let (was, is) = (inner(old_spec, old.schema), inner(new_spec, new.schema));
     let formats = (&old_spec.schemas[was].format, &new_spec.schemas[is].format);
-    let (choices, now) = (old_spec.choices(was), new_spec.choices(is));
+    let (choices, now) = (old_spec.choices(was), HashSet::<_>::from_iter(new_spec.choices(is)));
     let differences = [
         (old_spec.type_of(old.schema).differs_from(&new_spec.type_of(new.schema)), Doubt::TypeDiffers),
         (unit_change(old_spec, old, new_spec, new).is_some(), Doubt::UnitDiffers),

@@ -32,10 +32,13 @@ const LIKELY: f64 = 0.4;
 const VOUCHING: f64 = -0.7;
 /// The least score of a pair that is worth a mention.
 const POSSIBLE: f64 = -1.5;
+const MAX_MENTIONS: usize = 2;
 /// By how much a rename must beat any other pairing of either field.
 const MARGIN: f64 = 0.7;
 /// Past this many pairs in one object, only those that differ in case and separators are weighed.
 pub const MAX_PAIRS: usize = 10_000;
+/// Where more than this many went or came, a place among them says nothing.
+const MAX_PLACED: usize = 100;
 
 /// Something that went and something that came, by their places in the lists of each.
 pub struct Pair {
@@ -119,7 +122,7 @@ fn weigh(swap: &Swap) -> Vec<Pair> {
                 context.weigh(old, new, arrival, &mut odds);
             }
             let evidence = odds.score - PRIOR;
-            if !crowded {
+            if swap.gone.len().max(swap.came.len()) <= MAX_PLACED {
                 places.weigh(old, new, arrival, &mut odds);
             }
             odds.score += if rivals.len() == 1 { 0.3 } else { -0.3 * (rivals.len() as f64).ln() };
@@ -177,12 +180,16 @@ fn best(pairs: &[Pair], least: f64) -> Vec<&Pair> {
 fn fates(swap: &Swap, pairs: &[Pair]) -> Vec<Kind> {
     let chosen = choose(pairs);
     let taken: HashSet<_> = chosen.iter().map(|pair| pair.new).collect();
-    let mut fates = vec![Kind::Removed { maybe: None }; swap.gone.len()];
+    let mut fates = vec![Kind::REMOVED; swap.gone.len()];
     let mut possible: Vec<_> =
         pairs.iter().filter(|it| it.odds.score >= POSSIBLE && !taken.contains(&it.new)).collect();
-    possible.sort_by(|a, b| a.odds.score.total_cmp(&b.odds.score));
+    possible.sort_by(|a, b| b.odds.score.total_cmp(&a.odds.score));
     for pair in possible {
-        fates[pair.old] = Kind::Removed { maybe: Some(swap.came[pair.new].0.to_owned()) };
+        if let Kind::Removed { maybe } = &mut fates[pair.old]
+            && maybe.len() < MAX_MENTIONS
+        {
+            maybe.push(swap.came[pair.new].0.to_owned());
+        }
     }
     for pair in chosen {
         let ((new, arrival), mut pairing) = (swap.came[pair.new], pair.odds.pairing.clone());
