@@ -210,7 +210,7 @@ fn what_cannot_be_read_is_never_a_pass() {
     let partial = run(&project, 2);
     assert_eq!(
         (&partial["status"], skipped(&partial)),
-        (&json!("partial"), vec!["rate.yaml#", "openapi.yaml"])
+        (&json!("partial"), vec!["rate.yaml#", "apps/tax", "openapi.yaml"])
     );
     finding(&partial, "apps/bills");
 
@@ -253,7 +253,8 @@ fn an_unrelated_removal_and_addition_in_a_reply_is_no_rename() {
 #[test]
 fn an_api_without_the_spec_s_base_path_is_found() {
     let (project, api) = live("", "");
-    api.reply("/v1/invoices", Reply::new(404, "")).reply("/invoices", Reply::json(200, &json!([])));
+    let invoices = json!([{"id": "1", "due_on": "2026-01-31", "total": 1}]);
+    api.reply("/v1/invoices", Reply::new(404, "")).reply("/invoices", Reply::json(200, &invoices));
     assert_eq!(run(&project, 0)["status"], "clean");
 }
 

@@ -161,7 +161,7 @@ fn every_kind_outlives_a_spec_that_is_committed_with_the_deploy_until_it_is_undo
         (
             "billing_city: {type: string}",
             "billing: {properties: {city: {type: string}}}",
-            "moved billing_city to billing.city",
+            "moved fields into billing",
         ),
         (list, &format!("{{properties: {{data: {list}}}}}"), "wrapped reply of GET /invoices"),
         (", billing_city: {type: string}", "", "removed billing_city"),
@@ -169,7 +169,7 @@ fn every_kind_outlives_a_spec_that_is_committed_with_the_deploy_until_it_is_undo
     for (old, new, key) in cases {
         let host = FakeHost::new();
         host.settings(json!({"spec": "spec.yaml", "apps": "web"})).file("web/main.js", CLIENT);
-        run(host.file("spec.yaml", SHOP));
+        run(host.parser(thymus_syntax::testing::parser).file("spec.yaml", SHOP));
         host.file("spec.yaml", SHOP.replace(old, new));
         for _ in 0..2 {
             assert_eq!(run(&host), [format!("web: {key}")]);

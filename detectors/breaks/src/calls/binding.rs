@@ -136,7 +136,8 @@ impl<'c, 'a> Calls<'c, 'a> {
                 via: Via::Builder,
                 route,
                 verdict: Verdict::Use(Evidence::Endpoint),
-                rivals: Vec::new(), is_listed: true,
+                rivals: Vec::new(),
+                is_listed: true,
             })
         }));
         self.by_segment.borrow_mut().entry(segment.to_owned()).or_insert(calls.into()).clone()
@@ -161,7 +162,7 @@ impl<'c, 'a> Calls<'c, 'a> {
                 verdict: self.judge(&send, found)?,
                 via: Via::Url(send.clone()),
                 route: found.operation,
- is_listed,
+                is_listed,
                 rivals: operations.iter().copied().filter(|&it| it != own).collect(),
             })
         };
@@ -243,7 +244,8 @@ impl<'c, 'a> Calls<'c, 'a> {
             via: Via::Function(it.client),
             route,
             verdict: it.verdict,
-            rivals: Vec::new(), is_listed: true,
+            rivals: Vec::new(),
+            is_listed: true,
         })
     }
 

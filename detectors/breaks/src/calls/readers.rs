@@ -76,8 +76,7 @@ impl<'a> Readers<'a> {
             }
             (Kind::Call, Role::Argument) => return self.argument(code, node, parent),
             (Kind::Comparison, _) if parent.children().any(|it| it.is(Kind::Null)) => {}
-            (Kind::If | Kind::Block | Kind::File | Kind::Function, _)
-            | (_, Role::Condition) => {}
+            (Kind::If | Kind::Block | Kind::File | Kind::Function, _) | (_, Role::Condition) => {}
             _ => self.escapes.push(node),
         }
         Vec::new()

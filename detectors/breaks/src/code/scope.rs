@@ -169,9 +169,14 @@ pub fn is_member(name: Node) -> bool {
 pub fn is_global(name: Node) -> bool {
     let is_exported = |binding: Binding| {
         let text = name.tree.text;
-        let line = text[..binding.by.range().end.min(name.range().start)].rsplit('\n').next().unwrap_or_default();
-        let lists = ["export {", "export default ", "exports"].into_iter().filter_map(|it| text.rsplit_once(it));
-        line.contains("export") || { lists }.any(|it| it.1.split(['}', ';']).next().is_some_and(|it| it.contains(name.text())))
+        let line =
+            text[..binding.by.range().end.min(name.range().start)].rsplit('\n').next().unwrap_or_default();
+        let lists =
+            ["export {", "export default ", "exports"].into_iter().filter_map(|it| text.rsplit_once(it));
+        line.contains("export") || { lists }
+            .any(|it| it.1.split(['}', ';']).next().is_some_and(|it| it.contains(name.text())))
     };
-    Binding::of(name).is_some_and(|it| it.is_shared() && !it.by.is(Kind::Parameter) && (!name.tree.language.is_script() || is_exported(it)))
+    Binding::of(name).is_some_and(|it| {
+        it.is_shared() && !it.by.is(Kind::Parameter) && (!name.tree.language.is_script() || is_exported(it))
+    })
 }

@@ -23,8 +23,10 @@ pub fn trace(tracing: &Tracing, old: &Endpoint, new: &Endpoint) -> Vec<Place> {
     let is_behind = |call: &&Call| call.route == operation || call.send().is_none();
     let mut places = Vec::new();
     // A spec may leave out some of a path's methods, and they move with the others.
-    let urls = tracing.api.routes.last_fixed(operation).map(|it| tracing.calls.with_segment(it)).unwrap_or_default();
-    let unlisted = urls.iter().filter(|it| !it.is_listed && old.method == new.method && it.route == operation);
+    let urls =
+        tracing.api.routes.last_fixed(operation).map(|it| tracing.calls.with_segment(it)).unwrap_or_default();
+    let unlisted =
+        urls.iter().filter(|it| !it.is_listed && old.method == new.method && it.route == operation);
     for call in calls.iter().chain(unlisted).filter(is_behind) {
         let place = tracing.code.place(call.shown, call.verdict.clone());
         places.extend(match &call.via {
