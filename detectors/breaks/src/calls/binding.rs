@@ -153,6 +153,11 @@ impl<'c, 'a> Calls<'c, 'a> {
         let is_known = matches.iter().any(is_stated);
         let is_listed = is_known || send.method.is_none_or(|it| it.node.is_none());
         matches.retain(|it| is_stated(it) || !is_known);
+        // `${base}/${kind}/create` is no more one of its many paths than another.
+        let path = |it: &Match| &self.api.spec.operations[self.api.operation_of(it.operation)].path;
+        if closest.1 == Fit::Partial && matches.iter().any(|it| path(it) != path(&matches[0])) {
+            return Vec::new();
+        }
         let operations: Vec<_> = matches.iter().map(|it| self.api.operation_of(it.operation)).collect();
         let call = |found: &Match| {
             let own = self.api.operation_of(found.operation);

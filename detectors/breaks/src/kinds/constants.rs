@@ -10,7 +10,7 @@ use super::names::{rename, respell_member};
 use crate::app::Place;
 use crate::code::files::Code;
 use crate::code::nodes::{Syntax, has_word};
-use crate::code::scope::{Binding, is_reference};
+use crate::code::scope::{Binding, is_member, is_reference};
 
 /// `literals` are the strings that surely are the value.
 pub fn trace<'a>(subject: &Enum<'_, '_, 'a>, literals: &[Node<'a>], new: Option<&str>) -> Vec<Place> {
@@ -150,29 +150,29 @@ fn uses_of<'a>(code: &Code<'a>, constant: Node<'a>, all: &[(Node<'a>, bool)]) ->
 /// The verdict on a constant whose type the app does not declare.
 fn of_outside_type<'a>(subject: &Enum<'_, '_, 'a>, name: Node<'a>) -> Option<Verdict> {
     let code = subject.tracing.code;
-    let is_declared = |name: Node<'a>| {
-        let declares = |it: &Node<'a>| {
-            it.held_by(Kind::Variant, Role::Name).is_some()
-                || Binding::of(*it).is_some_and(|it| !it.by.is(Kind::Import))
-        };
-        code.named(name.text()).iter().any(declares)
-    };
+    let declares =
+        |it: &Node<'a>| is_member(*it) || Binding::of(*it).is_some_and(|it| !it.by.is(Kind::Import));
+    let declarations =
+        || code.spelt(name.text()).into_iter().filter(|it| it.text() == name.text()).filter(declares);
+    let is_declared = || declarations().next().is_some();
+    let is_own_type =
+        |qualifier: &Node| declarations().filter_map(owner).any(|it| it.text() == qualifier.text());
     let member = name.held_by(Kind::Member, Role::Name);
     let by_type = |name: Node| Some(Verdict::Use(Evidence::Type(name.text().to_owned())));
     if letters(name.text()) != letters(subject.value) {
-        return by_type(name).filter(|_| !is_declared(name));
+        return by_type(name).filter(|_| !is_declared());
     }
     match member.and_then(Syntax::receiver) {
         Some(object) => {
             let qualifier = object
                 .last_name()
-                .filter(|it| it.text().starts_with(char::is_uppercase) && !is_declared(*it))?;
+                .filter(|it| it.text().starts_with(char::is_uppercase) && !is_own_type(it))?;
             let is_type = subject.is_type(qualifier.text()) || subject.is_type(object.text());
             if is_type { by_type(qualifier) } else { subject.judge(member?) }
         }
         // Swift's `.pastDue`, and Java's `case PAST_DUE`.
         None if member.is_some() || name.held_by(Kind::Case, Role::Pattern).is_some() => {
-            subject.judge(member.unwrap_or(name)).filter(|_| !is_declared(name))
+            subject.judge(member.unwrap_or(name)).filter(|_| !is_declared())
         }
         None => None,
     }
