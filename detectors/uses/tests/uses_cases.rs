@@ -136,3 +136,24 @@ fn objects_that_hold_or_spread_each_other_come_to_an_end() {
         forum::trace(&[("a.ts".into(), text)]).places.into_iter().map(|it| it.verdict).collect();
     assert!(matches!(verdicts[..], [Verdict::Doubt(Doubt::Untraced), Verdict::Use(_)]), "{verdicts:?}");
 }
+
+#[test]
+fn a_chain_too_long_to_visit_is_refused() {
+    for link in ["+a", "|a", ".a", "()"] {
+        let text = format!("log(post.body, a{});", link.repeat(100_000));
+        let traced = forum::trace(&[("a.js".into(), text)]);
+        assert_eq!(
+            traced.unparsed.iter().map(|it| it.reason.as_str()).collect::<Vec<_>>(),
+            ["nested too deeply"]
+        );
+    }
+}
+
+#[test]
+fn a_field_among_more_values_than_are_followed_is_a_doubt() {
+    let callers: String = (0..40).map(|at| format!("show({{ k{at}: 1 }});\n")).collect();
+    let text = format!("const show = it => it.body;\n{callers}show(api.get('/pinned').data);");
+    let verdicts: Vec<_> =
+        forum::trace(&[("a.js".into(), text)]).places.into_iter().map(|it| it.verdict).collect();
+    assert_eq!(verdicts, [Verdict::Doubt(Doubt::Untraced)]);
+}

@@ -1,6 +1,6 @@
 //! Gives each candidate its verdict.
 //!
-//! `claims`, `objects` and `owners` find whose key each site is, `cascade` has the rules for sites, `strings` those for the
+//! `claims`, `objects` and `owners` find whose key each site is, `cascade` and `unbound` have the rules for sites, `strings` those for the
 //! candidates that are no site, and `readings` says how each use is written.
 
 mod cascade;
@@ -12,6 +12,7 @@ mod owners;
 mod readings;
 mod standing;
 mod strings;
+mod unbound;
 mod usage;
 
 use crate::App;

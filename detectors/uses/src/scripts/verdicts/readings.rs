@@ -2,11 +2,12 @@
 
 use super::cascade::Cascade;
 use super::judge::Judged;
-use crate::index::words;
+use crate::index::words::{self, Rarity};
 use crate::scripts::graph::{Owner, Written};
 use crate::scripts::paths;
+use crate::scripts::roles::Role;
 use crate::spelling::Convention;
-use crate::verdict::{Client, Form, Reading, Verdict};
+use crate::verdict::{Client, Doubt, Form, Obstacle, Reading, Verdict};
 
 impl<'a> Cascade<'_, '_, 'a> {
     pub fn reading(
@@ -83,5 +84,33 @@ impl<'a> Cascade<'_, '_, 'a> {
             .of_keys(graph.index.changes[change].shape, keys)
             .or((is_wire || paths::is_data(self.judge.facts.paths.path(file))).then_some(Convention::Wire))
             .unwrap_or_else(|| self.conventions.of_place(file))
+    }
+
+    /// A use that no one edit mends is a doubt.
+    pub fn unless_unwritable(&self, judged: &Judged<'a>, verdict: Verdict, change: Option<usize>) -> Verdict {
+        let (graph, site) = (self.judge.graph, judged.site);
+        let (Verdict::Use(_), Some(new)) =
+            (&verdict, change.and_then(|it| graph.index.changes[it].new.as_ref()))
+        else {
+            return verdict;
+        };
+        let is_common = graph.index.changed[site.place.name].rarity == Rarity::Common;
+        // The new name is free if it is renamed in turn.
+        let gives_way = |new: &str| {
+            change.is_some_and(|it| graph.index.change(graph.index.changes[it].shape, new).is_some())
+        };
+        let has = |id, new: &str| {
+            new != site.place.name && !gives_way(new) && graph.object(id).property(new).is_some()
+        };
+        let has_new = |id| has(id, new) || !words::is_camel(new) && has(id, &Convention::Camel.spell(new));
+        match (site.written, site.owner) {
+            (_, Owner::Object(id)) if has_new(id) => Verdict::Doubt(Doubt::Unwritable(Obstacle::NameTaken)),
+            (Written::Implied, _) => Verdict::Doubt(Doubt::Unwritable(Obstacle::UnknownUses)),
+            // What the list stands for is not seen.
+            (Written::Listed, _) if is_common && self.string_role(judged) != Some(Role::FieldName) => {
+                Verdict::Doubt(Doubt::Resembles)
+            }
+            _ => verdict,
+        }
     }
 }
