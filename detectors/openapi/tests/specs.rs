@@ -110,6 +110,19 @@ fn variants_are_paired_by_their_tags_not_their_order() {
 }
 
 #[test]
+fn a_variant_that_is_gone_takes_its_tag_with_it() {
+    let variant = |tag: &str, field: &str| json!({"properties": {"kind": {"const": tag}, field: {}}});
+    let old = schemas(
+        json!({"Pet": {"oneOf": [variant("cat", "lives"), variant("dog", "tricks"), variant("eel", "volts")]}}),
+    );
+    let new = schemas(json!({"Pet": {"oneOf": [variant("cat", "lives"), variant("dog", "tricks")]}}));
+    assert_eq!(
+        differences(&old, &new),
+        ["`Pet` can no longer be `Pet variant 3`", r#"`Pet variant 3.kind` can no longer be "eel""#]
+    );
+}
+
+#[test]
 fn mixed_dialects_load_with_a_warning() {
     let spec = load(&[(
         "a.yaml",

@@ -82,7 +82,7 @@ fn weigh(gone: &[Placed], came: &[Placed], owner: &str) -> Vec<Pair> {
                 }
             }
             if gone.len() == 1 && came.len() == 1 {
-                odds.favour(1.4, Reason::OnlyCandidate);
+                odds.favour(1.6, Reason::OnlyCandidate);
             }
             pairs.push(Pair { old, new, odds });
         }

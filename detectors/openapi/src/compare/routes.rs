@@ -89,7 +89,16 @@ pub fn pair(old: Side, new: Side) -> Vec<Option<Counterpart>> {
         let (before, after) = (&old.operations[gone[pair.old]], &new.operations[came[pair.new]]);
         (&before.method, &before.path, &after.path)
     });
-    let [pairs] = groups;
+    let [mut pairs] = groups;
+    // One step that changed as it did in another path says more than the data, which often changes with it.
+    for Pair { odds, .. } in &mut pairs {
+        let reasons = &odds.pairing.reasons;
+        odds.score += if reasons.contains(&Reason::SamePattern) && reasons.contains(&Reason::SamePosition) {
+            2.0
+        } else {
+            0.0
+        };
+    }
     // Several operations may have been merged into one, so those that are left compete only for themselves.
     let alone =
         pairs.chunk_by(|a, b| a.old == b.old).flat_map(rename::choose).filter(|it| it.odds.score >= MERGED);

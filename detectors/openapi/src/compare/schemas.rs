@@ -38,7 +38,7 @@ impl<'a> Comparing<'a> {
             olds.iter().zip(&matched).filter_map(|(&old, &new)| Some((old, new?))).collect();
         let taken: HashSet<_> = became.values().collect();
         // A field that moved into another branch, as when an object is wrapped in `oneOf`, is still there.
-        let spare = news.iter().filter(|id| !taken.contains(id) || **id == after);
+        let spare = news.iter().filter(|id| !taken.contains(id) || !new.schemas[**id].variants.is_empty());
         let spare: HashSet<_> =
             spare.flat_map(|&id| &new.schemas[id].fields).map(|it| it.name.as_str()).collect();
         let is_read = !old.is_unresolved(before) && !new.is_unresolved(after);
@@ -80,6 +80,9 @@ impl<'a> Comparing<'a> {
             }
         }
         self.discriminators(&site, was, is, &became);
+        if is_read && olds.len() > 1 {
+            self.lost_tags(&site, &olds, &news, &became);
+        }
     }
 
     /// A union is known by what holds it, unless both specs have it under one name.

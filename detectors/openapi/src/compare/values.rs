@@ -49,12 +49,16 @@ impl Comparing<'_> {
     /// Returns whether the two could be read, and are of a type.
     fn value(&mut self, site: &Site, mut before: SchemaId, mut after: SchemaId) -> bool {
         let (old, new) = (self.old, self.new);
+        // What a suggested wrapper holds may be another thing, whose fields say nothing of the old one's.
+        let mut is_same = true;
         if let Some((leaf, pairing)) = nesting::wrapping(old, before, new, after) {
             let list = old.kinds(before) == Kinds::ARRAY;
+            is_same = pairing.is_sure();
             self.note(site, Kind::Wrapped { under: leaf.keys(), list, pairing });
             after = leaf.field.schema;
         } else if let Some((leaf, pairing)) = nesting::wrapping(new, after, old, before) {
             let list = new.kinds(after) == Kinds::ARRAY;
+            is_same = pairing.is_sure();
             self.note(site, Kind::Unwrapped { under: leaf.keys(), list, pairing });
             let wrapper = &old.schemas[before];
             let is_lost = |field: &&Field| {
@@ -66,7 +70,7 @@ impl Comparing<'_> {
             }
             before = leaf.field.schema;
         }
-        if !self.is_read(site, before, after) {
+        if !is_same || !self.is_read(site, before, after) {
             return false;
         }
         if let Some(kind) = retyped(&site.part, old.type_of(before), new.type_of(after)) {

@@ -12,7 +12,7 @@ use crate::{
     change::{Kind, Pairing, Part, Reason},
     nesting::share,
     rename::{self, MAX_PAIRS},
-    schema::{Schema, SchemaId},
+    schema::{Field, Schema, SchemaId},
     spec::Spec,
 };
 
@@ -98,6 +98,40 @@ impl<'a> Comparing<'a> {
             let [new] = &self.new.schemas[after.field(&field.name)?.schema].choices[..] else { return None };
             Some((old, new))
         })
+    }
+
+    /// A variant that is gone takes its tag with it, and that is what clients look for.
+    pub fn lost_tags(
+        &mut self,
+        site: &Site,
+        olds: &[SchemaId],
+        news: &[SchemaId],
+        became: &HashMap<SchemaId, SchemaId>,
+    ) {
+        let (old, new) = (self.old, self.new);
+        let values = |spec: &'a Spec, variants: &[SchemaId], name: &str| {
+            let fields = variants.iter().filter_map(|&id| spec.schemas[id].field(name));
+            Vec::from_iter(fields.flat_map(|field| spec.choices(field.schema)))
+        };
+        let mut by_field = HashMap::new();
+        for id in olds {
+            let (variant, counterpart) = (&old.schemas[*id], became.get(id).map(|&id| &new.schemas[id]));
+            let is_lost = |field: &&Field| counterpart.is_none_or(|now| now.field(&field.name).is_none());
+            for field in
+                variant.fields.iter().filter(|it| old.schemas[it.schema].choices.len() == 1).filter(is_lost)
+            {
+                let tag = &old.schemas[field.schema].choices[0];
+                let compare =
+                    || choices::compare(&values(old, olds, &field.name), &values(new, news, &field.name), "");
+                let is_its = |kind: &&Kind| matches!(kind, Kind::ValueRenamed { old: value, .. } | Kind::ValueRemoved { value } if value == tag);
+                if let Some(kind) = by_field.entry(&field.name).or_insert_with(compare).iter().find(is_its) {
+                    self.note(
+                        &Site { part: Part::field(&variant.name, &field.name), origin: site.origin },
+                        kind.clone(),
+                    );
+                }
+            }
+        }
     }
 
     /// A value that stands for the same variant as another did is that value renamed.
