@@ -54,9 +54,13 @@ impl Drifts {
             let slot = slot(&edit);
             let is_back =
                 matches!(edit.kind, Kind::Added | Kind::Required { new: true } | Kind::ValueAdded { .. });
-            if matches!(edit.kind, Kind::Required { new: true }) {
-                undone.insert((edit.part.clone(), Aspect::Name));
-            }
+            // Whatever took away the name that it brings is over.
+            undone.extend(match &edit.kind {
+                Kind::Required { new: true } => Some((edit.part.clone(), Aspect::Name)),
+                Kind::Moved { to, .. } if to.len() == 1 => Some((edit.part.renamed(&to[0]), Aspect::Name)),
+                Kind::Moved { to, .. } => Some((edit.part.renamed(&to[0]), Aspect::Other(to.join(".")))),
+                _ => None,
+            });
             if is_back || !is_traced(&edit) {
                 undone.insert(slot);
             }
