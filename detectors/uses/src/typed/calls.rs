@@ -2,10 +2,10 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
+use super::accessors::callee_name;
 use super::declarations::Sort;
 use super::resolver::{Held, Resolver};
 use super::scopes;
-use super::values::callee_name;
 use crate::index::routes::{self, HOLE};
 use crate::spelling::letters;
 

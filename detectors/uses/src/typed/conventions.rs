@@ -2,10 +2,11 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
+use super::declarations::Sort;
 use super::resolver::Resolver;
 use super::sites::{Part, Site};
 use super::whole::{self, Group};
-use super::{bindings, members};
+use super::{bindings, members, scopes};
 use crate::spelling::Convention::{self, Camel, Pascal, Snake, Wire};
 use crate::spelling::letters;
 use crate::verdict::{Doubt, Insertion, Obstacle, Verdict};
@@ -84,7 +85,7 @@ impl<'a> Resolver<'_, 'a> {
             {
                 spelling(convention, Ok(None))
             }
-            Some(field) => match tag(class, field.node, new) {
+            Some(field) => match self.tag(class, field.node, new) {
                 None if ignores_case => spelling(convention, Err(Obstacle::UnfitName)),
                 None => spelling(Wire, Ok(None)),
                 tag => spelling(convention, Ok(tag)),
@@ -111,31 +112,45 @@ impl<'a> Resolver<'_, 'a> {
         }
         is_converted
     }
+
+    /// A tag that gives a field its wire name: the language's own, or one like that of a field near it.
+    fn tag(&self, class: Node<'a>, field: Node<'a>, new: &str) -> Option<Insertion> {
+        let name = field.get(Role::Name).filter(|_| !new.contains(['"', '\'', '`', '\\', '$']))?;
+        let line = field.tree.text[..name.range().start].rsplit('\n').next()?;
+        let start = (name.range().start - line.trim_start().len()).max(field.range().start);
+        let like_another = || {
+            let holders = class.name().map(|name| self.declarations.find(Sort::FieldOfType, name, class));
+            let holders = holders.into_iter().flatten().filter_map(|it| scopes::enclosing(it, Kind::Class));
+            let mut fields = std::iter::once(class).chain(holders).flat_map(|it| self.all_members(it));
+            fields.find_map(|it| copied_tag(it.node, field, new))
+        };
+        let (at, text) = match field.tree.language {
+            Language::Go if field.get(Role::Attribute).is_none() => {
+                (field.range().end, format!(" `json:\"{new}\"`"))
+            }
+            Language::Rust if self.declarations.class(class).is_serialised => {
+                (start, format!("#[serde(rename = \"{new}\")] "))
+            }
+            Language::CSharp => (start, format!("[{}] ", like_another()?.trim_matches(['[', ']']))),
+            Language::Java | Language::Kotlin | Language::Dart => (start, like_another()? + " "),
+            _ => return None,
+        };
+        Some(Insertion { at, text })
+    }
 }
 
-/// A tag that gives a field its wire name: the language's own, or one like a sibling's.
-fn tag(class: Node<'_>, field: Node<'_>, new: &str) -> Option<Insertion> {
-    let name = field.get(Role::Name).filter(|_| !new.contains(['"', '\'', '`', '\\', '$']))?;
-    let line = field.tree.text[..name.range().start].rsplit('\n').next()?;
-    let start = (name.range().start - line.trim_start().len()).max(field.range().start);
-    let like_sibling = || {
-        let tagged = |node: Node<'_>| {
-            let wire = members::wire_name(node)?;
-            let is_plain = |it: &Node| it.all(Role::Argument).count() == 1 && it.text().contains(wire);
-            let text = node.all(Role::Attribute).find(is_plain)?.text();
-            let at = text.rfind(wire)?;
-            Some(format!("{}{new}{}", &text[..at], &text[at + wire.len()..]))
-        };
-        members::own(class).iter().find_map(|it| tagged(it.node))
-    };
-    let (at, text) = match field.tree.language {
-        Language::Go if field.get(Role::Attribute).is_none() => {
-            (field.range().end, format!(" `json:\"{new}\"`"))
-        }
-        Language::Rust if members::is_serialised(class) => (start, format!("#[serde(rename = \"{new}\")] ")),
-        Language::CSharp => (start, format!("[{}] ", like_sibling()?.trim_matches(['[', ']']))),
-        Language::Java | Language::Kotlin | Language::Dart => (start, like_sibling()? + " "),
-        _ => return None,
-    };
-    Some(Insertion { at, text })
+/// One field's naming annotation, as another field would have it.
+fn copied_tag(from: Node<'_>, to: Node<'_>, new: &str) -> Option<String> {
+    let wire = members::wire_name(from).filter(|_| from.tree.language == to.tree.language)?;
+    let is_plain = |it: &Node| it.all(Role::Argument).count() == 1 && it.text().contains(wire);
+    let attribute = from.all(Role::Attribute).find(is_plain)?;
+    let (before, after) = attribute.text().rsplit_once(wire)?;
+    let (tag, name) = (format!("{before}{new}{after}"), attribute.name()?);
+    match scopes::import_of(name, from) {
+        _ if std::ptr::eq(from.tree.text, to.tree.text) => Some(tag),
+        Some(package) if scopes::import_of(name, to) == Some(package) => Some(tag),
+        // Its full name needs no import.
+        Some(package) => Some(tag.replacen(name, &format!("{package}.{name}"), 1)),
+        None => None,
+    }
 }

@@ -2,10 +2,10 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
+use super::accessors::callee_name;
 use super::calls::is_constructor;
 use super::resolver::{Held, Resolver};
 use super::sites::{Judged, Part, Site};
-use super::values::callee_name;
 use super::{members, outlines, scopes};
 use crate::verdict::{Claim, Form, Verdict};
 

@@ -4,42 +4,18 @@ use std::ops::Range;
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
+use super::accessors::is_among;
 use super::scopes::enclosing;
 use crate::spelling::letters;
 
 /// Annotations and calls whose plain string is a wire name, by their letters.
-const NAMING: &[&str] = &[
-    "jsonproperty",
-    "jsonpropertyname",
-    "jsongetter",
-    "jsonsetter",
-    "jsonbproperty",
-    "serializedname",
-    "serialname",
-    "json",
-    "jsonname",
-    "jsonfield",
-    "xmlelement",
-    "codingkey",
-    "codedat",
-    "key",
-];
+const NAMING: &str = "\
+    jsonproperty jsonpropertyname jsongetter jsonsetter jsonbproperty serializedname serialname json \
+    jsonname jsonfield xmlelement codingkey codedat key";
 /// The keywords that give one, in any annotation or call that is not a database's.
-const NAMING_KEYWORDS: &[&str] = &[
-    "alias",
-    "validationalias",
-    "serializationalias",
-    "rename",
-    "deserialize",
-    "serialize",
-    "wirename",
-    "datakey",
-    "fieldname",
-    "propertyname",
-    "apiname",
-    "key",
-    "json",
-];
+const NAMING_KEYWORDS: &str = "\
+    alias validationalias serializationalias rename deserialize serialize wirename datakey fieldname \
+    propertyname apiname key json";
 /// Annotations whose `name` or `value` is one.
 const NAMED_BY_KEYWORD: &[&str] = &["jsonkey", "datamember", "schema", "apimodelproperty", "field"];
 /// The keys of a Go tag that name a field of a body.
@@ -130,11 +106,11 @@ pub fn wire_ranges(text: Node<'_>, with_twins: bool) -> Vec<Range<usize>> {
         return tag_ranges(text, with_twins);
     };
     let is_naming = match keyword.map(|it| letters(it.text())) {
-        None => NAMING.contains(&name.as_str()),
+        None => is_among(NAMING, &name),
         Some(keyword) if matches!(keyword.as_str(), "name" | "value") => {
-            NAMING.contains(&name.as_str()) || NAMED_BY_KEYWORD.contains(&name.as_str())
+            is_among(NAMING, &name) || NAMED_BY_KEYWORD.contains(&name.as_str())
         }
-        Some(keyword) => NAMING_KEYWORDS.contains(&keyword.as_str()) && !is_storage(&name),
+        Some(keyword) => is_among(NAMING_KEYWORDS, &keyword) && !is_storage(&name),
     };
     Vec::from_iter(is_naming.then(|| text.range()))
 }

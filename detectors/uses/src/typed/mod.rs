@@ -3,6 +3,7 @@
 //! The files with candidates are parsed first. Judging them asks for types and functions by name, and the files
 //! that declare those are parsed for the next round.
 
+mod accessors;
 mod bindings;
 mod calls;
 mod conventions;
@@ -11,7 +12,9 @@ mod identifiers;
 mod members;
 mod outlines;
 mod owners;
+mod parts;
 mod resolver;
+mod results;
 mod schemas;
 mod scopes;
 mod sites;

@@ -2,10 +2,10 @@
 
 use thymus_syntax::{Kind, Node, Role};
 
+use super::accessors::{callee_name, looked_up};
 use super::schemas::Outline;
 use super::scopes::{self, enclosing};
 use super::sites::Site;
-use super::values::{callee_name, looked_up};
 use crate::index::words;
 use crate::spelling::letters;
 

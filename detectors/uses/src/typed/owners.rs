@@ -2,11 +2,11 @@
 
 use thymus_syntax::{Kind, Node, Role};
 
+use super::accessors::field_keys;
 use super::outlines;
 use super::resolver::{Held, Resolver};
 use super::schemas::Outline;
 use super::sites::{Judged, Part, Site};
-use super::values::field_keys;
 use super::{bindings, calls, members, scopes};
 use crate::ShapeId;
 use crate::index::words::{Rarity, is_http_member, rarity};

@@ -2,25 +2,16 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
+use super::accessors::{callee_name, is_among, looked_up};
 use super::resolver::{Held, Resolver};
 use super::sites::{Judged, Part, Site};
-use super::values::{callee_name, looked_up};
 use super::{members, outlines, scopes};
 use crate::spelling::letters;
 use crate::verdict::{Claim, Doubt, Form, Verdict};
 
 /// Functions that take a member's name, by their letters.
-const REFLECTION: &[&str] = &[
-    "getattr",
-    "setattr",
-    "hasattr",
-    "send",
-    "publicsend",
-    "respondto",
-    "try",
-    "fieldvalidator",
-    "validator",
-];
+const REFLECTION: &str = "\
+    getattr setattr hasattr send publicsend respondto try fieldvalidator validator";
 /// Generated tables whose keys are the members, by their letters.
 const MEMBER_TABLES: &[&str] = &[
     "attributemap",
@@ -88,7 +79,7 @@ impl<'a> Resolver<'_, 'a> {
         let call = Some(parent).filter(|it| matches!(it.kind(), Kind::Call | Kind::Attribute));
         let is_reflection = call
             .and_then(|it| callee_name(it).or(it.name()))
-            .is_some_and(|it| REFLECTION.contains(&letters(it).as_str()));
+            .is_some_and(|it| is_among(REFLECTION, &letters(it)));
         let serialiser = self.serialiser(site, string);
         if let Some(class) = serialiser.filter(|_| is_reflection || names_a_member(site, string)) {
             return self.of_member_of(site, class);
@@ -171,11 +162,12 @@ impl<'a> Resolver<'_, 'a> {
     }
 }
 
-/// Whether a string is a file's name, or a value that is called after its own key.
+/// Whether a string is a file's name, a part of a longer one, or a value that is called after its own key.
 fn is_no_key(site: &Site<'_>, parent: Node<'_>) -> bool {
     const FILE_FUNCTIONS: &[&str] =
         &["join", "joinpath", "open", "path", "file", "combine", "getenv", "tempdir"];
     match parent.kind() {
+        Kind::Sum => true,
         Kind::Pair => parent.get(Role::Key).and_then(Node::string) == Some(site.word()),
         _ => callee_name(parent).is_some_and(|name| FILE_FUNCTIONS.contains(&letters(name).as_str())),
     }

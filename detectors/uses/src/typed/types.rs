@@ -2,6 +2,7 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
+use super::accessors::is_among;
 use super::declarations::Sort;
 use super::members;
 use super::resolver::{Held, Resolver};
@@ -10,62 +11,14 @@ use crate::index::words;
 use crate::spelling::letters;
 
 /// Types that say nothing of what they hold, by their letters.
-const UNTYPED: &[&str] = &[
-    "any",
-    "object",
-    "dynamic",
-    "var",
-    "auto",
-    "mixed",
-    "array",
-    "dict",
-    "map",
-    "mapping",
-    "hash",
-    "hashmap",
-    "dictionary",
-    "idictionary",
-    "list",
-    "value",
-    "jsonobject",
-    "jobject",
-    "jtoken",
-    "jsonnode",
-    "objectnode",
-    "jsonelement",
-    "jsonarray",
-    "jarray",
-    "jsondocument",
-    "json",
-    "stdclass",
-    "response",
-    "result",
-    "error",
-];
+const UNTYPED: &str = "\
+    any object dynamic var auto mixed array dict map mapping hash hashmap dictionary idictionary list \
+    value jsonobject jobject jtoken jsonnode objectnode jsonelement jsonarray jarray jsondocument json \
+    stdclass response result error";
 /// The first segments of the platforms' and the usual frameworks' packages.
-const PLATFORMS: &[&str] = &[
-    "java",
-    "javax",
-    "jakarta",
-    "kotlin",
-    "kotlinx",
-    "android",
-    "androidx",
-    "System",
-    "Microsoft",
-    "std",
-    "dart",
-    "Foundation",
-    "Symfony",
-    "Illuminate",
-    "django",
-    "flask",
-    "pathlib",
-    "os",
-    "typing",
-    "datetime",
-    "logging",
-];
+const PLATFORMS: &str = "\
+    java javax jakarta kotlin kotlinx android androidx System Microsoft std dart Foundation Symfony \
+    Illuminate django flask pathlib os typing datetime logging";
 /// Words in the path of an API client's package.
 const CLIENT_WORDS: &[&str] = &["api", "client", "sdk", "model", "swagger", "generated", "rest", "dto"];
 
@@ -122,7 +75,7 @@ impl<'a> Resolver<'_, 'a> {
         let has_own_model = declared.iter().any(|&class| self.declarations.class(class).is_serialised);
         if !shapes.is_empty() && !has_own_model && self.is_client(package, name, from) {
             Held::Model(shapes.to_vec(), package)
-        } else if name.len() == 1 || name.starts_with('$') || UNTYPED.contains(&letters(name).as_str()) {
+        } else if name.len() == 1 || name.starts_with('$') || is_among(UNTYPED, &letters(name)) {
             Held::Unknown
         } else if !package.is_empty() && !is_platform(package, from) {
             let is_client = !has_own_model && self.may_be_client(package, from);
@@ -246,6 +199,6 @@ fn is_platform(package: &str, from: Node<'_>) -> bool {
         Language::Go => {
             !package.contains('.') && package.matches('/').count() < 2 && !package.contains("client")
         }
-        _ => segments(package).next().is_some_and(|first| PLATFORMS.contains(&first)),
+        _ => segments(package).next().is_some_and(|first| is_among(PLATFORMS, first)),
     }
 }

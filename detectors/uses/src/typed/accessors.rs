@@ -1,0 +1,59 @@
+//! What the names of members and functions say of the values that they give.
+
+use thymus_syntax::{Node, Role};
+
+use crate::spelling::letters;
+
+/// Members that give what their object holds, or a part of the same kind, by their letters.
+const PASSING: &str = "\
+    asarray asobject asref asmut await block blockingget body build clone cloned collect compact \
+    configureawait content copy copywith data distinct dup elementat execute expect filter find \
+    findfirst findany first firstordefault firstornull firstwhere get getbody getorthrow intoinner \
+    intoiter iter itermut iterator join json last lastordefault lastornull limit maperr next ok okor \
+    orderby orderbydescending orelse orelsethrow parsed parsedresponse payload reject result reverse \
+    reversed send single singleordefault skip sort sortby sorted sortedby stream take toarray tobuilder \
+    tolist tovec unwrap unwrapordefault value values where apply also takeif rootelement enumeratearray \
+    errorforstatus text each";
+/// Functions that give what their first argument holds.
+const PASSING_FUNCTIONS: &str = "\
+    append list sorted reversed next iter enumerate max min some ok parse loads jsondecode decode \
+    readtree deepcopy requirenotnull checknotnull requirenonnull";
+const ACCESSORS: &[&str] = &["get", "set", "with", "is", "has"];
+
+/// The letters of the fields that a member's name may stand for, plainest first.
+pub fn field_keys(name: &str) -> Vec<String> {
+    let whole = letters(name);
+    let bare = ACCESSORS.iter().filter_map(|it| whole.strip_prefix(it)).filter(|it| !it.is_empty());
+    let bare: Vec<_> = bare.map(str::to_owned).collect();
+    std::iter::once(whole).chain(bare).collect()
+}
+
+pub fn callee_name(call: Node<'_>) -> Option<&str> {
+    call.get(Role::Callee).or(call.get(Role::Type))?.name()
+}
+
+/// The string that a call looks up in its object: `it.get("name")`.
+pub fn looked_up(call: Node<'_>) -> Option<Node<'_>> {
+    const VERBS: &[&str] = &[
+        "get", "opt", "put", "has", "contains", "fetch", "dig", "pop", "remove", "delete", "key", "path",
+        "insert", "set", "add", "try", "value", "include", "slice", "read", "write", "decode", "encode",
+    ];
+    let (name, first) = (letters(callee_name(call)?), call.get(Role::Argument)?);
+    let is_key = first.string().is_some_and(|it| !it.contains(['/', ' ']));
+    (is_key && VERBS.iter().any(|verb| name.starts_with(verb))).then_some(first)
+}
+
+/// Whether a word is in a list that spaces divide.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|it| it == word)
+}
+
+/// Whether a member gives what its object holds. Generated replies have the body under its status: `JSON200`.
+pub fn is_passing(name: &str) -> bool {
+    let name = letters(name);
+    is_among(PASSING, &name) || name.starts_with("json2")
+}
+
+pub fn is_passing_function(name: &str) -> bool {
+    is_among(PASSING_FUNCTIONS, &letters(name))
+}

@@ -1,0 +1,87 @@
+//! What a call gives.
+
+use thymus_syntax::{Kind, Language, Node, Role};
+
+use super::accessors::{callee_name, field_keys, is_passing_function, looked_up};
+use super::resolver::{Held, Resolver};
+use crate::spelling::letters;
+
+impl<'a> Resolver<'_, 'a> {
+    pub fn result(&self, call: Node<'a>) -> Held<'a> {
+        let (Some(callee), Some(name)) = (call.get(Role::Callee), callee_name(call)) else {
+            return Held::Unknown;
+        };
+        let (key, object) = (letters(name), self.object_of(callee).map(|it| self.held(it)));
+        let lambda = call.all(Role::Argument).find(|it| it.kind() == Kind::Function);
+        let asked = self.first_held(call.all(Role::TypeArgument)).or(|| self.named_type(call));
+        asked
+            .or(|| match (object, looked_up(call).and_then(Node::string)) {
+                (Some(object @ (Held::Json(_) | Held::Literal(_))), Some(key)) => self.part(object, key),
+                _ if key == "dict" => Held::Literal(call),
+                _ if key.ends_with("map")
+                    || matches!(key.as_str(), "select" | "then" | "let") && lambda.is_some() =>
+                {
+                    self.first_held(lambda.into_iter())
+                }
+                (Some(object), _) if object.has_fields() => {
+                    let is_static = self
+                        .object_of(callee)
+                        .is_some_and(|it| it.name().is_some_and(|it| it.starts_with(char::is_uppercase)));
+                    let is_setter = call.get(Role::Argument).is_some() && self.has_field(&object, name);
+                    match &object {
+                        &Held::Class(class, _) if self.method(class, name).is_some() => {
+                            self.member(object, name)
+                        }
+                        _ if is_setter => object,
+                        _ => self
+                            .member(object.clone(), name)
+                            .or(|| if is_static { object } else { Held::Unknown }),
+                    }
+                }
+                _ => match self.functions(call).first() {
+                    Some(&function)
+                        if function.get(Role::Type).is_some() || self.operation(call).is_none() =>
+                    {
+                        self.held(function)
+                    }
+                    _ if name.starts_with(char::is_uppercase)
+                        && call.tree.language != Language::Go
+                        && self.held(callee).has_fields() =>
+                    {
+                        self.held(callee)
+                    }
+                    _ if is_passing_function(name) => self.first_held(call.all(Role::Argument).take(1)),
+                    _ => Held::Unknown,
+                },
+            })
+            .or(|| self.of_operation(call))
+            .or(|| self.constructed(call))
+    }
+
+    fn has_field(&self, object: &Held<'a>, name: &str) -> bool {
+        field_keys(name).iter().any(|key| match object {
+            Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, key).is_some()),
+            Held::Class(class, _) => self.all_members(*class).iter().any(|it| letters(it.name) == *key),
+            _ => false,
+        })
+    }
+
+    /// The type that a call is told to make: `decode(Invoice.self, …)`, `readValue(text, Invoice.class)`.
+    fn named_type(&self, call: Node<'a>) -> Held<'a> {
+        let types = call.all(Role::Argument).filter_map(|argument| {
+            let text = argument.text().trim_end_matches(".java");
+            let name = [".class", "::class", ".self"].iter().find_map(|end| text.strip_suffix(end))?;
+            Some(self.type_called(name.trim_matches(['[', ']']), None, call))
+        });
+        types.into_iter().find(Held::has_fields).unwrap_or_default()
+    }
+
+    /// What a Go constructor makes: `client.NewInvoice(…)`.
+    fn constructed(&self, call: Node<'a>) -> Held<'a> {
+        let name = callee_name(call)
+            .and_then(|it| it.strip_prefix("New"))
+            .map(|it| it.trim_end_matches("WithDefaults"));
+        let package = call.get(Role::Callee).and_then(|it| it.get(Role::Object)).map(Node::text);
+        name.map(|name| self.type_called(name, package, call)).filter(Held::has_fields).unwrap_or_default()
+    }
+}
