@@ -160,7 +160,9 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
         cases.iter().filter(|case| case.check() == Some(RENAME_CHECK)).find_map(waiting)
     else {
         let problems = store.runs(None, None, 10)?.into_iter().flat_map(|run| run.problems);
-        let reasons = problems.chain(cases.into_iter().map(|case| case.reason));
+        let reasons = problems
+            .map(|problem| problem.to_string())
+            .chain(cases.iter().map(|case| case.reason.to_string()));
         bail!("the demo came to no proposal: {}", Vec::from_iter(reasons).join("; "));
     };
     heading("Thymus has found it, and has changed nothing");

@@ -15,7 +15,7 @@ mod generated {
 
 pub use client::{Client, Credentials};
 pub use generated::*;
-pub use reasons::reason;
+pub use reasons::{reason, refused_finding};
 
 /// The encoded `FileDescriptorSet` of the API, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");

@@ -28,6 +28,12 @@ impl ErrorReason {
     }
 }
 
+/// Which finding of a filing was refused, counted from 1.
+pub fn refused_finding(status: &Status) -> Option<usize> {
+    let info = status.get_details_error_info().filter(|info| info.domain == ERROR_DOMAIN)?;
+    info.metadata.get("finding")?.parse().ok()
+}
+
 /// Why the host refused a call. None if the failure is not the host's answer, such as a lost connection.
 pub fn reason(status: &Status) -> Option<ErrorReason> {
     let info = status.get_details_error_info().filter(|info| info.domain == ERROR_DOMAIN)?;

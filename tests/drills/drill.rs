@@ -68,7 +68,7 @@ fn check(dir: &str, bytes: usize, acknowledged: u64) -> Result<(), Box<dyn Error
         let expected = finding(id, if id <= A_CALL { calls } else { id.div_ceil(A_CALL) }, bytes);
         let (case, finding) = store.case_with_finding(CaseId(id))?.ok_or("a case is missing")?;
         assert!(finding == expected && case.title == expected.title, "case {id} is not as it was filed");
-        assert_eq!(store.history(&case)?[0].kind, EventKind::Opened);
+        assert_eq!(store.history(&case)?[0].kind(), EventKind::Opened);
         if let Some(blob) = finding.group {
             store.blob(blob.parse()?)?.ok_or("a blob is missing")?;
         }

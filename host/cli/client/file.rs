@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf, process::ExitCode, sync::LazyLock};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Deserializer, Map, Value, json};
 use thymus_model::MAX_BATCH;
 use thymus_proto::{
@@ -10,9 +10,11 @@ use thymus_proto::{
     WithdrawFindingsResponse,
 };
 
+use tonic::Status;
+
 use super::{
     Action,
-    session::{Session, request_id},
+    session::{PATIENCE, Session, persist, request_id},
     text::{self, cell, table},
     values,
 };
@@ -76,8 +78,10 @@ impl Action for Args {
         let answer = match lines.len() {
             0 => FileFindingsResponse::default(),
             _ => {
-                rpc!(host.filing().file_findings(FileFindingsRequest { source, repo, findings, request_id }))
-                    .map_err(|error| name_line(error, &lines))?
+                let request = FileFindingsRequest { source, repo, findings, request_id };
+                let filed =
+                    persist(PATIENCE, async || host.client.filing().file_findings(request.clone()).await);
+                filed.await.map_err(|status| name_line(host, &status, &lines))?
             }
         };
         host.print(&answer, |FileFindingsResponse { filed }| {
@@ -174,13 +178,10 @@ fn sort_fields(fields: &mut Map<String, Value>) -> Result<()> {
 }
 
 /// The host counts findings, and the user's file has lines.
-fn name_line(error: anyhow::Error, lines: &[usize]) -> anyhow::Error {
-    let message = error.to_string();
-    let named = message.strip_prefix("finding ").and_then(|rest| rest.split_once(':'));
-    match named
-        .and_then(|(number, why)| Some((lines.get(number.parse::<usize>().ok()?.checked_sub(1)?)?, why)))
-    {
-        Some((line, why)) => anyhow!("nothing was filed: line {line}:{why}"),
+fn name_line(host: &Session, status: &Status, lines: &[usize]) -> anyhow::Error {
+    let error = host.explain(status);
+    match thymus_proto::refused_finding(status).and_then(|number| lines.get(number.checked_sub(1)?)) {
+        Some(line) => error.context(format!("nothing was filed: line {line}")),
         None => error,
     }
 }

@@ -39,8 +39,7 @@ impl Engine {
             let checked = (1..).zip(findings).map(|(number, finding)| {
                 tree.sighting(finding).map_err(|why| {
                     let over = matches!(why, TreeError::OverLimit(_));
-                    if over { Reason::OverLimit } else { Reason::Invalid }
-                        .because(format!("finding {number}: {why}"))
+                    if over { Reason::OverLimit } else { Reason::Invalid }.for_finding(number, why)
                 })
             });
             checked.collect::<Result<Vec<_>, _>>()

@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, fmt, num::ParseIntError, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time, word,
+    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time, Why, word,
 };
 
 /// Cases are numbered from 1, in the order in which they open.
@@ -136,7 +136,7 @@ pub struct Case {
     pub state: State,
     pub rung: Rung,
     /// Why it is in this state.
-    pub reason: String,
+    pub reason: Why,
     pub opened: Time,
     /// When it entered this state.
     pub since: Time,
@@ -231,6 +231,16 @@ impl Step {
 impl CaseId {
     pub fn not_found(self) -> Refusal {
         Reason::NotFound.because(format!("there is no case {self}; `thymus cases` lists them"))
+    }
+}
+
+impl fmt::Display for Dismissal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Dismissal::ForGood => f.write_str("for good"),
+            Dismissal::Until(end) => write!(f, "until {end}"),
+            Dismissal::UntilFilesChange => f.write_str("until its files change"),
+        }
     }
 }
 

@@ -9,8 +9,6 @@ use crate::{
     Token, Verification, Work, word,
 };
 
-/// The most that a note, a reason, guidance or an explanation may weigh.
-pub const MAX_NOTE_BYTES: usize = 16 << 10;
 /// The most findings, proposals or cases that one call may name.
 pub const MAX_BATCH: usize = 10_000;
 
@@ -320,11 +318,18 @@ pub struct Refusal {
     pub decided_by: Option<String>,
     /// The proposal that replaced the one named.
     pub replaced_by: Option<String>,
+    /// The finding at fault in a filing, counted from 1.
+    pub finding: Option<usize>,
 }
 
 impl Reason {
     pub fn because(self, message: impl Into<String>) -> Refusal {
-        Refusal { reason: self, message: message.into(), decided_by: None, replaced_by: None }
+        Refusal { reason: self, message: message.into(), decided_by: None, replaced_by: None, finding: None }
+    }
+
+    /// Refuses a filing for one of its findings.
+    pub fn for_finding(self, number: usize, why: impl fmt::Display) -> Refusal {
+        Refusal { finding: Some(number), ..self.because(format!("finding {number}: {why}")) }
     }
 }
 

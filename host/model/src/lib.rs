@@ -10,6 +10,7 @@ mod digest;
 mod event;
 mod finding;
 mod limits;
+mod note;
 mod patch;
 mod policy;
 mod records;
@@ -18,6 +19,7 @@ mod run;
 mod schedule;
 pub mod text;
 mod time;
+mod why;
 mod zones;
 
 pub use access::*;
@@ -30,6 +32,7 @@ pub use digest::*;
 pub use event::*;
 pub use finding::*;
 pub use limits::*;
+pub use note::*;
 pub use patch::*;
 pub use policy::*;
 pub use records::*;
@@ -37,6 +40,7 @@ pub use rules::apply;
 pub use run::*;
 pub use schedule::*;
 pub use time::*;
+pub use why::*;
 pub use zones::*;
 
 /// Gives a fieldless enum one spelling, in kebab case, for JSON, display and parsing.

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use similar::{ChangeTag, TextDiff};
@@ -52,8 +50,8 @@ impl Change {
     pub fn with_diff<T>(&self, read: impl FnOnce(TextDiff<str>) -> T) -> T {
         let [before, after] = [&self.before, &self.after]
             .map(|side| String::from_utf8_lossy(side.as_ref().map_or(&[], |side| &side.bytes)));
-        // Past the timeout the diff is still right, only longer than it need be.
-        read(TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&*before, &*after))
+        // The search is bounded as git's is: on hard input the diff is still right, only longer than it need be.
+        read(TextDiff::from_lines(&*before, &*after))
     }
 
     fn unified(&self) -> String {

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -128,8 +128,29 @@ pub struct Run {
     /// Cases that it opened or reopened.
     pub new_cases: u32,
     /// Why it is red.
-    pub problems: Vec<String>,
+    pub problems: Vec<Problem>,
     pub repos: Vec<RepoRun>,
+}
+
+/// One cause of a red run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Problem {
+    /// In one of a run's several repos.
+    InRepo {
+        repo: String,
+        text: String,
+    },
+    OfRun(String),
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Problem::InRepo { repo, text } => write!(f, "{repo}: {text}"),
+            Problem::OfRun(text) => f.write_str(text),
+        }
+    }
 }
 
 /// A stored run's part in one repo, with the provenance of its evidence.

@@ -180,7 +180,7 @@ fn repair(store: &Store, case: &Case) -> Result<Option<Repair>> {
     Ok(match case.state {
         // What was never told as a problem is not told as mended.
         State::Resolved => {
-            let before = store.history(case)?.into_iter().rfind(|event| event.kind != EventKind::Resolved);
+            let before = store.history(case)?.into_iter().rfind(|event| event.kind() != EventKind::Resolved);
             before
                 .and_then(|event| event.about)
                 .filter(|about| about.state != State::Held)

@@ -7,8 +7,8 @@ use thymus_config::Config;
 use thymus_engine::Error;
 use thymus_model::{
     Actor, Attempt, Blocker, Board, Case, CaseId, CheckPolicy, Digest, Event, Finding, Halt, HeartbeatPolicy,
-    HeartbeatStatus, Hold, Lane, Patch, Progress, Queue, Reason, Role, Run, RunStatus, Scope, State, Step,
-    Tag, Time, Token,
+    HeartbeatStatus, Hold, Lane, Patch, Problem, Progress, Queue, Reason, Role, Run, RunStatus, Scope, State,
+    Step, Tag, Time, Token,
 };
 use thymus_store::{Store, now};
 
@@ -263,7 +263,10 @@ impl View {
             return Some(run).filter(|run| parts > 0 || self.sees_check(&run.check));
         }
         let Run { repos, problems, .. } = &mut run;
-        problems.retain(|problem| repos.iter().any(|part| problem.starts_with(&format!("{}: ", part.repo))));
+        problems.retain(|problem| match problem {
+            Problem::InRepo { repo, .. } => repos.iter().any(|part| part.repo == *repo),
+            Problem::OfRun(_) => false,
+        });
         run.status = RunStatus::of_all(run.repos.iter().map(|part| part.status));
         Some(run).filter(|run| !run.repos.is_empty())
     }

@@ -7,8 +7,8 @@ use std::{
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use thymus_model::{Board, Case, CaseId, Digest, ErrorEvent, Event, Finding, Run, Time};
+use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned};
+use thymus_model::{Board, Case, CaseId, Digest, ErrorEvent, Event, EventKind, Finding, Run, Time};
 
 use crate::{
     Error, Result, Store, directory::FORMAT, error::explain, keys::Space, memos::Memo, now, pages,
@@ -34,7 +34,7 @@ pub enum Line {
         case: Box<Case>,
         finding: Box<Finding>,
     },
-    Event(Event),
+    Event(#[serde(serialize_with = "with_words")] Event),
     Run(Run),
     Error(ErrorEvent),
     /// The cursor of the newest error, which retention may have dropped.
@@ -45,6 +45,18 @@ pub enum Line {
         base64: String,
     },
     End(Counts),
+}
+
+/// People read backups with `jq`, so an event's line also has its kind and its sentence.
+fn with_words<S: Serializer>(event: &Event, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Worded<'a> {
+        kind: EventKind,
+        text: String,
+        #[serde(flatten)]
+        event: &'a Event,
+    }
+    Worded { kind: event.kind(), text: event.text(), event }.serialize(serializer)
 }
 
 /// How many lines there are of each kind.

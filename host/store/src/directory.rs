@@ -10,7 +10,7 @@ use std::{
 use crate::{Error, Result};
 
 /// The version of the directory and of a backup. Raise it when an older release would misread either.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 pub struct Directory {
     path: PathBuf,
@@ -62,15 +62,17 @@ impl Directory {
 
     fn check_format(&self) -> Result<()> {
         let file = self.path.join("format");
+        let mark =
+            || write_durably(&file, format!("{FORMAT}\n").as_bytes()).map_err(Error::io("write", &file));
         match fs::read_to_string(&file).map(|text| text.trim().parse()) {
             Ok(Ok(FORMAT)) => Ok(()),
+            // Its records are read as they are. The new mark keeps an older release from those written next.
+            Ok(Ok(1..FORMAT)) => mark(),
             Ok(Ok(format)) if format > FORMAT => {
                 Err(Error::Newer { what: format!("the store in {}", self.path.display()), format })
             }
             Ok(_) => Err(Error::damaged(format_args!("{} names no format version", file.display()))),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                write_durably(&file, format!("{FORMAT}\n").as_bytes()).map_err(Error::io("write", &file))
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => mark(),
             Err(error) => Err(Error::io("read", &file)(error)),
         }
     }

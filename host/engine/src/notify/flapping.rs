@@ -23,13 +23,13 @@ struct Relapse {
 
 pub fn echo(store: &Store, notify: &Notify, event: &Event) -> Result<Echo> {
     let Some(Relapse { resolved, reopened }) = relapse(store, notify, event)? else { return Ok(Echo::No) };
-    if event.kind == EventKind::Resolved {
+    if event.kind() == EventKind::Resolved {
         return Ok(Echo::Maybe);
     }
     let told_fixed =
         notify.events.contains(&EventKind::Resolved) && relapse(store, notify, &resolved)?.is_none();
     let state = |event: &Event| event.about.as_ref().map(|about| about.state);
-    let as_it_was = event.kind == EventKind::Reopened
+    let as_it_was = event.kind() == EventKind::Reopened
         || previous(store, &resolved)?.is_some_and(|before| state(&before) == state(event));
     // What happens later in this spell is news again.
     let part_of_return = event.at == reopened.at;
@@ -41,8 +41,8 @@ fn relapse(store: &Store, notify: &Notify, event: &Event) -> Result<Option<Relap
     let mut reopened = event.clone();
     for _ in 0..MAX_LOOK_BACK {
         let Some(before) = previous(store, &reopened)? else { break };
-        if reopened.kind == EventKind::Reopened {
-            let soon = before.kind == EventKind::Resolved && reopened.at.since(before.at) < notify.settle;
+        if reopened.kind() == EventKind::Reopened {
+            let soon = before.kind() == EventKind::Resolved && reopened.at.since(before.at) < notify.settle;
             return Ok(soon.then_some(Relapse { resolved: before, reopened }));
         }
         reopened = before;

@@ -122,7 +122,7 @@ impl Outbox {
             if self.is_full() {
                 return Ok(None);
             }
-            if notify.events.contains(&event.kind) {
+            if notify.events.contains(&event.kind()) {
                 self.consider(store, notify, event)?;
             }
             self.cursor = event.cursor;
@@ -148,7 +148,7 @@ impl Outbox {
     }
 
     fn add(&mut self, notify: &Notify, event: &Event, case: Option<&Case>) {
-        let (topic, group) = (Topic::Event(event.kind), case.map_or(Group::Host, Group::of));
+        let (topic, group) = (Topic::Event(event.kind()), case.map_or(Group::Host, Group::of));
         let (case, room) = (
             case.map(|case| case.id),
             match notify.kind {
@@ -205,7 +205,7 @@ impl Outbox {
 /// A proposal that the config approved never waited for anybody.
 fn asks_nobody(event: &Event, case: &Case) -> bool {
     let mut proposals = case.attempts.iter().filter_map(|attempt| attempt.proposal.as_ref());
-    event.kind == EventKind::Proposed
+    event.kind() == EventKind::Proposed
         && proposals.any(|proposal| {
             proposal.at == event.at && proposal.review.as_ref().is_some_and(|review| review.by.is_none())
         })

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use thymus_model::{Case, Event};
 
 use super::message::{Item, Message, clipped};
 
@@ -21,11 +22,11 @@ pub fn body(message: &Message) -> Value {
         let mut notes = Vec::new();
         if let Some(case) = case {
             notes.push(markup(format!("<{}|Case {}>", escaped(&message.link(case)), case.id)));
-            notes.extend([plain(&case.subject), plain(&event.text)]);
+            notes.extend([plain(&case.subject), plain(&event.text())]);
         }
         notes.extend(event.by.iter().map(|by| plain(&format!("by {by}"))));
-        let title = case.as_ref().map_or(&event.text, |case| &case.title);
-        blocks.push(json!({ "type": "section", "text": plain(title) }));
+        let title = title(event, case.as_ref());
+        blocks.push(json!({ "type": "section", "text": plain(&title) }));
         blocks.extend((!notes.is_empty()).then(|| context(notes)));
     }
     if message.count > message.items.len() {
@@ -33,10 +34,9 @@ pub fn body(message: &Message) -> Value {
         blocks.push(context(vec![markup(format!("<{}/|and {more} more>", escaped(&message.console)))]));
     }
     // Beside blocks, `text` is what a phone's notification shows.
-    let first =
-        message.items.first().map(|item| item.case.as_ref().map_or(&item.event.text, |case| &case.title));
+    let first = message.items.first().map(|item| title(&item.event, item.case.as_ref()));
     json!({
-        "text": format!("{headline}: {}", inert(first.map_or("", String::as_str))),
+        "text": format!("{headline}: {}", inert(&first.unwrap_or_default())),
         "mrkdwn": false,
         "blocks": blocks,
         "unfurl_links": false,
@@ -65,4 +65,8 @@ fn inert(text: &str) -> String {
 
 fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+fn title(event: &Event, case: Option<&Case>) -> String {
+    case.map_or_else(|| event.text(), |case| case.title.clone())
 }

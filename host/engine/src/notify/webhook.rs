@@ -35,8 +35,8 @@ pub fn body(message: &Message) -> Value {
         json!({
             "cursor": event.cursor,
             "time": event.at.timestamp(),
-            "kind": event.kind,
-            "text": clipped(&event.text, MAX_TEXT_CHARS),
+            "kind": event.kind(),
+            "text": clipped(&event.text(), MAX_TEXT_CHARS),
             "by": event.by,
             "case": case,
         })

@@ -1,6 +1,7 @@
 //! The cases that the host opens for the operator, and resolves when their cause has passed.
 
-use super::{intake::Arrival, *};
+use super::{Rules, intake::Arrival};
+use crate::{Case, Digest, Finding, Hold, Origin, Rung, Severity, Sighting, State, Tag, Why, clipped};
 
 #[derive(Clone, Copy)]
 pub(super) enum Alarm<'a> {
@@ -57,7 +58,7 @@ impl Rules<'_> {
     }
 
     /// A dismissal of an alarm ends with its cause, so that the next outage is heard.
-    pub(super) fn clear(&mut self, alarm: Alarm, why: &str) {
+    pub(super) fn clear(&mut self, alarm: Alarm, why: Why) {
         let Some(case) = self.latest_case(alarm.fingerprint()) else { return };
         if case.state != State::Resolved {
             self.update(case, |rules, case| rules.resolve(case, None, why));
@@ -68,7 +69,7 @@ impl Rules<'_> {
         let alarm = Alarm::Notifier(name);
         match trouble {
             Some(detail) => self.raise(alarm, format!("Notifications to {name} are failing"), detail),
-            None => self.clear(alarm, "its notifications no longer fail"),
+            None => self.clear(alarm, Why::NotifierMended),
         }
     }
 
@@ -79,7 +80,7 @@ impl Rules<'_> {
             let detail = "None of them is dispatched until a person releases it. Release or dismiss this case to \
                           decide for all, or name single cases.";
             match self.board.count(&Tag::Held(hold.clone())) {
-                0 => self.clear(Alarm::Flood(&hold), "no case is held any more"),
+                0 => self.clear(Alarm::Flood(&hold), Why::FloodOver),
                 1 => self.raise(Alarm::Flood(&hold), format!("1 finding from {hold} is held"), detail.into()),
                 n => self.raise(
                     Alarm::Flood(&hold),

@@ -2,22 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::{alarms::Alarm, *};
+use super::{Rules, alarms::Alarm};
+use crate::{
+    Author, Blocker, Case, CheckStatus, DAY, Digest, Effect, Halt, Happening, Lane, MINUTE, Outcome, Problem,
+    Progress, Queue, Run, RunStatus, Rung, Scope, State, Step, Tag, Task, Why, Work,
+};
 
 /// How many timers one tick serves, so that a backlog delays no other command for long.
 const TIMERS_A_TICK: usize = 1000;
 
 impl Rules<'_> {
     pub(super) fn start(&mut self, versions: BTreeMap<String, Digest>, halted: Option<String>) {
-        self.log_host(EventKind::Started, None, "the host started");
+        self.log_host(None, Happening::Started);
         self.board.checks.values_mut().for_each(|check| check.running = false);
         self.update_tagged(&Tag::Busy, |rules, case| match case.task {
             Some(Task { step: Step::Attempt, progress: Progress::Running })
                 if case.lane != Some(Lane::Replace) =>
             {
                 // The lane is not at fault, so this does not count towards pausing it.
-                let why = "the host stopped during the attempt";
-                rules.end_attempt(case, Work::without_patch(Outcome::Failed, why));
+                let why = Why::HostStopped;
+                rules.end_attempt(case, Work::without_patch(Outcome::Failed, why.to_string()));
                 rules.climb(case, why);
             }
             Some(Task { progress: Progress::Running, .. }) if case.state == State::Queued => {
@@ -35,7 +39,7 @@ impl Rules<'_> {
     }
 
     pub(super) fn reload(&mut self, versions: BTreeMap<String, Digest>) {
-        self.log_host(EventKind::Reloaded, None, "the config was reloaded");
+        self.log_host(None, Happening::Reloaded);
         self.configure(versions);
         self.schedule(false);
     }
@@ -46,7 +50,7 @@ impl Rules<'_> {
         for name in Vec::from_iter(self.board.checks.keys().cloned()) {
             if !policy.checks.contains_key(&name) {
                 self.board.checks.remove(&name);
-                self.clear(Alarm::Check(&name), "the check was removed");
+                self.clear(Alarm::Check(&name), Why::CheckRemoved);
             } else if versions.get(&name) == self.board.checks.get(&name).map(|status| &status.version) {
                 continue;
             }
@@ -63,9 +67,7 @@ impl Rules<'_> {
             !policy.lanes.contains_key(&queue.rung) || !policy.repos.contains_key(&queue.repo)
         };
         for queue in Vec::from_iter(self.board.queues().map(|(queue, _)| queue).filter(stranded).cloned()) {
-            self.update_tagged(&Tag::Queue(queue), |rules, case| {
-                rules.climb(case, "its lane or repo was removed")
-            });
+            self.update_tagged(&Tag::Queue(queue), |rules, case| rules.climb(case, Why::LaneOrRepoRemoved));
         }
         self.configure_heartbeats();
     }
@@ -82,9 +84,9 @@ impl Rules<'_> {
     fn timer_ended(&mut self, case: &mut Case) {
         let Some(step) = case.step() else { return };
         match (case.state, step) {
-            (State::Dismissed, _) => self.ask_operator(case, "its dismissal has ended"),
+            (State::Dismissed, _) => self.ask_operator(case, Why::DismissalEnded),
             (State::Queued, _) if self.obstacle(case, case.rung).is_some() => {
-                self.climb(case, &case.reason.clone())
+                self.climb(case, case.reason.clone())
             }
             (State::Queued, _) => self.unreserve(case),
             (_, Step::Attempt) if case.lane == Some(Lane::Workers) => {
@@ -116,7 +118,8 @@ impl Rules<'_> {
                     "it was due at {} ({schedule}), and {cause}; last run: {last}",
                     schedule.local(due)
                 );
-                let (check, status, problems) = (name.clone(), RunStatus::Missed, vec![problem]);
+                let (check, status, problems) =
+                    (name.clone(), RunStatus::Missed, vec![Problem::OfRun(problem)]);
                 let (started, ended) = (due, self.now);
                 self.record_run(Run {
                     id: 0,
@@ -151,7 +154,7 @@ impl Rules<'_> {
                     let title = format!("Cases have waited over a day for the {rung} rung");
                     self.raise(Alarm::Queue(rung), title, detail);
                 }
-                None => self.clear(Alarm::Queue(rung), "the queue has moved"),
+                None => self.clear(Alarm::Queue(rung), Why::QueueMoved),
             }
         }
     }

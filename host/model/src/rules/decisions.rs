@@ -1,8 +1,12 @@
 //! What people decide. Each call checks every case that it names before it changes any.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::*;
+use super::{Answer, Rules};
+use crate::{
+    Actor, Author, Case, CaseId, Digest, Dismissal, Grant, Happening, Lane, Note, Obstacles, Origin, Outcome,
+    Proposal, ProposalKind, Reason, Refusal, Reply, Review, Rung, Sight, State, Step, Tag, Why, Work,
+};
 
 impl Rules<'_> {
     pub(super) fn approve(&mut self, actor: &Actor, proposals: Vec<String>, note: &str) -> Answer {
@@ -16,14 +20,12 @@ impl Rules<'_> {
         let Some(kind) = self.review(case, true, by.clone(), note) else { return };
         match kind {
             ProposalKind::NoChange => {
-                let why = noted("a person agrees that no change is needed", note);
+                let why = Why::NoChangeAgreed(Note::new(note));
                 self.put_away(case, by, Dismissal::UntilFilesChange, why);
             }
-            ProposalKind::AlreadyFixed => {
-                self.resolve(case, by, noted("a person agrees that it is fixed", note))
-            }
+            ProposalKind::AlreadyFixed => self.resolve(case, by, Why::FixAgreed(Note::new(note))),
             ProposalKind::Patch | ProposalKind::Override => {
-                case.reason = "approved, and waiting to be delivered".to_owned();
+                case.reason = Why::Approved;
                 self.begin(case, Step::Deliver);
             }
         }
@@ -36,7 +38,7 @@ impl Rules<'_> {
         }
         self.decide(case, |rules, case| {
             rules.review(case, false, Some(actor.author()), note);
-            rules.climb(case, &format!("{} sent the proposal back: {note}", actor.author()));
+            rules.climb(case, Why::SentBack { by: actor.author(), note: Note::new(note) });
         })
     }
 
@@ -49,10 +51,13 @@ impl Rules<'_> {
     ) -> Option<ProposalKind> {
         let proposal = case.attempts.last_mut()?.proposal.as_mut()?;
         proposal.review = Some(Review { approved, by: by.clone(), note: note.to_owned(), at: self.now });
-        let (event, verb) =
-            if approved { (EventKind::Approved, "approved") } else { (EventKind::SentBack, "sent back") };
-        let (kind, text) = (proposal.kind, noted(format!("{verb} proposal {}", proposal.id), note));
-        self.log_by(case, event, by, text);
+        let (kind, proposal, note) = (proposal.kind, proposal.id.clone(), Note::new(note));
+        let what = if approved {
+            Happening::Approved { proposal, note }
+        } else {
+            Happening::SentBack { proposal, note }
+        };
+        self.log_by(case, by, what);
         Some(kind)
     }
 
@@ -96,31 +101,27 @@ impl Rules<'_> {
             return Err(Reason::Invalid.because("the dismissal's end has already passed"));
         }
         let cases = self.named_cases(actor, ids, |case| case.require(case.state.is_open(), "is not open"))?;
-        let what = match dismissal {
-            Dismissal::ForGood => "dismissed for good".to_owned(),
-            Dismissal::Until(end) => format!("dismissed until {end}"),
-            Dismissal::UntilFilesChange => "dismissed until its files change".to_owned(),
-        };
+        let why = Why::Dismissed { term: dismissal, note: Note::new(note) };
         self.decide_each(cases, |rules, case| {
-            rules.put_away(case, Some(actor.author()), dismissal, noted(&what, note))
+            rules.put_away(case, Some(actor.author()), dismissal, why.clone())
         })
     }
 
-    fn put_away(&mut self, case: &mut Case, by: Option<Author>, dismissal: Dismissal, why: String) {
+    fn put_away(&mut self, case: &mut Case, by: Option<Author>, dismissal: Dismissal, why: Why) {
         self.enter(case, State::Dismissed, why.clone());
         (case.dismissal, case.decided_by, case.grant) = (Some(dismissal), by.clone(), None);
         // A check reports again by itself. Nothing else would bring the case back.
         if let (Dismissal::Until(end), Origin::Filed | Origin::Host) = (dismissal, case.origin) {
             case.set_timer(Step::Wait, end);
         }
-        self.log_by(case, EventKind::Dismissed, by, why);
+        self.log_by(case, by, Happening::Dismissed(why));
     }
 
     pub(super) fn release(&mut self, actor: &Actor, ids: &[CaseId], note: &str) -> Answer {
         let cases =
             self.named_cases(actor, ids, |case| case.require(case.state == State::Held, "is not held"))?;
         self.decide_each(cases, |rules, case| {
-            rules.log_by(case, EventKind::Released, Some(actor.author()), noted("released", note));
+            rules.log_by(case, Some(actor.author()), Happening::Released(Note::new(note)));
             rules.let_in(case);
         })
     }
@@ -133,7 +134,7 @@ impl Rules<'_> {
                 "resolves only when Thymus sees it fixed, but can be dismissed",
             )
         })?;
-        let why = noted("a person says that it is fixed", note);
+        let why = Why::PersonSaysFixed(Note::new(note));
         self.decide_each(cases, |rules, case| rules.resolve(case, Some(actor.author()), why.clone()))
     }
 
@@ -146,9 +147,9 @@ impl Rules<'_> {
             for (name, _) in case.checks.clone().iter().filter(|(_, sight)| **sight == Sight::Reported) {
                 rules.lose_if_removed(case, name);
             }
-            rules.hand_over(case, noted(format!("taken by {}", actor.author()), note));
+            rules.hand_over(case, Why::Taken { by: actor.author(), note: Note::new(note) });
             case.decided_by = Some(actor.author());
-            rules.log_by(case, EventKind::Taken, Some(actor.author()), noted("taken", note));
+            rules.log_by(case, Some(actor.author()), Happening::Taken(Note::new(note)));
         })
     }
 
@@ -168,14 +169,17 @@ impl Rules<'_> {
         let Some(rung) = choices.iter().copied().find(|rung| self.obstacle(&case, *rung).is_none()) else {
             let obstacles =
                 BTreeSet::from_iter(choices.iter().filter_map(|rung| self.obstacle(&case, *rung)));
-            let obstacles = Vec::from_iter(obstacles).join(", and ");
+            let obstacles = Obstacles(Vec::from_iter(obstacles));
             return Err(Reason::WrongState.because(format!("case {id} can have no attempt: {obstacles}")));
         };
         self.decide(case, |rules, case| {
-            let text = noted(format!("granted one more attempt on the {rung} rung"), &guidance);
-            rules.log_by(case, EventKind::Granted, Some(actor.author()), text);
+            rules.log_by(
+                case,
+                Some(actor.author()),
+                Happening::Granted { rung, guidance: Note::new(&guidance) },
+            );
             case.grant = Some(Grant { rung, by: actor.author(), guidance });
-            rules.climb(case, &format!("{} granted one more attempt", actor.author()));
+            rules.climb(case, Why::Granted(actor.author()));
         })
     }
 

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::*;
+use super::Rules;
+use crate::{
+    Attempt, Author, Case, Happening, Lane, Origin, Queue, Remedy, Rung, Sighting, State, Step, Tag, Why,
+};
 
 /// How long a confirmation stays good for a worker to claim.
 const OFFER: Duration = Duration::from_secs(10);
@@ -57,7 +60,7 @@ impl Rules<'_> {
     /// The finding or the config may have changed since the case was queued, so ask again.
     fn cleared(&mut self, case: &mut Case) {
         match case.lane {
-            _ if self.is_unfit(case) => self.climb(case, &case.reason.clone()),
+            _ if self.is_unfit(case) => self.climb(case, case.reason.clone()),
             _ if self.is_barred(case) => self.unreserve(case),
             Some(Lane::Workers) => case.set_timer(Step::Offer, self.now + OFFER),
             _ => {
@@ -82,11 +85,8 @@ impl Rules<'_> {
 
     /// The attempt is stored, and its rung spent, before anything runs.
     pub(super) fn start_attempt(&mut self, case: &mut Case, by: Option<Author>) {
-        let text = match case.lane {
-            Some(lane) => format!("the {} rung's {lane} lane is making its attempt", case.rung),
-            None => "a person has submitted a patch".to_owned(),
-        };
-        self.enter(case, State::Attempting, text.clone());
+        let why = case.lane.map_or(Why::Submitted, |lane| Why::Attempting { rung: case.rung, lane });
+        self.enter(case, State::Attempting, why.clone());
         case.stalls = 0;
         case.attempts.push(Attempt {
             rung: case.rung,
@@ -109,6 +109,6 @@ impl Rules<'_> {
         if matches!(case.lane, Some(Lane::Command | Lane::Workers)) {
             self.board.count_attempt(self.now);
         }
-        self.log_by(case, EventKind::AttemptStarted, by, text);
+        self.log_by(case, by, Happening::AttemptStarted(why));
     }
 }

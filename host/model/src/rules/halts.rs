@@ -1,6 +1,10 @@
 //! Halt means now. Detection goes on.
 
-use super::{alarms::Alarm, *};
+use super::{Answer, Rules, alarms::Alarm};
+use crate::{
+    Actor, Author, Case, CaseId, Halt, Happening, Lane, MAX_BATCH, Note, Outcome, Progress, Reason, Refusal,
+    Reply, Scope, State, Step, Stopped, Tag, Task, Why, Work,
+};
 
 impl Rules<'_> {
     pub(super) fn halt(&mut self, actor: &Actor, scope: Scope, reason: String) -> Answer {
@@ -15,8 +19,10 @@ impl Rules<'_> {
     }
 
     pub(super) fn impose(&mut self, halt: Halt) -> Vec<Stopped> {
-        let (scope, why) = (halt.scope.clone(), noted(format!("halted {}", halt.scope), &halt.reason));
-        self.log_scope(&scope, EventKind::Halted, halt.by.clone(), why.clone());
+        let scope = halt.scope.clone();
+        let halted = Happening::Halted { scope: scope.clone(), reason: Note::new(&halt.reason) };
+        let why = halted.to_string();
+        self.log_scope(&scope, halt.by.clone(), halted);
         self.board.halts.retain(|other| other.scope != scope);
         self.board.halts.push(halt);
         let mut stopped = Vec::new();
@@ -38,7 +44,7 @@ impl Rules<'_> {
             self.end_attempt(case, Work::without_patch(Outcome::Halted, why));
             case.with_attempt(|attempt| attempt.spent = false);
             case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
-            self.enqueue(case, case.rung, "a halt stopped its attempt");
+            self.enqueue(case, case.rung, Why::AttemptHalted);
         } else {
             self.begin(case, step);
         }
@@ -55,11 +61,15 @@ impl Rules<'_> {
             return Err(Reason::WrongState
                 .because(format!("there is no halt over {scope}; `thymus status` lists them")));
         }
-        self.log_scope(&scope, EventKind::Resumed, actor.author(), noted(format!("resumed {scope}"), note));
+        self.log_scope(
+            &scope,
+            actor.author(),
+            Happening::Resumed { scope: scope.clone(), note: Note::new(note) },
+        );
         self.board.halts.retain(|halt| halt.scope != scope);
         for rung in paused {
             self.board.lanes.remove(&rung);
-            self.clear(Alarm::Lane(rung), "the lane was resumed");
+            self.clear(Alarm::Lane(rung), Why::LaneResumed);
         }
         self.update_tagged(&Tag::Busy, |rules, case| rules.thaw(case));
         Ok(Reply::Done)
@@ -90,10 +100,10 @@ impl Rules<'_> {
         Ok(scope)
     }
 
-    fn log_scope(&mut self, scope: &Scope, kind: EventKind, by: Author, text: String) {
+    fn log_scope(&mut self, scope: &Scope, by: Author, what: Happening) {
         match scope {
-            Scope::Case(id) => self.update_id(*id, |rules, case| rules.log_by(case, kind, Some(by), text)),
-            _ => self.log_host(kind, Some(by), text),
+            Scope::Case(id) => self.update_id(*id, |rules, case| rules.log_by(case, Some(by), what)),
+            _ => self.log_host(Some(by), what),
         }
     }
 }

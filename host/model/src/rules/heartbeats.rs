@@ -1,6 +1,7 @@
 //! Jobs elsewhere that must call in.
 
-use super::{alarms::Alarm, *};
+use super::{Answer, Rules, alarms::Alarm};
+use crate::{HeartbeatPolicy, HeartbeatStatus, Note, Ping, Reply, Time, Why, not_named};
 
 /// Past this many, a run that starts is not awaited; the earlier ones are due first.
 const MAX_RUNS_AWAITED: usize = 100;
@@ -11,7 +12,7 @@ impl Rules<'_> {
         for name in Vec::from_iter(self.board.heartbeats.keys().cloned()) {
             if !self.policy.heartbeats.contains_key(&name) {
                 self.board.heartbeats.remove(&name);
-                self.clear(Alarm::Heartbeat(&name), "the heartbeat was removed");
+                self.clear(Alarm::Heartbeat(&name), Why::HeartbeatRemoved);
             }
         }
         for name in self.policy.heartbeats.keys() {
@@ -44,12 +45,12 @@ impl Rules<'_> {
             Ping::Start | Ping::Log => {}
             Ping::Success => {
                 (status.from, status.down) = (now, false);
-                self.clear(Alarm::Heartbeat(name), "the job has reported success");
+                self.clear(Alarm::Heartbeat(name), Why::JobSucceeded);
             }
             Ping::Fail(said) => {
                 status.down = true;
                 let detail =
-                    noted(format!("It reported a failure at {}", heartbeat.schedule.local(now)), &said);
+                    format!("It reported a failure at {}{}", heartbeat.schedule.local(now), Note::new(said));
                 self.raise(Alarm::Heartbeat(name), format!("Job {name} has failed"), detail);
             }
         }

@@ -2,7 +2,12 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use super::*;
+use super::{Answer, Rules};
+use crate::{
+    Actor, Case, CaseId, DAY, Digest, Dismissal, Filed, Finding, Gist, Happening, Hold, MINUTE, Note, Origin,
+    Policy, Progress, ProposalKind, Reason, Refusal, Remedy, Reply, Rung, Severity, Sight, Sighting, State,
+    Step, Tag, Task, Why, Zone, check_name,
+};
 
 /// A problem that returns within this time reopens its case, with its rungs still spent.
 const RETURN_WINDOW: Duration = Duration::from_secs(7 * DAY.as_secs());
@@ -52,28 +57,34 @@ impl Rules<'_> {
             Some(case) if case.state == State::Dismissed || self.now.since(case.since) <= RETURN_WINDOW => {
                 self.update(case, |rules, case| {
                     case.checks.clear();
-                    rules.open(case, &arrival, EventKind::Reopened, hold);
+                    rules.open(case, &arrival, hold, |title| Happening::Reopened { title });
                     filed(case)
                 })
             }
             earlier => {
                 let mut case = self.new_case(&arrival, earlier.map(|case| case.id));
-                self.open(&mut case, &arrival, EventKind::Opened, hold);
+                self.open(&mut case, &arrival, hold, |title| Happening::Opened { title });
                 self.save(None, &case);
                 filed(&case)
             }
         }
     }
 
-    fn open(&mut self, case: &mut Case, arrival: &Arrival, kind: EventKind, hold: Option<&Hold>) {
+    fn open(
+        &mut self,
+        case: &mut Case,
+        arrival: &Arrival,
+        hold: Option<&Hold>,
+        what: fn(String) -> Happening,
+    ) {
         (case.origin, case.seen) = (arrival.origin, self.now);
         self.note_sighting(case, arrival);
         match hold {
-            Some(hold) => self.enter(case, State::Held, format!("one of a flood from {hold}")),
-            None => self.enter(case, State::Queued, ""),
+            Some(hold) => self.enter(case, State::Held, Why::Flood(hold.clone())),
+            None => self.enter(case, State::Queued, Why::NewProblem),
         }
         case.hold = hold.cloned();
-        self.log_by(case, kind, self.caller.clone(), case.title.clone());
+        self.log_by(case, self.caller.clone(), what(case.title.clone()));
         if hold.is_none() {
             self.let_in(case);
         }
@@ -82,13 +93,13 @@ impl Rules<'_> {
     /// Sends a new, returning or released case on its way.
     pub(super) fn let_in(&mut self, case: &mut Case) {
         if case.origin == Origin::Host {
-            self.ask_operator(case, case.title.clone());
+            self.ask_operator(case, Why::Alarm(case.title.clone()));
         } else if case.delivery.is_some() {
-            self.ask_operator(case, "the problem has returned after a fix was delivered");
+            self.ask_operator(case, Why::ReturnedAfterFix);
         } else if case.attempts.is_empty() {
-            self.climb(case, "a new problem");
+            self.climb(case, Why::NewProblem);
         } else {
-            self.climb(case, "the problem has returned, and the rungs that it spent stay spent");
+            self.climb(case, Why::Returned);
         }
     }
 
@@ -111,16 +122,16 @@ impl Rules<'_> {
         let merged = case.delivery.as_ref().is_some_and(|delivery| delivery.merged);
         match (case.state, arrival.origin) {
             (_, Origin::Detector) if said_fixed => {
-                self.climb(case, "the agent said `already-fixed`, and a check now reports it");
+                self.climb(case, Why::ReportedAfterAll);
             }
             (State::AwaitingApproval, _) => self.refresh_if_stale(case),
             (State::Delivered, Origin::Filed) if merged => {
-                self.ask_operator(case, "the fix was merged, and the finding has been filed again");
+                self.ask_operator(case, Why::MergedAndFiled);
             }
             (State::Delivered, Origin::Detector) if waiting => self.begin(case, Step::Follow),
             // An offer was cleared for the finding as it was.
             (State::Queued, _) if case.step() == Some(Step::Offer) && self.is_unfit(case) => {
-                self.climb(case, &case.reason.clone())
+                self.climb(case, case.reason.clone())
             }
             // The check works again, so there is no need to wait out the pause.
             (State::Queued, Origin::Detector) if case.step() == Some(Step::Wait) => case.set_task(None),
@@ -193,7 +204,7 @@ impl Rules<'_> {
             gist: Gist { finding: unset, files: unset, basis: unset, remedy: Remedy::None },
             state: State::Queued,
             rung: Rung::Simple,
-            reason: String::new(),
+            reason: Why::NewProblem,
             opened: self.now,
             since: self.now,
             seen: self.now,
@@ -228,10 +239,7 @@ impl Rules<'_> {
         let mut order = Vec::with_capacity(sightings.len());
         let mut arrivals = Vec::with_capacity(sightings.len());
         for (number, sighting) in (1..).zip(&sightings) {
-            sighting
-                .finding
-                .validate()
-                .map_err(|why| Reason::Invalid.because(format!("finding {number}: {why}")))?;
+            sighting.finding.validate().map_err(|why| Reason::Invalid.for_finding(number, why))?;
             let fingerprint = sighting.finding.fingerprint(repo, source);
             let first = !places.contains_key(&fingerprint);
             let place = *places.entry(fingerprint).or_insert(arrivals.len());
@@ -270,7 +278,7 @@ impl Rules<'_> {
                 self.latest_case(Finding { subject, key, ..Finding::default() }.fingerprint(&repo, source));
             if let Some(case) = case.filter(|case| case.origin == Origin::Filed && case.state.is_open()) {
                 closed.push(case.id);
-                let why = noted("its source says that it is fixed", note);
+                let why = Why::SourceSaysFixed(Note::new(note));
                 self.update(case, |rules, case| rules.resolve(case, Some(actor.author()), why));
             }
         }

@@ -1,14 +1,17 @@
 //! How a case moves between states and rungs.
 
-use super::*;
+use super::Rules;
+use crate::{
+    Author, Blindness, Case, Happening, Lane, Obstacle, Obstacles, Origin, Outcome, Progress, Remedy, Rung,
+    Sight, State, Step, Task, Time, Why, Work, text,
+};
 
 impl Rules<'_> {
     /// Every change of state goes through here, and ends whatever the case was doing.
-    pub(super) fn enter(&mut self, case: &mut Case, state: State, reason: impl Into<String>) {
-        let reason = clipped(reason.into());
+    pub(super) fn enter(&mut self, case: &mut Case, state: State, reason: Why) {
         if state != State::Attempting && case.attempts.last().is_some_and(|attempt| attempt.outcome.is_none())
         {
-            self.end_attempt(case, Work::without_patch(Outcome::Cancelled, reason.clone()));
+            self.end_attempt(case, Work::without_patch(Outcome::Cancelled, reason.to_string()));
         }
         if state != State::Attempting {
             case.lane = None;
@@ -34,11 +37,11 @@ impl Rules<'_> {
     }
 
     /// Queues the case on the lowest rung that it has not spent and that has something to work from.
-    pub(super) fn climb(&mut self, case: &mut Case, why: &str) {
+    pub(super) fn climb(&mut self, case: &mut Case, why: Why) {
         if let Some(rung) = case.grant.as_ref().map(|grant| grant.rung) {
             return match self.obstacle(case, rung) {
                 None => self.enqueue(case, rung, why),
-                Some(obstacle) => self.ask_operator(case, format!("the attempt cannot be made: {obstacle}")),
+                Some(obstacle) => self.ask_operator(case, Why::GrantBlocked(obstacle)),
             };
         }
         match case.gist.remedy {
@@ -47,95 +50,89 @@ impl Rules<'_> {
                 return self.ask_operator(case, why);
             }
             Remedy::None => {
-                return self.ask_operator(case, "the finding has no repair, so a person has to look");
+                return self.ask_operator(case, Why::NoRepair);
             }
             Remedy::Doubtful => {
-                return self.ask_operator(case, "the finding's confidence is too low for a repair");
+                return self.ask_operator(case, Why::LowConfidence);
             }
             _ => {}
         }
         let mut skips = Vec::new();
         for rung in case.unspent_rungs() {
             let Some(obstacle) = self.obstacle(case, rung) else { return self.enqueue(case, rung, why) };
-            self.log(case, EventKind::RungSkipped, format!("skipped the {rung} rung: {obstacle}"));
+            self.log(case, Happening::RungSkipped { rung, obstacle });
             skips.push(obstacle);
         }
-        let why = if case.attempts.is_empty() { skips.join(", and ") } else { why.to_owned() };
+        let why = if case.attempts.is_empty() { Why::NoRungFits(Obstacles(skips)) } else { why };
         self.ask_operator(case, why);
     }
 
     /// Why this rung can do nothing for this case.
-    pub(super) fn obstacle(&self, case: &Case, rung: Rung) -> Option<String> {
-        let Some(lane) = self.policy.lanes.get(&rung) else {
-            return Some(format!("the {rung} rung has no lane"));
-        };
-        let obstacle = if !self.policy.repos.contains_key(&case.repo) {
-            "the case has no repo"
+    pub(super) fn obstacle(&self, case: &Case, rung: Rung) -> Option<Obstacle> {
+        let Some(lane) = self.policy.lanes.get(&rung) else { return Some(Obstacle::NoLane(rung)) };
+        if !self.policy.repos.contains_key(&case.repo) {
+            Some(Obstacle::NoRepo)
         } else if case.origin == Origin::Detector && case.check().is_none() {
-            "no check reports the finding"
+            Some(Obstacle::Unreported)
         } else if case.gist.remedy == Remedy::Core && rung == Rung::Simple {
-            "the finding is in the core zone"
+            Some(Obstacle::CoreZone)
         } else if lane.lane == Lane::Replace && case.gist.remedy != Remedy::Edits {
-            "the finding has no sure edits to apply"
+            Some(Obstacle::NoEdits)
         } else {
-            return None;
-        };
-        Some(obstacle.to_owned())
+            None
+        }
     }
 
-    pub(super) fn enqueue(&mut self, case: &mut Case, rung: Rung, why: &str) {
+    pub(super) fn enqueue(&mut self, case: &mut Case, rung: Rung, why: Why) {
         self.enter(case, State::Queued, why);
         case.rung = rung;
-        self.log(case, EventKind::Queued, format!("queued for the {rung} rung"));
+        self.log(case, Happening::Queued(rung));
     }
 
     /// The last rung. Reaching it is a healthy outcome.
-    pub(super) fn ask_operator(&mut self, case: &mut Case, why: impl Into<String>) {
+    pub(super) fn ask_operator(&mut self, case: &mut Case, why: Why) {
         self.hand_over(case, why);
-        self.log(case, EventKind::NeedsOperator, case.reason.clone());
+        self.log(case, Happening::NeedsOperator(case.reason.clone()));
     }
 
-    pub(super) fn hand_over(&mut self, case: &mut Case, why: impl Into<String>) {
+    pub(super) fn hand_over(&mut self, case: &mut Case, why: Why) {
         self.enter(case, State::NeedsOperator, why);
         (case.rung, case.grant) = (Rung::Operator, None);
     }
 
-    pub(super) fn resolve(&mut self, case: &mut Case, by: Option<Author>, why: impl Into<String>) {
+    pub(super) fn resolve(&mut self, case: &mut Case, by: Option<Author>, why: Why) {
         self.enter(case, State::Resolved, why);
         (case.grant, case.decided_by) = (None, by.clone());
-        self.log_by(case, EventKind::Resolved, by, case.reason.clone());
+        self.log_by(case, by, Happening::Resolved(case.reason.clone()));
     }
 
     /// A check has examined the subject, with no fault, and did not report the finding.
     pub(super) fn seen_gone(&mut self, case: &mut Case, check: &str, commit: &str) {
         case.checks.insert(check.to_owned(), Sight::Gone);
         if case.checks.values().all(|sight| *sight == Sight::Gone) {
-            let commit = text::short_commit(commit);
-            self.resolve(
-                case,
-                None,
-                format!("check {check} examined {} at {commit} and no longer reports it", case.subject),
-            );
+            let (check, commit) = (check.to_owned(), text::short_commit(commit).to_owned());
+            self.resolve(case, None, Why::SeenFixed { check, subject: case.subject.clone(), commit });
         } else if case.check().is_none() && case.state != State::NeedsOperator {
-            self.ask_operator(
-                case,
-                "Thymus has lost sight of it: a check that reported it can no longer look",
-            );
+            self.ask_operator(case, Why::LostSight(Blindness::ReporterLost));
         }
     }
 
     pub(super) fn lose_if_removed(&mut self, case: &mut Case, name: &str) {
         match self.policy.checks.get(name) {
-            None => self.lose_sight(case, name, &format!("check {name} was removed")),
+            None => self.lose_sight(case, name, Blindness::CheckRemoved { check: name.to_owned() }),
             Some(check) if !check.repos.contains(&case.repo) => {
-                self.lose_sight(case, name, &format!("check {name} no longer covers repo {}", case.repo));
+                self.lose_sight(
+                    case,
+                    name,
+                    Blindness::RepoUncovered { check: name.to_owned(), repo: case.repo.clone() },
+                );
             }
             Some(_) => {}
         }
     }
 
     /// A check can no longer tell. That matters only if no other check can.
-    pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: &str) {
+    pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: Blindness) {
         if case.checks.insert(check.to_owned(), Sight::Lost) == Some(Sight::Lost) {
             return;
         }
@@ -143,7 +140,7 @@ impl Rules<'_> {
             case.checks.remove(check);
             self.thaw(case);
         } else {
-            self.ask_operator(case, format!("Thymus has lost sight of it: {why}"));
+            self.ask_operator(case, Why::LostSight(why));
         }
     }
 }

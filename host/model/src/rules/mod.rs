@@ -18,7 +18,10 @@ mod workers;
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::*;
+use crate::{
+    About, Actor, Author, Board, Call, Case, CaseId, Command, Effect, Event, Happening, Hold, MAX_BATCH,
+    MAX_NOTE_BYTES, Policy, Progress, Reason, Records, Refusal, Reply, Role, Tag, Time,
+};
 
 /// Applies one command. The caller commits the board and the records together, and only then acts on
 /// the effects or answers. A refusal leaves both as they were.
@@ -166,15 +169,15 @@ impl Rules<'_> {
     }
 
     /// Logs something about the host as a whole.
-    fn log_host(&mut self, kind: EventKind, by: Option<Author>, text: impl Into<String>) {
-        self.append(kind, by, text.into(), None);
+    fn log_host(&mut self, by: Option<Author>, what: Happening) {
+        self.append(by, what, None);
     }
 
-    fn log(&mut self, case: &mut Case, kind: EventKind, text: impl Into<String>) {
-        self.log_by(case, kind, None, text);
+    fn log(&mut self, case: &mut Case, what: Happening) {
+        self.log_by(case, None, what);
     }
 
-    fn log_by(&mut self, case: &mut Case, kind: EventKind, by: Option<Author>, text: impl Into<String>) {
+    fn log_by(&mut self, case: &mut Case, by: Option<Author>, what: Happening) {
         let about = About {
             case: case.id,
             repo: case.repo.clone(),
@@ -182,13 +185,13 @@ impl Rules<'_> {
             proposal: case.proposal().map(|proposal| proposal.id.clone()),
             previous: case.last_event,
         };
-        case.last_event = self.append(kind, by, text.into(), Some(about));
+        case.last_event = self.append(by, what, Some(about));
     }
 
-    fn append(&mut self, kind: EventKind, by: Option<Author>, text: String, about: Option<About>) -> u64 {
+    fn append(&mut self, by: Option<Author>, what: Happening, about: Option<About>) -> u64 {
         self.board.tally.last_event += 1;
         let cursor = self.board.tally.last_event;
-        self.records.put_event(Event { cursor, at: self.now, kind, text, by, about });
+        self.records.put_event(Event { cursor, at: self.now, what, by, about });
         cursor
     }
 }
@@ -233,18 +236,4 @@ fn check_size(call: &Call) -> Result<(), Refusal> {
     } else {
         Ok(())
     }
-}
-
-/// "what: note", or just "what".
-fn noted(what: impl std::fmt::Display, note: &str) -> String {
-    if note.is_empty() { what.to_string() } else { format!("{what}: {note}") }
-}
-
-/// Text that the host cannot refuse, cut to the size of a note.
-fn clipped(mut text: String) -> String {
-    if text.len() > MAX_NOTE_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_NOTE_BYTES));
-        text.push_str(" […]");
-    }
-    text
 }

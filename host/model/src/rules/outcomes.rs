@@ -1,6 +1,10 @@
 //! What the host does with each outcome. It believes none of them.
 
-use super::{alarms::Alarm, *};
+use super::{Rules, alarms::Alarm};
+use crate::{
+    Attempt, Case, Digest, Happening, Lane, Note, Outcome, ProposalKind, Rung, Step, Trial, Verdict,
+    Verification, Why, Work, clipped,
+};
 
 /// So many `failed` outcomes in a row pause a lane.
 const FAILURES_TO_PAUSE: u32 = 3;
@@ -34,11 +38,9 @@ impl Rules<'_> {
             Outcome::Patched | Outcome::AlreadyFixed | Outcome::NoChangeNeeded => {
                 self.begin(case, Step::Verify)
             }
-            Outcome::Advice => self.ask_operator(case, noted("the architect advises", &explanation)),
-            Outcome::Unsafe => {
-                self.climb(case, &noted(format!("the {rung} rung stopped to ask"), &explanation))
-            }
-            _ => self.climb(case, &noted(format!("the {rung} rung's attempt failed"), &explanation)),
+            Outcome::Advice => self.ask_operator(case, Why::Advice(Note::new(explanation))),
+            Outcome::Unsafe => self.climb(case, Why::StoppedToAsk { rung, note: Note::new(explanation) }),
+            _ => self.climb(case, Why::AttemptFailed { rung, note: Note::new(explanation) }),
         }
     }
 
@@ -50,8 +52,8 @@ impl Rules<'_> {
         attempt.commit = work.commit.or(attempt.commit.take());
         (attempt.patch, attempt.log) = (work.patch, work.log);
         let by = attempt.by.clone().filter(|_| !matches!(work.outcome, Outcome::Halted | Outcome::Cancelled));
-        let text = noted(work.outcome, &attempt.explanation);
-        self.log_by(case, EventKind::AttemptEnded, by, text);
+        let explanation = Note::new(&attempt.explanation);
+        self.log_by(case, by, Happening::AttemptEnded { outcome: work.outcome, explanation });
     }
 
     /// Refutes an outcome that needs no running to be wrong.
@@ -92,7 +94,8 @@ fn admissible(mut work: Work, attempt: &Attempt) -> Work {
         other => Some(format!("`{other}` is no outcome for the {} rung", attempt.rung)),
     };
     if let Some(fault) = fault {
-        (work.outcome, work.explanation) = (Outcome::Failed, noted(fault, &work.explanation));
+        (work.outcome, work.explanation) =
+            (Outcome::Failed, format!("{fault}{}", Note::new(work.explanation)));
     }
     work.patch = work.patch.filter(|_| work.outcome == Outcome::Patched);
     work

@@ -1,6 +1,12 @@
 //! What the end of a run does to its check and its cases.
 
-use super::{alarms::Alarm, intake::Arrival, *};
+use std::collections::HashSet;
+
+use super::{Answer, Rules, alarms::Alarm, intake::Arrival};
+use crate::{
+    Blindness, Happening, Hold, Origin, Problem, Reply, RepoResult, RepoRun, Run, RunResult, RunStatus, Tag,
+    Why, clipped,
+};
 
 impl Rules<'_> {
     pub(super) fn run_ended(&mut self, result: RunResult) -> Answer {
@@ -55,7 +61,11 @@ impl Rules<'_> {
                     rules.seen_gone(case, name, part.commit.as_deref().unwrap_or_default());
                 }
                 Some((part, _)) if !part.report.status().is_red() => {
-                    rules.lose_sight(case, name, &format!("check {name} no longer lists {}", case.subject));
+                    rules.lose_sight(
+                        case,
+                        name,
+                        Blindness::SubjectUnlisted { check: name.to_owned(), subject: case.subject.clone() },
+                    );
                 }
                 _ => {}
             });
@@ -64,10 +74,11 @@ impl Rules<'_> {
         let status = RunStatus::of_all(result.repos.iter().map(|part| part.report.status()));
         let new_cases = filed.iter().filter(|filed| filed.new).count() as u32;
         let problems = result.repos.iter().flat_map(|part| {
-            let repo = (result.repos.len() > 1).then_some(&part.repo);
-            let in_repo =
-                move |problem: String| repo.map_or(problem.clone(), |repo| format!("{repo}: {problem}"));
-            part.report.problems().into_iter().map(in_repo)
+            let several = result.repos.len() > 1;
+            part.report.problems().into_iter().map(clipped).map(move |text| match several {
+                true => Problem::InRepo { repo: part.repo.clone(), text },
+                false => Problem::OfRun(text),
+            })
         });
         let run = Run {
             id: 0,
@@ -76,7 +87,7 @@ impl Rules<'_> {
             started: result.started,
             ended: self.now,
             new_cases,
-            problems: problems.take(MAX_LISTED).map(clipped).collect(),
+            problems: problems.take(MAX_LISTED).collect(),
             repos: result.repos.iter().map(RepoRun::of).collect(),
         };
         Ok(Reply::Run(self.record_run(run)))
@@ -89,7 +100,7 @@ impl Rules<'_> {
         let status = self.board.checks.entry(run.check.clone()).or_default();
         status.last_run = Some(run.started);
         if status.last_status.replace(run.status) != Some(run.status) {
-            self.log_host(EventKind::CheckChanged, None, format!("check {} is {}", run.check, run.status));
+            self.log_host(None, Happening::CheckChanged { check: run.check.clone(), status: run.status });
         }
         let alarm = Alarm::Check(&run.check);
         if run.status.is_red() {
@@ -98,9 +109,9 @@ impl Rules<'_> {
                 RunStatus::Partial => format!("Check {} could not examine everything", run.check),
                 _ => format!("Check {} failed", run.check),
             };
-            self.raise(alarm, title, run.problems.join("\n"));
+            self.raise(alarm, title, Vec::from_iter(run.problems.iter().map(Problem::to_string)).join("\n"));
         } else {
-            self.clear(alarm, "the check is healthy again");
+            self.clear(alarm, Why::CheckHealthy);
         }
         let id = run.id;
         self.records.put_run(run);

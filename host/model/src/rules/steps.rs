@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use super::*;
+use super::{Answer, Rules};
+use crate::{
+    Blindness, Case, Happening, Lane, Note, Outcome, Progress, Reason, Reply, State, Step, StepResult, Task,
+    Ticket, Why, Work,
+};
 
 /// How many times a step is tried again. A rate limit that names its wait gets more.
 const VERIFY_RETRIES: u32 = 3;
@@ -32,18 +36,18 @@ impl Rules<'_> {
                 (Step::Attempt, StepResult::Stalled { why, .. }) if case.lane != Some(Lane::Replace) => {
                     rules.attempted(case, Work::without_patch(Outcome::Failed, why));
                 }
-                (_, StepResult::Stalled { why, wait }) => rules.stall(case, step, &why, wait),
-                (_, StepResult::Blocked(why)) => rules.give_up(case, step, why),
+                (_, StepResult::Stalled { why, wait }) => rules.stall(case, step, Note::new(why), wait),
+                (_, StepResult::Blocked(why)) => {
+                    rules.give_up(case, Why::Blocked { step, cause: Note::new(why) })
+                }
                 (_, StepResult::Gone { check, commit }) if step != Step::Attempt => {
                     rules.seen_gone(case, &check, &commit);
                     rules.ask_next_check(case, ticket, step);
                 }
                 (_, StepResult::Lost { check }) if step != Step::Attempt => {
-                    rules.lose_sight(
-                        case,
-                        &check,
-                        &format!("check {check} no longer lists {}", case.subject),
-                    );
+                    let unlisted =
+                        Blindness::SubjectUnlisted { check: check.clone(), subject: case.subject.clone() };
+                    rules.lose_sight(case, &check, unlisted);
                     rules.ask_next_check(case, ticket, step);
                 }
                 _ => return Err(Reason::Invalid.because(format!("that is no result of a {step} step"))),
@@ -60,7 +64,7 @@ impl Rules<'_> {
     }
 
     /// Tries the step again later, a bounded number of times.
-    pub(super) fn stall(&mut self, case: &mut Case, step: Step, why: &str, wait: Option<Duration>) {
+    pub(super) fn stall(&mut self, case: &mut Case, step: Step, cause: Note, wait: Option<Duration>) {
         let retries = match (step, wait) {
             (Step::Follow, _) => return self.follow_later(case, wait),
             (_, Some(_)) => RATE_LIMITED_RETRIES,
@@ -68,17 +72,13 @@ impl Rules<'_> {
             _ => RETRIES,
         };
         if case.stalls >= retries {
-            return self.give_up(case, step, format!("after {} tries: {why}", case.stalls + 1));
+            return self.give_up(case, Why::OutOfTries { step, tries: case.stalls + 1, cause });
         }
         let wait =
             wait.unwrap_or(self.policy.recovery.retry_after.saturating_mul(3u32.saturating_pow(case.stalls)));
         case.stalls += 1;
         let until = self.now + wait;
-        self.log(
-            case,
-            EventKind::Stalled,
-            clipped(format!("could not {step}, and will try again at {until}: {why}")),
-        );
+        self.log(case, Happening::Stalled { step, until, cause });
         if case.state == State::Queued {
             case.lane = None;
             case.set_timer(Step::Wait, until);
@@ -88,10 +88,10 @@ impl Rules<'_> {
     }
 
     /// A patch that could not be checked spends no rung.
-    fn give_up(&mut self, case: &mut Case, step: Step, why: String) {
+    fn give_up(&mut self, case: &mut Case, why: Why) {
         if let (State::Attempting, Some(attempt)) = (case.state, case.attempts.last_mut()) {
             attempt.spent = false;
         }
-        self.ask_operator(case, format!("could not {step}: {why}"));
+        self.ask_operator(case, why);
     }
 }

@@ -1,4 +1,5 @@
-use super::*;
+use super::{Answer, Rules};
+use crate::{Actor, Happening, Reason, Reply, Role, Roles, Token, check_name, not_named};
 
 const MAX_TOKENS: usize = 1000;
 
@@ -27,12 +28,8 @@ impl Rules<'_> {
             );
         }
         self.board.tokens.retain(|_, token| live(token));
-        let roles = Vec::from_iter(token.roles.iter().map(Role::to_string)).join(", ");
-        self.log_host(
-            EventKind::TokenCreated,
-            Some(actor.author()),
-            format!("created token {} ({roles})", token.name),
-        );
+        let roles = Roles(token.roles.iter().copied().collect());
+        self.log_host(Some(actor.author()), Happening::TokenCreated { name: token.name.clone(), roles });
         self.board.tokens.insert(token.name.clone(), token);
         Ok(Reply::Done)
     }
@@ -40,7 +37,7 @@ impl Rules<'_> {
     pub(super) fn revoke_token(&mut self, actor: &Actor, name: &str) -> Answer {
         actor.require_repo("")?;
         self.board.tokens.remove(name).ok_or_else(|| not_named("token", name, self.board.tokens.keys()))?;
-        self.log_host(EventKind::TokenRevoked, Some(actor.author()), format!("revoked token {name}"));
+        self.log_host(Some(actor.author()), Happening::TokenRevoked { name: name.to_owned() });
         Ok(Reply::Done)
     }
 }

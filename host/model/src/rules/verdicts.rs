@@ -1,6 +1,10 @@
 //! From a verdict to a proposal, and keeping a `replace` proposal fresh.
 
-use super::*;
+use super::Rules;
+use crate::{
+    Case, Digest, Happening, Lane, Note, Outcome, Proposal, ProposalKind, Remedy, State, Step, Trial,
+    Verdict, Verification, Why, Zone,
+};
 
 impl Rules<'_> {
     pub(super) fn verified(
@@ -13,7 +17,7 @@ impl Rules<'_> {
         let Some(attempt) = case.attempts.last() else { return };
         let (rung, outcome, automatic) = (attempt.rung, attempt.outcome, attempt.lane.is_some());
         let Some(zones) = self.policy.repos.get(&case.repo) else {
-            return self.ask_operator(case, format!("repo {} was removed", case.repo));
+            return self.ask_operator(case, Why::RepoRemoved(case.repo.clone()));
         };
         // The config may have widened the core zone while the patch was being verified.
         let in_core = |path: &&String| automatic && zones.of(path) == Zone::Core;
@@ -25,27 +29,22 @@ impl Rules<'_> {
         if case.check().is_none() && verification.verdict == Verdict::Proved {
             verification.verdict = Verdict::Unproved;
         }
-        let (verdict, failures) = (verification.verdict, clipped(verification.failures()));
+        let (verdict, failures) = (verification.verdict, Note::new(verification.failures()));
         case.with_attempt(|attempt| attempt.verification = Some(verification));
         let step = case.step().unwrap_or(Step::Verify);
         if verdict == Verdict::Unchecked {
-            return self.stall(case, step, &failures, None);
+            return self.stall(case, step, failures, None);
         }
-        self.log(case, EventKind::Verified, noted(verdict, &failures));
+        self.log(case, Happening::Verified { verdict, failures: failures.clone() });
         match (outcome, verdict) {
             (Some(Outcome::NoChangeNeeded), _) => self.propose(case, ProposalKind::NoChange),
             (Some(Outcome::AlreadyFixed), _) => {
-                self.climb(
-                    case,
-                    &format!("the {rung} rung said `already-fixed`, and the check still reports it"),
-                );
+                self.climb(case, Why::NotAlreadyFixed(rung));
             }
             (_, Verdict::Refuted) if !automatic => {
-                self.ask_operator(case, format!("the submitted patch was refuted: {failures}"));
+                self.ask_operator(case, Why::SubmissionRefuted(failures));
             }
-            (_, Verdict::Refuted) => {
-                self.climb(case, &format!("the {rung} rung's patch was refuted: {failures}"))
-            }
+            (_, Verdict::Refuted) => self.climb(case, Why::Refuted { rung, failures }),
             _ if step == Step::Deliver => self.begin(case, Step::Deliver),
             _ if case.is_stale() => self.refresh(case),
             (Some(Outcome::Override), _) => self.propose(case, ProposalKind::Override),
@@ -66,14 +65,12 @@ impl Rules<'_> {
         let Some(attempt) = case.attempts.last() else { return };
         let proves = attempt.verdict() == Some(Verdict::Proved);
         let why = match kind {
-            ProposalKind::Patch if proves => "a proved patch waits for a decision",
-            ProposalKind::Patch => "a patch that no detector can prove waits for a decision",
-            ProposalKind::Override => "the architect's override held: the earlier patch now passes",
-            ProposalKind::NoChange if case.check().is_some() => {
-                "the agent says that no change is needed, and the detector disagrees"
-            }
-            ProposalKind::NoChange => "the agent says that no change is needed, and no detector can tell",
-            ProposalKind::AlreadyFixed => "the agent says that it is already fixed, and no detector can tell",
+            ProposalKind::Patch if proves => Why::ProvedPatch,
+            ProposalKind::Patch => Why::UnprovablePatch,
+            ProposalKind::Override => Why::OverrideHeld,
+            ProposalKind::NoChange if case.check().is_some() => Why::NoChangeDisputed,
+            ProposalKind::NoChange => Why::NoChangeClaimed,
+            ProposalKind::AlreadyFixed => Why::FixClaimed,
         };
         // The base commit is left out, so that a busy branch voids no approval.
         let contents = attempt.patch.unwrap_or(case.gist.files);
@@ -82,8 +79,8 @@ impl Rules<'_> {
         case.with_attempt(|attempt| {
             attempt.proposal = Some(Proposal { id, kind, at: self.now, review: None })
         });
-        self.enter(case, State::AwaitingApproval, why);
-        self.log(case, EventKind::Proposed, why);
+        self.enter(case, State::AwaitingApproval, why.clone());
+        self.log(case, Happening::Proposed(why));
     }
 
     /// The patch no longer applies.
@@ -94,7 +91,7 @@ impl Rules<'_> {
             self.refresh(case);
             case.stalls = stalls;
         } else {
-            self.climb(case, &format!("the patch no longer applies: {why}"));
+            self.climb(case, Why::Conflict(Note::new(why)));
         }
     }
 
@@ -107,11 +104,10 @@ impl Rules<'_> {
 
     /// `replace` is a function of the finding, so running it again is the same attempt. Any approval is void.
     fn refresh(&mut self, case: &mut Case) {
-        let why = "the finding or its files have changed, so its patch is being made again";
         if case.proposal().is_some() {
-            self.log(case, EventKind::Withdrawn, why);
+            self.log(case, Happening::Withdrawn(Why::Remaking));
         }
-        self.enter(case, State::Attempting, why);
+        self.enter(case, State::Attempting, Why::Remaking);
         case.lane = Some(Lane::Replace);
         case.with_attempt(|attempt| attempt.proposal = None);
         match case.check() {
@@ -122,7 +118,7 @@ impl Rules<'_> {
 
     pub(super) fn replace_again(&mut self, case: &mut Case) {
         if case.gist.remedy != Remedy::Edits {
-            return self.climb(case, "the finding no longer has sure edits to apply");
+            return self.climb(case, Why::EditsGone);
         }
         let (basis, commit) = (case.gist.basis, case.commit.clone().filter(|_| case.check().is_some()));
         case.with_attempt(|attempt| {

@@ -1,6 +1,10 @@
 //! Attempts that workers claim, lease and record.
 
-use super::*;
+use super::{Answer, Rules};
+use crate::{
+    Actor, Case, Lane, Lease, Policy, Progress, Queue, Reason, Refusal, Reply, Rung, Step, Tag, Task, Ticket,
+    Time, Work,
+};
 
 impl Rules<'_> {
     /// Takes a confirmed case, or else has the next one confirmed, for the worker to ask again.

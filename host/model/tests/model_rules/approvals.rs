@@ -21,7 +21,10 @@ fn nothing_but_an_approval_starts_a_delivery() {
     host.call(approve(&proposal));
     assert_eq!(host.started(), [Step::Deliver]);
     let event = host.events(EventKind::Approved)[0];
-    assert_eq!((event.by.as_ref().unwrap().token.as_str(), event.text.ends_with(": because")), ("ann", true));
+    assert_eq!(
+        (event.by.as_ref().unwrap().token.as_str(), event.text().ends_with(": because")),
+        ("ann", true)
+    );
 }
 
 #[test]
@@ -144,7 +147,7 @@ fn agreeing_that_no_change_is_needed_dismisses_until_the_files_change() {
     let mut host = staffed(Lane::Command);
     host.attempt(ONE, Outcome::NoChangeNeeded, None);
     host.done(ONE, refuted());
-    assert!(host.case(ONE).reason.contains("the detector disagrees"));
+    assert!(host.case(ONE).reason.to_string().contains("the detector disagrees"));
     host.call(approve(&host.proposal(ONE).id));
     assert_eq!((host.case(ONE).dismissal, host.started()), (Some(Dismissal::UntilFilesChange), vec![]));
 }

@@ -198,7 +198,7 @@ fn the_operator_hears_how_a_granted_attempt_ended_though_the_finding_has_no_repa
         host.call(retry(None));
         host.attempt(ONE, Unsafe, None);
         assert_eq!(host.place(ONE), "needs-operator");
-        assert!(host.case(ONE).reason.starts_with("the architect rung stopped to ask"));
+        assert!(host.case(ONE).reason.to_string().starts_with("the architect rung stopped to ask"));
     }
 }
 
@@ -230,7 +230,7 @@ fn an_override_needs_a_refuted_patch_and_never_outranks_a_person() {
         first(&mut host);
         host.attempt(ONE, Override, None);
         assert!(
-            host.place(ONE) == "needs-operator" && host.case(ONE).reason.contains(why),
+            host.place(ONE) == "needs-operator" && host.case(ONE).reason.to_string().contains(why),
             "{}",
             host.case(ONE).reason
         );
@@ -245,7 +245,9 @@ fn in_the_core_zone_the_architect_may_only_advise() {
         host.attempt(ONE, outcome, Some(1));
         let case = host.case(ONE);
         assert!(
-            case.attempts[0].advice_only && case.state == State::NeedsOperator && case.reason.contains(why)
+            case.attempts[0].advice_only
+                && case.state == State::NeedsOperator
+                && case.reason.to_string().contains(why)
         );
     }
 }

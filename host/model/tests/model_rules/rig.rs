@@ -209,7 +209,7 @@ impl Host {
     }
 
     pub fn events(&self, kind: EventKind) -> Vec<&Event> {
-        self.records.events.iter().filter(|event| event.kind == kind).collect()
+        self.records.events.iter().filter(|event| event.kind() == kind).collect()
     }
 
     /// The steps that the last command started.

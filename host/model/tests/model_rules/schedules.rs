@@ -102,7 +102,7 @@ fn downtime_is_one_missed_run_that_names_its_slot() {
     host.wait(DAY);
     assert!(!runs(&host), "one run of a check goes at a time");
     let [run] = missed(&host)[..] else { panic!("{:?}", missed(&host)) };
-    assert!(run.problems[0].contains("2026-01-05 07:00:00 America/New_York"), "{run:?}");
+    assert!(run.problems[0].to_string().contains("2026-01-05 07:00:00 America/New_York"), "{run:?}");
     assert_eq!(host.alarm_titles(), ["Check api missed its schedule"]);
     host.run("api", report([]));
     assert!(host.alarms().is_empty());

@@ -28,7 +28,7 @@ fn every_history_keeps_the_promises() {
         let play = panic::AssertUnwindSafe(|| World::play(seed, &configs, only.is_some()));
         let world = panic::catch_unwind(play).unwrap_or_else(|_| panic!("see it with THYMUS_SEED={seed}"));
         commands += world.commands;
-        world.host.records.events.iter().for_each(|event| *kinds.entry(event.kind).or_default() += 1);
+        world.host.records.events.iter().for_each(|event| *kinds.entry(event.kind()).or_default() += 1);
         let attempts = world.host.records.cases.iter().flat_map(|case| &case.attempts);
         attempts
             .filter_map(|attempt| attempt.outcome)

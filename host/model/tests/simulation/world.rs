@@ -83,8 +83,8 @@ impl<'a> World<'a> {
         let answer = self.host.apply(command.clone());
         if self.prints {
             println!("  => {answer:?} {:?}", self.host.effects);
-            for Event { about, kind, text, .. } in &self.host.records.events[events..] {
-                println!("  {:?} {kind}: {text}", about.as_ref().map(|about| about.case.0));
+            for Event { about, what, .. } in &self.host.records.events[events..] {
+                println!("  {:?} {what:?}", about.as_ref().map(|about| about.case.0));
             }
         }
         self.ledger.judge(&self.host, &command, &answer);

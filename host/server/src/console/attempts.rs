@@ -3,7 +3,7 @@
 use axum::{extract::Path, response::Response};
 use maud::{Markup, html};
 use thymus_model::{
-    Attempt, Case, CaseId, Digest, Event, EventKind, Lane, Reason, Rung, State, Verdict, Verification,
+    Attempt, Case, CaseId, Digest, Event, Happening, Lane, Reason, Rung, State, Verdict, Verification,
 };
 
 use super::{
@@ -21,10 +21,10 @@ pub fn ladder(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
     let rung = |rung: Rung| {
         let current = case.rung == rung && case.state.is_open() && case.state != State::Held;
         let last = case.attempts.iter().rfind(|attempt| attempt.rung == rung);
-        let prefix = format!("skipped the {rung} rung: ");
-        let mut skips = history.iter().filter(|event| event.kind == EventKind::RungSkipped);
-        let skip =
-            skips.rfind(|event| event.text.starts_with(&prefix)).map(|event| &event.text[prefix.len()..]);
+        let skip = history.iter().rev().find_map(|event| match event.what {
+            Happening::RungSkipped { rung: skipped, obstacle } if skipped == rung => Some(obstacle),
+            _ => None,
+        });
         let (class, story) = match (case.state, last, skip) {
             (State::Queued, ..) if current => ("current", "queued".to_owned()),
             (State::NeedsOperator, ..) if current => ("current", "waits for a person".to_owned()),

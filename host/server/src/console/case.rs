@@ -140,7 +140,7 @@ fn log(history: &[Event]) -> Markup {
             dl.facts {
                 @for event in newest {
                     dt { (when(event.at)) }
-                    dd { (prose(&event.text)) @if let Some(by) = &event.by { span.quiet { " · " (by) } } }
+                    dd { (prose(&event.text())) @if let Some(by) = &event.by { span.quiet { " · " (by) } } }
                 }
             }
         }

@@ -60,7 +60,7 @@ fn check(screen: &Screen, name: &str, policy: &CheckPolicy) -> Result<Markup> {
                     a.run.(run.status) href={ "/runs/" (run.id) } title=(label) aria-label=(label) {}
                 }
             }
-            @if let Some(problem) = runs.first().and_then(|last| last.problems.first()) { p.problem.red.prose.sentence { (prose(problem)) } }
+            @if let Some(problem) = runs.first().and_then(|last| last.problems.first()) { p.problem.red.prose.sentence { (prose(&problem.to_string())) } }
         }
     })
 }

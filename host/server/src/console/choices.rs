@@ -30,11 +30,11 @@ pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
                 p.standing { "Thymus needs a person" }
                 p.quiet { "This resolves by itself once its cause has passed." }
             } @else {
-                p.standing.sentence { (prose(&case.reason)) }
+                p.standing.sentence { (prose(&case.reason.to_string())) }
             }
             @if let Some(blocker) = screen.blocker(case) { p.problem { "It waits because " (prose(&blocker)) } }
-            @if let Some(stall) = history.last().filter(|event| event.kind == EventKind::Stalled) {
-                p.problem.sentence { (prose(&stall.text)) ", " (when(stall.at)) }
+            @if let Some(stall) = history.last().filter(|event| event.kind() == EventKind::Stalled) {
+                p.problem.sentence { (prose(&stall.text())) ", " (when(stall.at)) }
             }
             @if let Some(out) = &case.delivery {
                 p.quiet {

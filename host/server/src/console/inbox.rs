@@ -70,7 +70,7 @@ fn draw(screen: &Screen) -> Result<Page> {
                 @if to_look_at > 0 {
                     section #operator {
                         h2 { "Needs the operator " span.count { (to_look_at) } }
-                        ul.rows { @for case in &others { (row(screen, case, None, html! { p.why.sentence { (prose(&case.reason)) } })) } }
+                        ul.rows { @for case in &others { (row(screen, case, None, html! { p.why.sentence { (prose(&case.reason.to_string())) } })) } }
                         (rest(State::NeedsOperator, to_look_at, others.len()))
                     }
                 }

@@ -45,7 +45,7 @@ fn draw(screen: &Screen) -> Result<Page> {
                     }
                     (headline(screen, case))
                 }
-                @if !is_routine(case) { p.problem.sentence { (prose(&case.reason)) } }
+                @if !is_routine(case) { p.problem.sentence { (prose(&case.reason.to_string())) } }
                 (told.markup)
             }
         }

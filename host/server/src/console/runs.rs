@@ -29,7 +29,7 @@ fn draw(run: &Run) -> Page {
             h1 { (title) }
         }
         @if !run.problems.is_empty() {
-            section.problem.red { @for problem in &run.problems { p.prose.sentence { (prose(problem)) } } }
+            section.problem.red { @for problem in &run.problems { p.prose.sentence { (prose(&problem.to_string())) } } }
         }
         @for part in &run.repos {
             section.card {

@@ -79,7 +79,7 @@ fn run(run: Run) -> pb::Run {
         check: run.check,
         status: run.status.number(),
         new_cases: run.new_cases,
-        problems: run.problems,
+        problems: run.problems.iter().map(ToString::to_string).collect(),
         repos: run.repos.into_iter().map(part).collect(),
         start_time: stamp(run.started),
         end_time: stamp(run.ended),

@@ -29,6 +29,7 @@ pub fn status(error: Error) -> Status {
         Error::Refused(refusal) => {
             metadata.extend(refusal.decided_by.map(|by| ("decided_by".to_owned(), by)));
             metadata.extend(refusal.replaced_by.map(|id| ("replaced_by".to_owned(), id)));
+            metadata.extend(refusal.finding.map(|number| ("finding".to_owned(), number.to_string())));
             (codes(refusal.reason), refusal.message)
         }
     };

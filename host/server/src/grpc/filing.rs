@@ -34,7 +34,7 @@ impl FilingService for Host {
                 return Err(Reason::OverLimit.because(why).into());
             }
             let read = |(number, given): (usize, _)| {
-                finding::read(given, &source).map_err(|why| invalid(format!("finding {number}: {why}")))
+                finding::read(given, &source).map_err(|why| Reason::Invalid.for_finding(number, why).into())
             };
             let findings = (1..).zip(findings).map(read).collect::<Result<_>>()?;
             let filed =

@@ -21,7 +21,7 @@ pub fn case(view: &View, case: Case) -> pb::Case {
         flood: case.origin == Origin::Host && case.hold.is_some(),
         subject: case.subject,
         title: case.title,
-        reason: case.reason,
+        reason: case.reason.to_string(),
         attempts: case.attempts.into_iter().map(|made| attempt(case.id, made)).collect(),
         delivery: case.delivery.map(delivery),
         repo: case.repo,
@@ -121,8 +121,8 @@ pub fn event(event: Event) -> pb::Event {
     let bare = pb::Event {
         cursor: event.cursor,
         time: stamp(event.at),
-        kind: event.kind.number(),
-        text: event.text,
+        kind: event.kind().number(),
+        text: event.text(),
         by: event.by.map(author),
         ..Default::default()
     };

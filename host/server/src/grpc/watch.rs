@@ -68,7 +68,7 @@ impl Watcher {
         let mut batch;
         (batch, self.cursor) = self.host.read(&self.actor, move |view| view.events(cursor, BATCH)).await?;
         batch.retain(|event| {
-            event.cursor <= self.end && (self.kinds.is_empty() || self.kinds.contains(&event.kind))
+            event.cursor <= self.end && (self.kinds.is_empty() || self.kinds.contains(&event.kind()))
         });
         Ok(Some((batch, self)))
     }

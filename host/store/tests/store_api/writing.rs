@@ -123,7 +123,7 @@ async fn a_halt_jumps_a_full_queue() {
     for filing in filings {
         filing.await.unwrap();
     }
-    let kinds = Vec::from_iter(store.events(0, 3).unwrap().iter().map(|event| event.kind));
+    let kinds = Vec::from_iter(store.events(0, 3).unwrap().iter().map(|event| event.kind()));
     assert_eq!(kinds, [EventKind::Started, EventKind::Halted, EventKind::Opened]);
 }
 
