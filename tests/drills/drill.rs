@@ -89,15 +89,23 @@ fn check(dir: &str, bytes: usize, acknowledged: u64) -> Result<(), Box<dyn Error
 /// An hourly check, and ten errors an hour.
 async fn year(dir: &str) -> Result<(), Box<dyn Error>> {
     let (repos, schedule) = (vec!["app".to_owned()], Schedule::Every(HOUR));
-    let check = CheckPolicy { repos, schedule, max_new_cases: 10, observe: false };
+    let check = CheckPolicy {
+        repos,
+        schedule,
+        max_new_cases: 10,
+        observe: false,
+        time_limit: HOUR,
+        reads_errors: false,
+    };
     let policy = Policy { checks: [("hourly".to_owned(), check)].into(), ..Policy::default() };
     let (store, mut sizes) = (Store::open(Path::new(dir), Arc::new(policy), drop)?, Vec::new());
     for hour in 1..=12 * 30 * 24 {
         let report =
             Report { examined: vec!["app".into()], notes: vec![noise(hour, 2000)], ..Report::default() };
-        let repos =
-            vec![RepoResult { repo: "app".into(), commit: None, report, checkpoint: None, log: None }];
-        let run = RunResult { check: "hourly".into(), started: thymus_store::now(), repos };
+        let operator = Actor::new(Token { roles: [Role::Operator].into(), ..Token::default() }, None)?;
+        store.apply(Command::Call(operator, Call::RunCheck { check: "hourly".into() }), None).await?;
+        let run =
+            RunResult { check: "hourly".into(), number: hour, repos: vec![RepoResult::new("app", report)] };
         store.apply(Command::RunEnded(run), None).await?;
         let error = |number| ErrorEvent { stack: noise(hour * 10 + number, 400), ..ErrorEvent::default() };
         store.put_errors((0..10).map(error).collect()).await?;

@@ -9,5 +9,7 @@ mod health;
 mod identity;
 mod ladder;
 mod main_job;
+mod reloads;
 mod shop;
+mod unseen;
 mod workers;

@@ -208,50 +208,17 @@ fn now(case: &Case, told: &GetCaseResponse) {
 
 fn next(host: &Session, case: &Case, finding: &Finding, output_shown: bool) {
     let id = case.id.as_str();
-    let repairable = !case.repo.is_empty();
     let mut steps: Vec<(&str, Vec<&str>)> = Vec::new();
-    match (case.state(), waiting_proposal(case)) {
-        (_, Some(proposal)) => {
-            let approving = match case.proposal.as_ref().map(|proposal| proposal.kind()) {
-                Some(ProposalKind::NoChange) => {
-                    "agree that no change is needed, though the detector disagrees"
-                }
-                Some(ProposalKind::AlreadyFixed) => "agree that it is already fixed",
-                _ => "deliver this patch",
-            };
-            steps.push((approving, vec!["approve", proposal]));
-            steps.push(("refuse it", vec!["send-back", proposal, "-m", "what is wrong"]));
-        }
-        (State::NeedsOperator, _) if case.flood => {
-            steps.push(("list what is held", vec!["cases", "--state", "held"]));
-            steps.push(("let them all go on", vec!["release", id]));
-            steps.push(("close them all", vec!["dismiss", id, "-m", "why"]));
-        }
-        (State::NeedsOperator, _) => {
-            if repairable {
-                steps.push(("grant one more attempt", vec!["retry", id, "-m", "guidance"]));
-                steps.push(("give your own patch", vec!["submit", id, "fix.diff"]));
-            }
-            if case.origin() == Origin::Host && finding.key == "check" {
-                steps.push(("run it again, once the mend is committed", vec!["run", &case.subject]));
-            }
-            if case.origin() == Origin::Filed {
-                steps.push(("say that it is fixed", vec!["resolve", id]));
-            }
-            steps.push(("close it", vec!["dismiss", id, "-m", "why"]));
-        }
-        (State::Held, _) => {
-            steps.push(("let it go on", vec!["release", id]));
-            steps.push(("close it", vec!["dismiss", id, "-m", "why"]));
-        }
-        (State::Delivered, _) => steps.push(match case.checks.first() {
-            Some(check) => ("see it fixed, once it is merged", vec!["run", check]),
-            None => ("say that it is fixed, once it is merged", vec!["resolve", id]),
-        }),
-        (State::Queued | State::Attempting, _) => steps.push(("take it from its lane", vec!["take", id])),
-        (State::Dismissed, _) => steps.push(("open it again", vec!["take", id])),
-        _ => {}
+    if case.flood && case.state() == State::NeedsOperator {
+        steps.push(("list what is held", vec!["cases", "--state", "held"]));
     }
+    if case.origin() == Origin::Host && case.state() == State::NeedsOperator && finding.key == "check" {
+        steps.push(("run it again, once the mend is committed", vec!["run", &case.subject]));
+    }
+    if let (State::Delivered, Some(check)) = (case.state(), case.checks.first()) {
+        steps.push(("see it fixed, once it is merged", vec!["run", check]));
+    }
+    steps.extend(case.actions().filter_map(|action| step(case, action)));
     if !output_shown && logs(case).next().is_some() {
         steps.push(("read agent and test output", vec!["show", id, "--output"]));
     }
@@ -259,6 +226,34 @@ fn next(host: &Session, case: &Case, finding: &Finding, output_shown: bool) {
         heading("Next");
         commands(host, &steps);
     }
+}
+
+/// The purpose and the words of the command for an action.
+fn step(case: &Case, action: thymus_proto::Action) -> Option<(&str, Vec<&str>)> {
+    use thymus_proto::Action::{
+        Approve, Dismiss, Release, Resolve, Retry, SendBack, Submit, Take, Unspecified,
+    };
+    let id = case.id.as_str();
+    let one_or_all = |one, all| if case.flood { all } else { one };
+    Some(match action {
+        Approve => {
+            let purpose = match case.proposal.as_ref()?.kind() {
+                ProposalKind::NoChange => "agree that no change is needed, though the detector disagrees",
+                ProposalKind::AlreadyFixed => "agree that it is already fixed",
+                _ => "deliver this patch",
+            };
+            (purpose, vec!["approve", waiting_proposal(case)?])
+        }
+        SendBack => ("refuse it", vec!["send-back", waiting_proposal(case)?, "-m", "what is wrong"]),
+        Release => (one_or_all("let it go on", "let them all go on"), vec!["release", id]),
+        Retry => ("grant one more attempt", vec!["retry", id, "-m", "guidance"]),
+        Submit => ("give your own patch", vec!["submit", id, "fix.diff"]),
+        Resolve => (one_or_all("say that it is fixed", "say that all are fixed"), vec!["resolve", id]),
+        Take if case.state() == State::Dismissed => ("open it again", vec!["take", id]),
+        Take => ("leave it to a person", vec!["take", id]),
+        Dismiss => (one_or_all("close it", "close them all"), vec!["dismiss", id, "-m", "why"]),
+        Unspecified => return None,
+    })
 }
 
 /// Prints commands that can be pasted, each under its purpose.

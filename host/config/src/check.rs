@@ -172,6 +172,8 @@ impl CheckKeys {
             schedule: schedule(self.every, self.cron, self.timezone)?.unwrap_or(Schedule::Every(HOUR)),
             max_new_cases: self.max_new_cases.unwrap_or(DEFAULT_MAX_NEW_CASES),
             observe: matches!(self.mode, Some(Mode::Observe)),
+            time_limit: check.limits.time,
+            reads_errors: !check.allow.events.is_empty(),
         };
         Ok((check, policy))
     }

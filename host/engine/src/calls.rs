@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use thymus_model::{
     Actor, Call, CaseId, Command, Digest, ErrorEvent, Filed, Finding, Ping, Reason, Reply, Role,
+    ask::{self, Ask},
 };
 use thymus_runner::{Tree, TreeError};
 use thymus_store::{RequestId, Store, now};
@@ -23,6 +24,12 @@ impl Engine {
             self.tasks.wait_for_stopped(&Vec::from_iter(stopped.iter().map(|stopped| stopped.case))).await;
         }
         Ok(reply)
+    }
+
+    /// A call whose reply the caller needs.
+    pub async fn ask<R>(&self, actor: &Actor, ask: Ask<R>, request: Option<RequestId>) -> Result<R> {
+        let reply = self.call(actor, ask.call, request).await?;
+        Ok(ask.reading.read(reply)?)
     }
 
     /// Files all of the findings or none. Those that cite files are checked against the branch's head.
@@ -47,8 +54,8 @@ impl Engine {
         let sightings =
             if findings.iter().all(|finding| finding.locations.is_empty() && finding.edits().is_empty()) {
                 check(Tree::in_memory([]), findings)?
-            } else if let Some(Reply::Filed(filed)) = self.replay(actor, &request).await? {
-                return Ok(filed);
+            } else if let Some(reply) = self.replay(actor, &request).await? {
+                return Ok(ask::FILED.read(reply)?);
             } else {
                 let setup = self.setup();
                 let source = setup.repos.get(&setup.config.policy.repo_for_filing(actor, &repo)?);
@@ -58,10 +65,7 @@ impl Engine {
                 let files = source.head().await?;
                 blocking(move || check(files.tree.clone(), findings)).await?
             };
-        match self.call(actor, Call::File { source, repo, sightings }, request).await? {
-            Reply::Filed(filed) => Ok(filed),
-            other => unreachable!("a filing was answered with {other:?}"),
-        }
+        self.ask(actor, ask::file(source, repo, sightings), request).await
     }
 
     /// Takes a person's unified diff, made against the branch's head.
@@ -133,7 +137,9 @@ impl Engine {
             Some(request) => self.store.put_errors_once(actor, request, errors).await?,
             None => self.store.put_errors(errors).await?,
         }
-        readers.iter().for_each(|check| self.wake(&check.name));
+        for check in readers {
+            self.wake(&check.name).await?;
+        }
         Ok(warning)
     }
 

@@ -1,50 +1,58 @@
-//! Runs of checks: whole ones, which open and resolve cases, and looks at one subject, which store nothing.
+//! Whole runs of checks. The model says when one starts and stops; this does it, and reports what it saw.
 
 use std::{
     collections::{HashMap, HashSet},
     panic::AssertUnwindSafe,
     sync::Arc,
+    thread,
     time::Duration,
 };
 
 use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
-use thymus_model::{
-    Actor, Command, Digest, ErrorEvent, Reply, RepoResult, Report, Role, Run, RunResult, Time,
-};
-use thymus_runner::{ErrorLog, Request, Tree};
-use thymus_store::{Store, now};
-use tokio::sync::{RwLock, Semaphore, oneshot};
+use thymus_model::{Actor, Case, Command, RepoResult, Report, Run, RunCause, RunResult, Running, Tag, ask};
+use tokio::sync::{RwLock, Semaphore};
+use tokio_util::sync::CancellationToken;
 
 use crate::{Engine, Error, Result, calls::blocking, setup::Setup};
 
 /// Repos that one run works on at a time.
 const REPOS_AT_ONCE: usize = 4;
-/// The rest between runs that errors set off, so that a storm of them cannot keep a core busy.
-const REST_AFTER_WAKING: Duration = Duration::from_millis(500);
-/// How old a remote branch's head may be for such a run, so that a storm of errors is no storm of fetches.
+/// How old a remote branch's head may be for a run that errors set off, so that a storm of errors is no storm
+/// of fetches.
 const HEAD_AGE_ON_WAKING: Duration = Duration::from_secs(60);
 const MAX_UNREAD_LOGGED: usize = 100;
 
-#[derive(Default)]
 pub(crate) struct Checks {
-    turns: Mutex<HashMap<String, Arc<Turns>>>,
+    /// Kept here and not in the setup, since a run can last through a reload.
+    turns: Mutex<HashMap<String, Arc<RwLock<()>>>>,
+    /// By the run's number.
+    stops: Mutex<HashMap<u64, CancellationToken>>,
+    /// Bounds the detectors that run at once, over all checks: each holds memory and descriptors.
+    detectors: Semaphore,
     /// The services whose errors no check reads, of which the log has told.
     unread: Mutex<HashSet<String>>,
 }
 
-/// These outlive a reload.
-pub(crate) struct Turns {
-    /// A whole run goes alone. Were a look to overtake one, the run's older news could reopen a case.
-    pub runs: RwLock<()>,
-    /// One run that errors have set off may wait. More would read the same errors.
-    waking: Arc<Semaphore>,
-}
-
 impl Checks {
-    pub fn turns(&self, check: &str) -> Arc<Turns> {
-        let new = || Arc::new(Turns { runs: RwLock::new(()), waking: Arc::new(Semaphore::new(1)) });
-        self.turns.lock().entry(check.to_owned()).or_insert_with(new).clone()
+    pub fn new() -> Self {
+        let cores = thread::available_parallelism().map_or(2, usize::from);
+        Checks {
+            turns: Mutex::default(),
+            stops: Mutex::default(),
+            detectors: Semaphore::new((4 * cores).max(16)),
+            unread: Mutex::default(),
+        }
+    }
+
+    /// A whole run writes, and a look at one subject reads. Were a look to overtake a run, the run's older
+    /// news could reopen a case.
+    pub fn turn(&self, check: &str) -> Arc<RwLock<()>> {
+        self.turns.lock().entry(check.to_owned()).or_default().clone()
+    }
+
+    pub fn stop(&self, number: u64) {
+        self.stops.lock().get(&number).inspect(|stop| stop.cancel());
     }
 
     /// A misspelt service would otherwise look like a healthy one.
@@ -61,142 +69,104 @@ impl Checks {
 impl Engine {
     /// Runs a check now, and waits. The run goes on if the caller leaves.
     pub async fn run_check(&self, actor: &Actor, name: &str) -> Result<Run> {
-        actor.require_role(Role::Operator)?;
-        self.config().policy.check(name)?.repos.iter().try_for_each(|repo| actor.require_repo(repo))?;
-        let (engine, name, (answer, answered)) = (self.clone(), name.to_owned(), oneshot::channel());
-        self.in_background(async move {
-            let turns = engine.checks.turns(&name);
-            let _alone = turns.runs.write().await;
-            let _ = answer.send(engine.run(&name, Time::default(), Duration::ZERO).await);
-        });
-        let stopping = || Error::Unavailable("the host is stopping".to_owned());
-        let id = answered.await.map_err(|_| stopping())??;
-        self.store.run(id)?.ok_or_else(stopping)
-    }
-
-    pub(crate) fn run_on_schedule(&self, name: String) {
-        let engine = self.clone();
-        let slot = self.store.board().checks.get(&name).map(|status| status.due).unwrap_or_default();
-        self.in_background(async move {
-            let turns = engine.checks.turns(&name);
-            let _alone = turns.runs.write().await;
-            let _ = engine.run(&name, slot, Duration::ZERO).await;
-        });
-    }
-
-    /// Runs a check soon, because there are errors for it to read.
-    pub(crate) fn wake(&self, name: &str) {
-        let turns = self.checks.turns(name);
-        let Ok(waiting) = turns.waking.clone().try_acquire_owned() else { return };
-        let (engine, name) = (self.clone(), name.to_owned());
-        self.in_background(async move {
-            let last = engine.store.board().checks.get(&name).and_then(|status| status.last_run);
-            tokio::time::sleep(REST_AFTER_WAKING.saturating_sub(now().since(last.unwrap_or_default()))).await;
-            let _alone = turns.runs.write().await;
-            drop(waiting);
-            let _ = engine.run(&name, Time::default(), HEAD_AGE_ON_WAKING).await;
-        });
-    }
-
-    /// The run counts as starting no earlier than `slot`, even if the clock has gone back.
-    async fn run(&self, check: &str, slot: Time, head_age: Duration) -> Result<u64> {
-        let (started, repos) = loop {
-            let (setup, started) = (self.setup(), now().max(slot));
-            let names = setup.config.policy.check(check)?.repos.clone();
-            let runs = Vec::from_iter(
-                names.into_iter().map(|repo| self.run_in_repo(&setup, check, repo, head_age).boxed()),
-            );
-            let repos: Vec<_> = stream::iter(runs).buffered(REPOS_AT_ONCE).collect().await;
-            // What an old detector said must not be taken for the new one's first run.
-            if Arc::ptr_eq(&setup, &self.setup()) {
-                break (started, repos.into_iter().collect::<Result<_>>()?);
+        let number = self.ask(actor, ask::run_check(name.to_owned()), None).await?;
+        let (mut changes, stopping) =
+            (self.store.changes(), || Error::Unavailable("the host is stopping".to_owned()));
+        loop {
+            let answer =
+                changes.borrow_and_update().checks.get(name).map(|status| status.runs.answer_to(number));
+            match answer {
+                Some(Some(id)) => return self.store.run(id)?.ok_or_else(stopping),
+                Some(None) => {}
+                None => return Err(Error::Unavailable(format!("a reload has removed check {name}"))),
             }
-        };
-        let mut result = RunResult { check: check.to_owned(), started, repos };
-        if self.config().checks.get(check).is_some_and(|check| !check.allow.events.is_empty()) {
-            result.once_across_repos();
+            let changed = self.stopping.run_until_cancelled(changes.changed()).await;
+            changed.and_then(Result::ok).ok_or_else(stopping)?;
         }
-        let checkpoints = self.store.board().checks.get(check).map(|status| status.checkpoints.clone());
-        let reply = self.store.apply(Command::RunEnded(result), None).await?;
+    }
+
+    /// Asks for a run soon.
+    pub(crate) async fn wake(&self, check: &str) -> Result<()> {
+        // A run that has yet to start will do, and asking costs a write.
+        if self.store.board().checks.get(check).is_some_and(|status| status.runs.next.is_none()) {
+            self.store.apply(Command::Wake { check: check.to_owned() }, None).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn start_run(&self, check: String, run: Running) {
+        let (engine, stop) = (self.clone(), self.stopping.child_token());
+        self.checks.stops.lock().insert(run.number, stop.clone());
+        tokio::spawn(async move {
+            if let Some(Err(error)) = stop.run_until_cancelled(engine.run(&check, run)).await {
+                tracing::debug!(check, %error, "a run's result came too late");
+            }
+            engine.checks.stops.lock().remove(&run.number);
+        });
+    }
+
+    /// Whatever goes wrong is in the result, so that the check turns red and keeps its schedule.
+    async fn run(&self, check: &str, run: Running) -> Result<()> {
+        let setup = self.settled_setup().await;
+        let names = &setup.config.policy.check(check)?.repos;
+        let head_age = if run.cause == RunCause::Woken { HEAD_AGE_ON_WAKING } else { Duration::ZERO };
+        let turn = self.checks.turn(check);
+        let _alone = turn.write().await;
+        let (store, tag) = (self.store.clone(), Tag::Check(check.to_owned()));
+        let watched = blocking(move || store.tagged(&tag, None, usize::MAX)).await;
+        let parts = names.iter().map(|repo| {
+            let part = async {
+                let cases =
+                    watched.as_ref().map_err(ToString::to_string)?.iter().filter(|case| case.repo == *repo);
+                self.run_in_repo(&setup, check, repo, head_age, cases.cloned().collect()).await
+            };
+            let part = AssertUnwindSafe(part).catch_unwind();
+            part.map(move |ended| logged(check, repo, ended.unwrap_or_else(|_| Err(PANICKED.to_owned()))))
+                .boxed()
+        });
+        let repos = stream::iter(Vec::from_iter(parts)).buffered(REPOS_AT_ONCE).collect().await;
+        let before = self.store.board().checks.get(check).map(|status| status.checkpoints.clone());
+        let result = RunResult { check: check.to_owned(), number: run.number, repos };
+        self.store.apply(Command::RunEnded(result), None).await?;
         // Errors can set off two runs a second, each with a new checkpoint: too many to keep for a day.
         let store = self.store.clone();
-        blocking(move || checkpoints.into_iter().flatten().for_each(|(_, old)| store.drop_checkpoint(old)))
-            .await;
-        match reply {
-            Reply::Run(id) => Ok(id),
-            other => unreachable!("the end of a run was answered with {other:?}"),
-        }
+        blocking(move || before.into_iter().flatten().for_each(|(_, old)| store.drop_checkpoint(old))).await;
+        Ok(())
     }
 
     async fn run_in_repo(
         &self,
         setup: &Setup,
         check: &str,
-        repo: String,
+        repo: &str,
         head_age: Duration,
-    ) -> Result<RepoResult> {
-        let run = async {
-            let (detector, files) =
-                tokio::join!(setup.detector(&self.runner, check), setup.repos[&repo].head_within(head_age));
-            let files = files.map_err(|error| format!("cannot read repo {repo}: {error}"))?;
-            let request = self.request(check, &repo, files.tree.clone())?;
-            Ok((Some(files.commit().to_string()), detector?.run(request).await))
-        };
-        let ended = AssertUnwindSafe(run).catch_unwind().await;
-        let ended =
-            ended.unwrap_or_else(|_| Err("a fault in Thymus stopped the run; see the host's log".to_owned()));
-        let (commit, mut report) = ended.unwrap_or_else(|why| (None, Report::failed(why)));
-        let (status, findings) = (report.status(), report.sightings.len());
-        match report.problems().first() {
-            Some(cause) => tracing::warn!(check, repo, %status, findings, commit, cause, "ran"),
-            None => tracing::info!(check, repo, %status, findings, "ran"),
-        }
-        let checkpoint = match report.checkpoint.take() {
-            Some(bytes) => {
-                // No other check can then have the same blob, so this one may drop it.
-                let owned = [&Digest::of([check, &repo]).0[..], &bytes].concat();
-                Some(self.keep(move |store| store.put_blob(&owned)).await?)
-            }
-            None => None,
-        };
-        let log = self.keep_log(std::mem::take(&mut report.log)).await?;
-        Ok(RepoResult { repo, commit, report, checkpoint, log })
-    }
-
-    /// A run's input. Two runs on clones of it see the same time, checkpoint and errors.
-    pub(crate) fn request(&self, check: &str, repo: &str, tree: Tree) -> Result<Request, String> {
-        let board = self.store.board();
-        let checkpoint = board.checks.get(check).and_then(|status| status.checkpoints.get(repo));
+        watched: Vec<Case>,
+    ) -> Result<RepoResult, String> {
+        let (detector, files) =
+            tokio::join!(setup.detector(&self.runner, check), setup.repos[repo].head_within(head_age));
+        let (files, detector) =
+            (files.map_err(|error| format!("cannot read repo {repo}: {error}"))?, detector?);
+        let _place = self.checks.detectors.acquire().await;
+        let input = self.input(check, repo, files.tree.clone())?;
+        let mut report = detector.run(input.request).await;
+        self.skip_hidden_code(&mut report, &setup.repos[repo], &files, watched).await?;
+        let unstored = |error: Error| format!("cannot store the run: {error}");
         let checkpoint =
-            checkpoint.map(|blob| self.store.blob(*blob)).transpose().map_err(|error| error.to_string())?;
-        let last = self.store.last_error().map_err(|error| error.to_string())?;
-        let errors = ErrorsSoFar { store: self.store.clone(), last };
-        Ok(Request {
-            checkpoint: checkpoint
-                .flatten()
-                .and_then(|owned| Some(owned.get(size_of::<Digest>()..)?.to_vec())),
-            events: Some(Arc::new(errors)),
-            ..Request::new(tree, now())
-        })
+            self.keep_checkpoint(check, repo, report.checkpoint.take()).await.map_err(unstored)?;
+        let log = self.keep_log(std::mem::take(&mut report.log)).await.map_err(unstored)?;
+        let (repo, commit) = (repo.to_owned(), Some(files.commit().to_string()));
+        Ok(RepoResult { repo, commit, report, checkpoint, log, lost_checkpoint: input.lost_checkpoint })
     }
 }
 
-/// The errors that had arrived when a run began, so that a storm cannot keep it reading.
-struct ErrorsSoFar {
-    store: Store,
-    last: u64,
-}
+const PANICKED: &str = "a fault in Thymus stopped the run; see the host's log";
 
-impl ErrorLog for ErrorsSoFar {
-    fn errors_after(
-        &self,
-        cursor: u64,
-        limit: usize,
-        services: &[String],
-    ) -> Result<Vec<ErrorEvent>, String> {
-        let mut errors =
-            self.store.errors_after(cursor, limit, services).map_err(|error| error.to_string())?;
-        errors.retain(|error| error.cursor <= self.last);
-        Ok(errors)
+fn logged(check: &str, repo: &str, ended: Result<RepoResult, String>) -> RepoResult {
+    let part = ended.unwrap_or_else(|why| RepoResult::new(repo, Report::failed(why)));
+    let (status, findings, commit) = (part.report.status(), part.report.sightings.len(), &part.commit);
+    match part.report.problems().first() {
+        Some(cause) => tracing::warn!(check, repo, %status, findings, commit, cause, "ran"),
+        None => tracing::info!(check, repo, %status, findings, "ran"),
     }
+    part
 }

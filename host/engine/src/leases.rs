@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use thymus_model::{Actor, Board, Brief, Call, Lease, Outcome, Reason, Reply, Role, Rung, Tag, Ticket, Work};
+use thymus_model::{
+    Actor, Board, Brief, Call, Lease, Outcome, Reason, Reply, Role, Rung, Tag, Ticket, Work, ask,
+};
 use thymus_process::MAX_OUTPUT_BYTES;
 use thymus_store::{RequestId, now};
 use tokio::time::{Instant, timeout_at};
@@ -39,8 +41,7 @@ impl Engine {
         loop {
             changes.mark_unchanged();
             self.require_live(actor)?;
-            let reply = self.call(actor, Call::Claim { rungs: rungs.clone() }, request.clone()).await?;
-            if let Reply::Lease(Some(lease)) = reply {
+            if let Some(lease) = self.ask(actor, ask::claim(rungs.clone()), request.clone()).await? {
                 let context = self.leased(actor, lease.ticket)?;
                 let commit = context.start().await?;
                 return Ok(Some(Assignment {

@@ -5,10 +5,13 @@ mod calls;
 mod checks;
 mod commands;
 mod github;
+mod hidden_code;
+mod input;
 mod leases;
 mod memos;
 mod monitor;
 mod notify;
+mod reload;
 mod repos;
 mod sessions;
 mod setup;
@@ -28,7 +31,7 @@ pub use notify::NotifyStatus;
 use parking_lot::RwLock;
 pub use sessions::{SESSION_LIFE, session_secret};
 use thymus_config::Config;
-use thymus_model::{Actor, Command, Reason, Refusal, Role};
+use thymus_model::{Command, Reason, Refusal};
 use thymus_runner::Runner;
 use thymus_store::Store;
 pub use tokens::OPERATOR_TOKEN_FILE;
@@ -70,6 +73,8 @@ pub struct Parts {
     url: String,
     setup: RwLock<Arc<Setup>>,
     reloading: Mutex<()>,
+    /// Written while a reload has changed the setup, and not yet the model's policy.
+    switching: tokio::sync::RwLock<()>,
     keys: Keys,
     sessions: sessions::Sessions,
     checks: Checks,
@@ -110,7 +115,8 @@ impl Engine {
             url,
             setup: RwLock::new(Arc::new(setup)),
             reloading: Mutex::default(),
-            checks: Checks::default(),
+            switching: Default::default(),
+            checks: Checks::new(),
             tasks: Tasks::new(signals),
             github: Default::default(),
             notifiers: Default::default(),
@@ -123,32 +129,6 @@ impl Engine {
         engine.in_background(engine.clone().obey(inbox));
         engine.keep_up();
         Ok(engine)
-    }
-
-    /// Reads the config again. If it or any detector is bad, the old ones run on.
-    pub async fn reload(&self, actor: &Actor) -> Result<()> {
-        actor.require_role(Role::Operator)?;
-        actor.require_repo("")?;
-        // A caller that leaves must not leave it half done.
-        let reloaded = tokio::spawn(self.clone().read_config_again()).await;
-        reloaded.map_err(|error| Error::Unavailable(format!("the reload stopped: {error}")))?
-    }
-
-    async fn read_config_again(self) -> Result<()> {
-        let _one_at_a_time = self.reloading.lock().await;
-        let refuse = |why: String| Reason::Invalid.because(format!("{why}\nThe host runs on as it was."));
-        let old = self.setup();
-        let config = Config::load(&old.config.path).map_err(|error| refuse(error.to_string()))?;
-        let setup = Arc::new(Setup::new(config, &self.data, Some(&old)));
-        for name in setup.config.checks.keys() {
-            let detector = setup.detector(&self.runner, name).await.map_err(refuse)?;
-            detector.canary().await.map_err(refuse)?;
-        }
-        *self.setup.write() = setup.clone();
-        let command = Command::Reload { versions: setup.versions() };
-        let end_of_log = self.store.board().tally.last_event;
-        self.store.reload(Arc::new(setup.config.policy.clone()), command).await?;
-        self.start_notifying(end_of_log).await
     }
 
     /// Stops all work and closes the store. An agent's attempt that was running is used up, as in a crash.

@@ -7,8 +7,8 @@ use std::{
     sync::Arc,
 };
 
-use thymus_config::Config;
-use thymus_model::Digest;
+use thymus_config::{Check, Config, Repo};
+use thymus_model::{CheckVersion, Digest, Purpose, RepoAddress, Versions};
 use thymus_runner::{Detector, Runner};
 use tokio::sync::OnceCell;
 
@@ -50,21 +50,30 @@ impl Setup {
         self.detectors.iter().filter_map(|(name, cell)| Some((name, cell.get()?)))
     }
 
-    /// For each check, a digest of all that could change what it reports.
-    pub fn versions(&self) -> BTreeMap<String, Digest> {
-        let versions = self.config.checks.iter().map(|(name, check)| {
-            let detector = match &check.detector {
-                thymus_config::Detector::Bundled(name) => {
-                    format!("{name} {}", env!("CARGO_PKG_VERSION")).into_bytes()
-                }
-                thymus_config::Detector::Path(path) => fs::read(path).unwrap_or_default(),
-                thymus_config::Detector::Url { sha256, .. } => sha256.clone().into_bytes(),
-            };
-            let rest = format!("{} {:?} {:?} {:?}", check.settings, check.repos, check.allow, check.limits);
-            (name.clone(), Digest::of([&detector, rest.as_bytes()]))
-        });
-        versions.collect()
+    pub fn versions(&self) -> Versions {
+        let address = |repo: &Repo| RepoAddress {
+            url: Digest::of([repo.url.to_string()]),
+            branch: repo.branch.clone(),
+        };
+        let repos =
+            BTreeMap::from_iter(self.config.repos.iter().map(|(name, repo)| (name.clone(), address(repo))));
+        let checks = self.config.checks.iter().map(|(name, check)| (name.clone(), version(check, &repos)));
+        Versions { checks: checks.collect(), repos }
     }
+}
+
+fn version(check: &Check, repos: &BTreeMap<String, RepoAddress>) -> CheckVersion {
+    let (named, contents) = match &check.detector {
+        thymus_config::Detector::Bundled(name) => (name.to_string(), env!("CARGO_PKG_VERSION").into()),
+        thymus_config::Detector::Path(path) => {
+            (path.display().to_string(), fs::read(path).unwrap_or_default())
+        }
+        thymus_config::Detector::Url { url, sha256 } => (url.to_string(), sha256.clone().into_bytes()),
+    };
+    let purpose = Purpose { detector: Digest::of([named]), settings: Digest::of_json(&check.settings) };
+    let repos = Vec::from_iter(check.repos.iter().map(|name| (name, repos.get(name))));
+    let rest = format!("{purpose:?} {repos:?} {:?} {:?}", check.allow, check.limits);
+    CheckVersion { whole: Digest::of([&contents, rest.as_bytes()]), purpose }
 }
 
 /// Otherwise the first sign is a spent rung. It is no error, since detection does not need a lane.

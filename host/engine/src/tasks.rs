@@ -87,7 +87,8 @@ impl Engine {
     pub(crate) async fn obey(self, mut inbox: mpsc::UnboundedReceiver<Signal>) {
         while let Some(signal) = inbox.recv().await {
             match signal {
-                Signal::Effect(Effect::Run { check }) => self.run_on_schedule(check),
+                Signal::Effect(Effect::Run { check, run }) => self.start_run(check, run),
+                Signal::Effect(Effect::StopRun { number }) => self.checks.stop(number),
                 Signal::Effect(Effect::Start { ticket, step }) => self.start_task(ticket, step),
                 Signal::Effect(Effect::Stop { ticket }) => {
                     self.tasks.running.lock().get(&ticket).inspect(|leash| leash.stop.cancel());
@@ -111,6 +112,8 @@ impl Engine {
     }
 
     async fn do_task(self, ticket: Ticket, step: Step, leash: Leash) {
+        // A step must not read a case that has the old names with a setup that has the new.
+        self.settled_setup().await;
         let result = AssertUnwindSafe(self.do_step(ticket, step, &leash)).catch_unwind().await;
         let result = result.unwrap_or_else(|_| {
             StepResult::Blocked("a fault in Thymus stopped it; see the host's log".into())
@@ -119,6 +122,8 @@ impl Engine {
         if leash.stop.is_cancelled() {
             return;
         }
+        // If it did, the reload goes first, and starts the step again.
+        self.settled_setup().await;
         if let Err(error) = self.store.apply(Command::Done { ticket, result }, None).await {
             tracing::debug!(case = %ticket.case, %step, %error, "a result came too late");
         }

@@ -18,13 +18,6 @@ impl Engine {
         self.in_background(self.clone().try_canaries());
         self.in_background(self.clone().retain());
         self.in_background(self.clone().ping_monitor());
-        // Errors may have been acknowledged just before the host last stopped.
-        let board = self.store.board();
-        for (name, check) in &self.config().checks {
-            if !check.allow.events.is_empty() && board.checks.get(name).is_some_and(|it| it.due > now()) {
-                self.wake(name);
-            }
-        }
     }
 
     /// Whether the scheduler has lately put a command through the store.
@@ -48,7 +41,7 @@ impl Engine {
                 tracing::info!(check, passed, "tried the canary");
                 // Its next run is red, which tells the operator.
                 if !passed {
-                    self.wake(check);
+                    let _ = self.wake(check).await;
                 }
             }
         }

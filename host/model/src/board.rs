@@ -2,7 +2,10 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Author, CaseId, Digest, HOUR, Lane, Policy, Queue, RunStatus, Rung, State, Tag, Time, Token};
+use crate::{
+    Author, CaseId, Digest, Finding, HOUR, KnownRepo, Lane, Policy, Purpose, Queue, RunStatus, Rung, Runs,
+    State, Tag, Time, Token,
+};
 
 /// How many cases `replace` has in hand at once. It bounds the work of verification, not a cost.
 const REPLACE_AT_ONCE: u64 = 8;
@@ -11,11 +14,17 @@ const REPLACE_AT_ONCE: u64 = 8;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Board {
     pub tally: Tally,
+    /// Oldest first. A scope has one for each reason that it was halted for.
     pub halts: Vec<Halt>,
     pub lanes: BTreeMap<Rung, LaneStatus>,
     pub checks: BTreeMap<String, CheckStatus>,
     pub heartbeats: BTreeMap<String, HeartbeatStatus>,
     pub tokens: BTreeMap<String, Token>,
+    #[serde(default)]
+    pub repos: BTreeMap<String, KnownRepo>,
+    /// The number of the newest run since the host started.
+    #[serde(skip)]
+    pub runs_started: u64,
 }
 
 /// What changes with nearly every command.
@@ -31,7 +40,7 @@ pub struct Tally {
     pub attempts_by_hour: BTreeMap<u64, u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
     All,
@@ -59,11 +68,15 @@ pub struct LaneStatus {
 pub struct CheckStatus {
     /// The slot that it is next to run in, or is running in.
     pub due: Time,
-    /// A scheduled run is under way. A restart ends it.
     #[serde(skip)]
-    pub running: bool,
-    /// A digest of its detector and settings.
+    pub runs: Runs,
+    /// See [`crate::CheckVersion::whole`].
     pub version: Digest,
+    /// As of the last start or reload, so that the next can tell what became of the check.
+    #[serde(default)]
+    pub purpose: Purpose,
+    #[serde(default)]
+    pub repos: Vec<String>,
     /// The version has changed, and no run has yet shown what that did to its keys.
     pub upgraded: bool,
     pub last_status: Option<RunStatus>,
@@ -117,6 +130,17 @@ impl Board {
         self.halts.iter().find(|halt| halt.scope.covers(queue, case))
     }
 
+    /// The halts of one scope, as they would be over another.
+    pub(crate) fn halts_as(&self, from: &Scope, to: Scope) -> impl Iterator<Item = Halt> {
+        let halts = self.halts.iter().filter(move |halt| halt.scope == *from);
+        halts.map(move |halt| Halt { scope: to.clone(), ..halt.clone() })
+    }
+
+    /// [`Finding::fingerprint`], which stays the same if the repo is renamed.
+    pub(crate) fn fingerprint(&self, finding: &Finding, repo: &str, source: &str) -> Digest {
+        finding.fingerprint(self.repos.get(repo).map_or(repo, |known| &known.key), source)
+    }
+
     /// Counts whole hours, so it errs towards too many, but none from a clock that was over a day ahead.
     pub fn attempts_today(&self, now: Time) -> u32 {
         let hours = hour(now).saturating_sub(24)..=hour(now) + 24;
@@ -127,6 +151,13 @@ impl Board {
         let hours = &mut self.tally.attempts_by_hour;
         hours.retain(|earlier, _| earlier + 24 >= hour(now) && *earlier <= hour(now) + 24);
         *hours.entry(hour(now)).or_default() += 1;
+    }
+
+    /// An attempt that the host itself cut short gives back its place under the daily cap.
+    pub(crate) fn uncount_attempt(&mut self, started: Time) {
+        if let Some(count) = self.tally.attempts_by_hour.get_mut(&hour(started)) {
+            *count = count.saturating_sub(1);
+        }
     }
 
     /// What keeps a queue, or one case in it, from its lane.

@@ -1,4 +1,9 @@
-use std::{collections::BTreeMap, fmt, num::ParseIntError, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    num::ParseIntError,
+    str::FromStr,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -119,6 +124,16 @@ pub struct PullRequest {
     pub url: String,
 }
 
+/// Where a case stood when Thymus lost sight of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    pub state: State,
+    pub reason: Why,
+    pub since: Time,
+    pub rung: Rung,
+    pub hold: Option<Hold>,
+}
+
 /// The stored life of one problem.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
@@ -150,10 +165,20 @@ pub struct Case {
     pub group: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub checks: BTreeMap<String, Sight>,
+    /// The checks that reported it with a checkpoint or settings that they no longer have. Until such a check
+    /// reports it again, its silence shows nothing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub forgotten_by: BTreeSet<String>,
+    /// Where it goes back to if a check reports it again, while it is with the operator for want of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_loss: Option<Box<Standing>>,
+    /// Its source withdrew it while it was dismissed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     /// The commit at which it was last reported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// The flood that holds it or, for the host's alarm, the flood that it asks about.
+    /// The flood that holds it, or held it until its dismissal. For the host's alarm, the flood that it asks about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

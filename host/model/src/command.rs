@@ -5,8 +5,8 @@ use std::{cmp::Reverse, collections::BTreeMap, fmt, str::FromStr, time::Duration
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, CaseId, Delivery, Digest, Dismissal, Finding, Report, Rung, Scope, Sighting, State, Step, Time,
-    Token, Verification, Work, word,
+    Actor, CaseId, Delivery, Digest, Dismissal, Finding, Report, Rung, Running, Scope, Sighting, State, Step,
+    Time, Token, Verification, Versions, Work, word,
 };
 
 /// The most findings, proposals or cases that one call may name.
@@ -14,17 +14,21 @@ pub const MAX_BATCH: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    /// The host has started. `versions` digests each check's detector and settings.
+    /// The host has started.
     Start {
-        versions: BTreeMap<String, Digest>,
+        versions: Versions,
         halted: Option<String>,
     },
     /// The policy has changed.
     Reload {
-        versions: BTreeMap<String, Digest>,
+        versions: Versions,
     },
     /// Time has passed.
     Tick,
+    /// A check has errors to read, or its canary has failed.
+    Wake {
+        check: String,
+    },
     RunEnded(RunResult),
     /// The engine has done a step.
     Done {
@@ -114,6 +118,9 @@ pub enum Call {
         scope: Scope,
         note: String,
     },
+    RunCheck {
+        check: String,
+    },
     /// Empty `rungs` means any.
     Claim {
         rungs: Vec<Rung>,
@@ -152,14 +159,15 @@ pub enum Ping {
 #[derive(Clone, Debug)]
 pub struct RunResult {
     pub check: String,
-    pub started: Time,
+    /// See [`Running::number`].
+    pub number: u64,
     pub repos: Vec<RepoResult>,
 }
 
 impl RunResult {
     /// An error is a service's, so the run in every repo reports it. One problem gets one case: in the repo in
     /// which most of its stack was found, or else in the first.
-    pub fn once_across_repos(&mut self) {
+    pub(crate) fn once_across_repos(&mut self) {
         let name = |finding: &Finding| (finding.subject.clone(), finding.key.clone());
         let mut homes = BTreeMap::new();
         for (index, part) in self.repos.iter().enumerate() {
@@ -182,6 +190,21 @@ pub struct RepoResult {
     pub report: Report,
     pub checkpoint: Option<Digest>,
     pub log: Option<Digest>,
+    /// The detector ran without the check's checkpoint, whose file is missing.
+    pub lost_checkpoint: bool,
+}
+
+impl RepoResult {
+    pub fn new(repo: &str, report: Report) -> Self {
+        RepoResult {
+            repo: repo.to_owned(),
+            commit: None,
+            report,
+            checkpoint: None,
+            log: None,
+            lost_checkpoint: false,
+        }
+    }
 }
 
 /// Names one task of one case. A worker's lease is one, written `<case>.<generation>`.
@@ -242,6 +265,11 @@ pub enum StepResult {
 pub enum Effect {
     Run {
         check: String,
+        run: Running,
+    },
+    /// The run's result is no longer wanted.
+    StopRun {
+        number: u64,
     },
     Start {
         ticket: Ticket,
@@ -253,6 +281,7 @@ pub enum Effect {
     },
 }
 
+/// A reply of any kind, as it is remembered under a request id. Callers get their own kind through [`crate::ask`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reply {
@@ -261,6 +290,7 @@ pub enum Reply {
     Filed(Vec<Filed>),
     /// The cases that the call changed.
     Cases(Vec<CaseId>),
+    /// The least number that the run which was asked for can have.
     Run(u64),
     /// None: there is nothing to claim yet.
     Lease(Option<Lease>),

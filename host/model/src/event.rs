@@ -49,6 +49,8 @@ pub enum Happening {
     Opened { title: String },
     #[strum(to_string = "{title}")]
     Reopened { title: String },
+    #[strum(to_string = "a check reports it again, so it goes on as it was")]
+    SightRegained,
     #[strum(to_string = "queued for the {0} rung")]
     Queued(Rung),
     #[strum(to_string = "skipped the {rung} rung: {obstacle}")]
@@ -79,6 +81,8 @@ pub enum Happening {
     Resolved(Why),
     #[strum(to_string = "{0}")]
     Dismissed(Why),
+    #[strum(to_string = "its source says that it is fixed, so it resolves when its dismissal ends{0}")]
+    WithdrawnWhileDismissed(Note),
     #[strum(to_string = "released{0}")]
     Released(Note),
     #[strum(to_string = "taken{0}")]
@@ -99,6 +103,8 @@ pub enum Happening {
     Started,
     #[strum(to_string = "the config was reloaded")]
     Reloaded,
+    #[strum(to_string = "repo {old} is now named {new}")]
+    RepoRenamed { old: String, new: String },
     /// Store format 1 kept only the kind and the sentence.
     #[strum(to_string = "{text}")]
     Worded { kind: EventKind, text: String },
@@ -138,7 +144,7 @@ impl Event {
     pub fn kind(&self) -> EventKind {
         match &self.what {
             Happening::Opened { .. } => EventKind::Opened,
-            Happening::Reopened { .. } => EventKind::Reopened,
+            Happening::Reopened { .. } | Happening::SightRegained => EventKind::Reopened,
             Happening::Queued(_) => EventKind::Queued,
             Happening::RungSkipped { .. } => EventKind::RungSkipped,
             Happening::AttemptStarted(_) => EventKind::AttemptStarted,
@@ -153,7 +159,7 @@ impl Event {
             Happening::Merged => EventKind::Merged,
             Happening::NeedsOperator(_) => EventKind::NeedsOperator,
             Happening::Resolved(_) => EventKind::Resolved,
-            Happening::Dismissed(_) => EventKind::Dismissed,
+            Happening::Dismissed(_) | Happening::WithdrawnWhileDismissed(_) => EventKind::Dismissed,
             Happening::Released(_) => EventKind::Released,
             Happening::Taken(_) => EventKind::Taken,
             Happening::Granted { .. } => EventKind::Granted,
@@ -163,7 +169,7 @@ impl Event {
             Happening::TokenCreated { .. } => EventKind::TokenCreated,
             Happening::TokenRevoked { .. } => EventKind::TokenRevoked,
             Happening::Started => EventKind::Started,
-            Happening::Reloaded => EventKind::Reloaded,
+            Happening::Reloaded | Happening::RepoRenamed { .. } => EventKind::Reloaded,
             Happening::Worded { kind, .. } => *kind,
         }
     }

@@ -1,6 +1,8 @@
 //! Every rule of Thymus, as plain data and pure functions: no I/O, no clock, no async.
 
 mod access;
+mod action;
+pub mod ask;
 mod attempt;
 mod board;
 mod brief;
@@ -16,13 +18,17 @@ mod policy;
 mod records;
 mod rules;
 mod run;
+mod running;
 mod schedule;
 pub mod text;
 mod time;
+mod unreadable;
+mod versions;
 mod why;
 mod zones;
 
 pub use access::*;
+pub use action::*;
 pub use attempt::*;
 pub use board::*;
 pub use brief::*;
@@ -38,8 +44,11 @@ pub use policy::*;
 pub use records::*;
 pub use rules::apply;
 pub use run::*;
+pub use running::*;
 pub use schedule::*;
 pub use time::*;
+pub use unreadable::*;
+pub use versions::*;
 pub use why::*;
 pub use zones::*;
 

@@ -49,6 +49,9 @@ pub struct CheckPolicy {
     pub max_new_cases: u32,
     /// Cases, but no attempts.
     pub observe: bool,
+    /// The longest that its detector may take in one repo.
+    pub time_limit: Duration,
+    pub reads_errors: bool,
 }
 
 #[derive(Clone, Debug)]

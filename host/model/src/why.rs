@@ -36,6 +36,8 @@ pub enum Why {
     RepoRemoved(String),
     #[strum(to_string = "Thymus has lost sight of it: {0}")]
     LostSight(Blindness),
+    #[strum(to_string = "Thymus had lost sight of it, and a check reports it again")]
+    SightRegained,
 
     #[strum(to_string = "the {rung} rung's {lane} lane is making its attempt")]
     Attempting { rung: Rung, lane: Lane },
@@ -98,6 +100,8 @@ pub enum Why {
     NoChangeAgreed(Note),
     #[strum(to_string = "its dismissal has ended")]
     DismissalEnded,
+    #[strum(to_string = "its source withdrew it while it was dismissed")]
+    WithdrawnWhileDismissed,
 
     #[strum(to_string = "delivered as {url}")]
     PullRequestOpened { url: String },
@@ -181,6 +185,12 @@ pub enum Blindness {
     SubjectUnlisted { check: String, subject: String },
     #[strum(to_string = "a check that reported it can no longer look")]
     ReporterLost,
+    #[strum(
+        to_string = "check {check} does not report it, but lacks the checkpoint or the settings with which it was found"
+    )]
+    Forgotten { check: String },
+    #[strum(to_string = "check {check} now runs another detector")]
+    DetectorReplaced { check: String },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

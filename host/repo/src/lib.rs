@@ -6,6 +6,7 @@ mod search;
 mod syntax;
 mod text;
 mod tree;
+mod unreadable;
 
 pub use search::{Budget, Capture, Hit};
 pub use tree::{MAX_FILE_BYTES, Tree, Watch};

@@ -144,7 +144,11 @@ impl Tree {
         digest_of(paths, |path| self.read(path).ok())
     }
 
-    fn has(&self, path: &str) -> bool {
+    pub(crate) fn root(&self) -> Option<&Path> {
+        self.root.as_deref()
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
         match self.overlay.get(path) {
             Some(content) => {
                 content.as_ref().is_some_and(|content| matches!(content.mode, Mode::File | Mode::Executable))

@@ -183,7 +183,7 @@ fn repair(store: &Store, case: &Case) -> Result<Option<Repair>> {
             let before = store.history(case)?.into_iter().rfind(|event| event.kind() != EventKind::Resolved);
             before
                 .and_then(|event| event.about)
-                .filter(|about| about.state != State::Held)
+                .filter(|about| !matches!(about.state, State::Held | State::Dismissed))
                 .map(|_| Repair::Done)
         }
         State::Attempting | State::AwaitingApproval | State::Delivered if !frozen => Some(Repair::UnderWay),

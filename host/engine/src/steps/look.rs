@@ -4,7 +4,7 @@ use thymus_model::{Patch, Report, Sighting, StepResult};
 use thymus_runner::{Detector, Replies, Request};
 
 use super::{Context, Stepped, blocked, early, stalled};
-use crate::repos::Files;
+use crate::{calls::blocking, hidden_code::hidden_code, repos::Files};
 
 /// A run that still reports the finding, and all that is needed to repeat it on other files.
 pub(super) struct Look {
@@ -25,16 +25,30 @@ impl Context {
     pub(super) async fn look(&self) -> Stepped<Option<Look>> {
         let Some(check) = self.case.check() else { return Ok(None) };
         let detector = self.setup.detector(&self.engine.runner, check).await.map_err(stalled)?.clone();
-        let turns = self.engine.checks.turns(check);
-        let _no_whole_run = turns.runs.read().await;
+        let turn = self.engine.checks.turn(check);
+        let _no_whole_run = turn.read().await;
         let _turn = self.engine.tasks.looks.acquire().await;
         let files = self.source.head().await?;
-        let request = Request {
-            subjects: vec![self.case.subject.clone()],
-            replies: Some(Replies::default()),
-            ..self.engine.request(check, &self.case.repo, files.tree.clone()).map_err(stalled)?
+        let input = self.engine.input(check, &self.case.repo, files.tree.clone()).map_err(stalled)?;
+        if input.lost_checkpoint {
+            return Err(stalled(format!("the checkpoint of check {check} is missing")));
+        }
+        let subjects = vec![self.case.subject.clone()];
+        let mut request = Request { subjects, replies: Some(Replies::default()), ..input.request };
+        let mut report = detector.run(request.clone()).await;
+        let is_silent = |report: &Report| {
+            report.vouched().contains(&*self.case.subject) && self.find_in(report).is_none()
         };
-        let report = detector.run(request.clone()).await;
+        // Asked for one subject, a detector may look less well. If no file has changed, a whole run must agree.
+        if is_silent(&report) && self.files_are_unchanged(&files).await {
+            request.subjects.clear();
+            report = detector.run(request.clone()).await;
+        }
+        if is_silent(&report) {
+            report
+                .skipped
+                .extend(hidden_code(&self.source, &files, &self.case, &self.finding).await.map_err(stalled)?);
+        }
 
         let (check, subject) = (check.to_owned(), self.case.subject.as_str());
         if !report.vouched().contains(subject) {
@@ -46,10 +60,19 @@ impl Context {
                 false => early(StepResult::Lost { check }),
             });
         }
+        if report.detector != self.case.source {
+            return Err(early(StepResult::Lost { check }));
+        }
         if self.find_in(&report).is_none() {
             return Err(early(StepResult::Gone { check, commit: files.commit().to_string() }));
         }
         Ok(Some(Look { files, report, detector, request }))
+    }
+
+    async fn files_are_unchanged(&self, files: &Files) -> bool {
+        let (files, cited) =
+            (files.clone(), Vec::from_iter(self.finding.files().into_iter().map(str::to_owned)));
+        blocking(move || files.tree.digest(cited)).await == self.case.gist.files
     }
 
     /// The same run again, on the same replies, time and checkpoint, with the patch.

@@ -42,7 +42,7 @@ impl Engine {
                 Step::Verify => context.verify_attempt(leash).await,
                 Step::Deliver => context.deliver(leash).await,
                 Step::Follow => context.follow().await,
-                Step::Offer | Step::Wait => unreachable!("a {step} step only waits"),
+                Step::Offer | Step::Wait => Err(blocked(format!("a {step} step only waits"))),
             }
         };
         stepped.await.unwrap_or_else(|Early(result)| *result)

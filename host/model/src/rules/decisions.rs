@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Answer, Rules};
 use crate::{
-    Actor, Author, Case, CaseId, Digest, Dismissal, Grant, Happening, Lane, Note, Obstacles, Origin, Outcome,
+    Action, Actor, Author, Case, CaseId, Digest, Dismissal, Grant, Happening, Lane, Note, Origin, Outcome,
     Proposal, ProposalKind, Reason, Refusal, Reply, Review, Rung, Sight, State, Step, Tag, Why, Work,
 };
 
@@ -100,7 +100,7 @@ impl Rules<'_> {
         if matches!(dismissal, Dismissal::Until(end) if end <= self.now) {
             return Err(Reason::Invalid.because("the dismissal's end has already passed"));
         }
-        let cases = self.named_cases(actor, ids, |case| case.require(case.state.is_open(), "is not open"))?;
+        let cases = self.named_cases(actor, ids, Action::Dismiss)?;
         let why = Why::Dismissed { term: dismissal, note: Note::new(note) };
         self.decide_each(cases, |rules, case| {
             rules.put_away(case, Some(actor.author()), dismissal, why.clone())
@@ -108,8 +108,9 @@ impl Rules<'_> {
     }
 
     fn put_away(&mut self, case: &mut Case, by: Option<Author>, dismissal: Dismissal, why: Why) {
+        let hold = case.hold.clone();
         self.enter(case, State::Dismissed, why.clone());
-        (case.dismissal, case.decided_by, case.grant) = (Some(dismissal), by.clone(), None);
+        (case.dismissal, case.decided_by, case.grant, case.hold) = (Some(dismissal), by.clone(), None, hold);
         // A check reports again by itself. Nothing else would bring the case back.
         if let (Dismissal::Until(end), Origin::Filed | Origin::Host) = (dismissal, case.origin) {
             case.set_timer(Step::Wait, end);
@@ -117,9 +118,21 @@ impl Rules<'_> {
         self.log_by(case, by, Happening::Dismissed(why));
     }
 
+    /// The time of a filed finding's or an alarm's dismissal is up.
+    pub(super) fn end_dismissal(&mut self, case: &mut Case) {
+        match case.hold.clone().filter(|_| case.origin != Origin::Host) {
+            _ if case.withdrawn => self.resolve(case, None, Why::WithdrawnWhileDismissed),
+            Some(hold) => {
+                self.enter(case, State::Held, Why::Flood(hold.clone()));
+                case.hold = Some(hold);
+                self.log(case, Happening::Reopened { title: case.title.clone() });
+            }
+            None => self.ask_operator(case, Why::DismissalEnded),
+        }
+    }
+
     pub(super) fn release(&mut self, actor: &Actor, ids: &[CaseId], note: &str) -> Answer {
-        let cases =
-            self.named_cases(actor, ids, |case| case.require(case.state == State::Held, "is not held"))?;
+        let cases = self.named_cases(actor, ids, Action::Release)?;
         self.decide_each(cases, |rules, case| {
             rules.log_by(case, Some(actor.author()), Happening::Released(Note::new(note)));
             rules.let_in(case);
@@ -127,22 +140,18 @@ impl Rules<'_> {
     }
 
     pub(super) fn resolve_filed(&mut self, actor: &Actor, ids: &[CaseId], note: &str) -> Answer {
-        let cases = self.named_cases(actor, ids, |case| {
-            case.require(case.state.is_open(), "is not open")?;
-            case.require(
-                case.origin == Origin::Filed,
-                "resolves only when Thymus sees it fixed, but can be dismissed",
-            )
-        })?;
+        let cases = self.named_cases(actor, ids, Action::Resolve)?;
         let why = Why::PersonSaysFixed(Note::new(note));
         self.decide_each(cases, |rules, case| rules.resolve(case, Some(actor.author()), why.clone()))
     }
 
     /// Also undoes a dismissal.
     pub(super) fn take(&mut self, actor: &Actor, id: CaseId, note: &str) -> Answer {
-        let case = self.case_for(actor, id)?;
-        case.require(case.state != State::Resolved, "cannot be taken")?;
+        let case = self.case_to(Action::Take, actor, id)?;
         self.decide(case, |rules, case| {
+            if case.withdrawn {
+                return rules.resolve(case, Some(actor.author()), Why::WithdrawnWhileDismissed);
+            }
             // A reload passes over dismissed cases.
             for (name, _) in case.checks.clone().iter().filter(|(_, sight)| **sight == Sight::Reported) {
                 rules.lose_if_removed(case, name);
@@ -160,18 +169,13 @@ impl Rules<'_> {
         rung: Option<Rung>,
         guidance: String,
     ) -> Answer {
-        let case = self.operators_case(actor, id)?;
+        let case = self.case_to(Action::Retry, actor, id)?;
         let by_default = case.unspent_rungs().into_iter().chain([Rung::Architect, Rung::Simple]);
         // `replace` cannot read guidance, so an agent comes first when there is some.
         let deaf = |rung: &Rung| self.policy.lanes.get(rung).is_some_and(|lane| lane.lane == Lane::Replace);
         let mut choices = rung.map_or(by_default.collect(), |rung| vec![rung]);
         choices.sort_by_key(|rung| !guidance.is_empty() && deaf(rung));
-        let Some(rung) = choices.iter().copied().find(|rung| self.obstacle(&case, *rung).is_none()) else {
-            let obstacles =
-                BTreeSet::from_iter(choices.iter().filter_map(|rung| self.obstacle(&case, *rung)));
-            let obstacles = Obstacles(Vec::from_iter(obstacles));
-            return Err(Reason::WrongState.because(format!("case {id} can have no attempt: {obstacles}")));
-        };
+        let rung = case.first_fit(&choices, self.policy)?;
         self.decide(case, |rules, case| {
             rules.log_by(
                 case,
@@ -191,7 +195,7 @@ impl Rules<'_> {
         patch: Digest,
         note: String,
     ) -> Answer {
-        let case = self.operators_case(actor, id)?;
+        let case = self.case_to(Action::Submit, actor, id)?;
         self.decide(case, |rules, case| {
             rules.start_attempt(case, Some(actor.author()));
             let work = Work::without_patch(Outcome::Patched, note);
@@ -199,14 +203,9 @@ impl Rules<'_> {
         })
     }
 
-    fn operators_case(&self, actor: &Actor, id: CaseId) -> Result<Case, Refusal> {
+    fn case_to(&self, action: Action, actor: &Actor, id: CaseId) -> Result<Case, Refusal> {
         let case = self.case_for(actor, id)?;
-        case.require(
-            case.state == State::NeedsOperator,
-            &format!("is not the operator's until `thymus take {id}`"),
-        )?;
-        case.require(self.policy.repos.contains_key(&case.repo), "has no repo to repair")?;
-        Ok(case)
+        case.admits(action, self.policy).map(|()| case)
     }
 
     /// The cases with these ids, where a flood's own case stands for all that it holds.
@@ -214,12 +213,12 @@ impl Rules<'_> {
         &self,
         actor: &Actor,
         ids: &[CaseId],
-        check: impl Fn(&Case) -> Result<(), Refusal>,
+        action: Action,
     ) -> Result<BTreeMap<CaseId, Case>, Refusal> {
         let mut cases = Vec::new();
         for id in BTreeSet::from_iter(ids) {
             let case = self.case_for(actor, *id)?;
-            match case.hold.clone().filter(|_| case.origin == Origin::Host && case.state.is_open()) {
+            match case.hold.clone().filter(|_| case.stands_for_flood()) {
                 Some(hold) => {
                     let held = self.records.tagged(&Tag::Held(hold), usize::MAX);
                     cases.extend(held.into_iter().filter_map(|id| self.records.case(id)));
@@ -227,7 +226,7 @@ impl Rules<'_> {
                 None => cases.push(case),
             }
         }
-        cases.into_iter().map(|case| check(&case).map(|()| (case.id, case))).collect()
+        cases.into_iter().map(|case| case.admits(action, self.policy).map(|()| (case.id, case))).collect()
     }
 
     fn decide(&mut self, case: Case, change: impl FnOnce(&mut Self, &mut Case)) -> Answer {
@@ -244,22 +243,5 @@ impl Rules<'_> {
         let ids = cases.keys().copied().collect();
         cases.into_values().for_each(|case| self.update(case, &mut change));
         Ok(Reply::Cases(ids))
-    }
-}
-
-impl Case {
-    fn require(&self, holds: bool, otherwise: &str) -> Result<(), Refusal> {
-        if holds { Ok(()) } else { Err(self.refusal(otherwise)) }
-    }
-
-    fn refusal(&self, what: &str) -> Refusal {
-        let message = format!("case {} {what}: it is {} ({})", self.id, self.state, self.reason);
-        match &self.decided_by {
-            Some(by) => Refusal {
-                decided_by: Some(by.to_string()),
-                ..Reason::AlreadyDecided.because(format!("{message}, as {by} decided"))
-            },
-            None => Reason::WrongState.because(message),
-        }
     }
 }

@@ -73,7 +73,7 @@ impl Rules<'_> {
     /// Whether a queued case's finding is no longer one for its rung.
     pub(super) fn is_unfit(&self, case: &Case) -> bool {
         let unwanted = case.grant.is_none() && matches!(case.gist.remedy, Remedy::None | Remedy::Doubtful);
-        unwanted || self.obstacle(case, case.rung).is_some()
+        unwanted || self.policy.obstacle(case, case.rung).is_some()
     }
 
     /// Whether a case that has its place must still not start.

@@ -6,6 +6,9 @@ use crate::{
     Reply, Scope, State, Step, Stopped, Tag, Task, Why, Work,
 };
 
+/// How many reasons one scope's halt keeps. The log has them all.
+const MAX_REASONS: usize = 20;
+
 impl Rules<'_> {
     pub(super) fn halt(&mut self, actor: &Actor, scope: Scope, reason: String) -> Answer {
         let scope = self.known_scope(actor, scope)?;
@@ -23,8 +26,10 @@ impl Rules<'_> {
         let halted = Happening::Halted { scope: scope.clone(), reason: Note::new(&halt.reason) };
         let why = halted.to_string();
         self.log_scope(&scope, halt.by.clone(), halted);
-        self.board.halts.retain(|other| other.scope != scope);
-        self.board.halts.push(halt);
+        let reasons = self.board.halts.iter().filter(|other| other.scope == scope).count();
+        if reasons < MAX_REASONS && !self.has_halt(&halt) {
+            self.board.halts.push(halt);
+        }
         let mut stopped = Vec::new();
         self.update_tagged(&Tag::Busy, |rules, case| {
             if scope.covers(&case.queue(), Some(case.id)) {
@@ -32,6 +37,31 @@ impl Rules<'_> {
             }
         });
         stopped
+    }
+
+    /// A halt passes to a repo or a check that has taken another's place.
+    pub(super) fn inherit(&mut self, halt: Halt) {
+        if !self.has_halt(&halt) {
+            self.impose(halt);
+        }
+    }
+
+    fn has_halt(&self, Halt { scope, by, reason, .. }: &Halt) -> bool {
+        self.board.halts.iter().any(|other| (&other.scope, &other.by, &other.reason) == (scope, by, reason))
+    }
+
+    /// A case's repo or checks have new names. What the engine is doing under the old ones starts again, unless
+    /// it is an agent's attempt.
+    pub(super) fn carry_on(&mut self, case: &mut Case) {
+        if let Some(halt) = self.board.halt_over(&case.queue(), Some(case.id)) {
+            let halted = Happening::Halted { scope: halt.scope.clone(), reason: Note::new(&halt.reason) };
+            self.freeze(case, &halted.to_string());
+        }
+        match case.task {
+            Some(Task { step: Step::Attempt, .. }) if case.lane != Some(Lane::Replace) => {}
+            Some(Task { step, progress: Progress::Running }) => self.begin(case, step),
+            _ => self.thaw(case),
+        }
     }
 
     /// Stops the recovery of a case that a halt now covers, and says what it was doing.
@@ -42,7 +72,10 @@ impl Rules<'_> {
             self.unreserve(case);
         } else if step == Step::Attempt && case.lane != Some(Lane::Replace) {
             self.end_attempt(case, Work::without_patch(Outcome::Halted, why));
-            case.with_attempt(|attempt| attempt.spent = false);
+            case.with_attempt(|attempt| {
+                attempt.spent = false;
+                self.board.uncount_attempt(attempt.started);
+            });
             case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
             self.enqueue(case, case.rung, Why::AttemptHalted);
         } else {
@@ -66,13 +99,17 @@ impl Rules<'_> {
             actor.author(),
             Happening::Resumed { scope: scope.clone(), note: Note::new(note) },
         );
-        self.board.halts.retain(|halt| halt.scope != scope);
         for rung in paused {
             self.board.lanes.remove(&rung);
             self.clear(Alarm::Lane(rung), Why::LaneResumed);
         }
-        self.update_tagged(&Tag::Busy, |rules, case| rules.thaw(case));
+        self.lift(&scope);
         Ok(Reply::Done)
+    }
+
+    pub(super) fn lift(&mut self, scope: &Scope) {
+        self.board.halts.retain(|halt| halt.scope != *scope);
+        self.update_tagged(&Tag::Busy, |rules, case| rules.thaw(case));
     }
 
     pub(super) fn thaw(&mut self, case: &mut Case) {

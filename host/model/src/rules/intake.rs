@@ -34,7 +34,12 @@ impl Rules<'_> {
     pub(super) fn admit(&mut self, arrivals: Vec<Arrival>, hold: Hold, cap: u32) -> Vec<Filed> {
         let fresh = arrivals.iter().filter(|arrival| self.is_fresh(arrival)).count();
         let flood = fresh > cap as usize || self.board.count(&Tag::Held(hold.clone())) > 0;
-        arrivals.into_iter().map(|arrival| self.arrive(arrival, flood.then_some(&hold))).collect()
+        let filed = arrivals.into_iter().map(|arrival| {
+            // To dismiss a flood for a time is not to release it.
+            let was_held = arrival.known.as_ref().is_some_and(|case| case.hold.is_some());
+            self.arrive(arrival, (flood || was_held).then_some(&hold))
+        });
+        filed.collect()
     }
 
     pub(super) fn is_fresh(&self, arrival: &Arrival) -> bool {
@@ -57,6 +62,7 @@ impl Rules<'_> {
             Some(case) if case.state == State::Dismissed || self.now.since(case.since) <= RETURN_WINDOW => {
                 self.update(case, |rules, case| {
                     case.checks.clear();
+                    case.forgotten_by.clear();
                     rules.open(case, &arrival, hold, |title| Happening::Reopened { title });
                     filed(case)
                 })
@@ -77,7 +83,7 @@ impl Rules<'_> {
         hold: Option<&Hold>,
         what: fn(String) -> Happening,
     ) {
-        (case.origin, case.seen) = (arrival.origin, self.now);
+        (case.origin, case.seen, case.withdrawn) = (arrival.origin, self.now, false);
         self.note_sighting(case, arrival);
         match hold {
             Some(hold) => self.enter(case, State::Held, Why::Flood(hold.clone())),
@@ -105,12 +111,14 @@ impl Rules<'_> {
 
     /// The same problem again.
     fn repeat(&mut self, case: &mut Case, arrival: &Arrival) {
+        case.withdrawn = false;
         // A filer cannot rewrite what a detector found, and a dismissal keeps what it was judged on.
         if !case.state.is_open() || (case.origin == Origin::Detector && arrival.origin == Origin::Filed) {
             return;
         }
         case.origin = arrival.origin;
         self.note_sighting(case, arrival);
+        self.regain_sight(case);
         // The check that has just joined the case may be halted.
         if case.task.is_some() && self.board.halt_over(&case.queue(), Some(case.id)).is_some() {
             self.freeze(case, "a halted check now reports it");
@@ -147,6 +155,7 @@ impl Rules<'_> {
         if let Some((check, commit)) = arrival.check {
             case.checks.retain(|_, sight| *sight != Sight::Lost);
             case.checks.insert(check.to_owned(), Sight::Reported);
+            case.forgotten_by.retain(|name| name != check && case.checks.contains_key(name));
             if case.check() != Some(check) {
                 return;
             }
@@ -212,6 +221,9 @@ impl Rules<'_> {
             last_event: 0,
             group: None,
             checks: Default::default(),
+            forgotten_by: Default::default(),
+            before_loss: None,
+            withdrawn: false,
             commit: None,
             hold: None,
             task: None,
@@ -240,7 +252,7 @@ impl Rules<'_> {
         let mut arrivals = Vec::with_capacity(sightings.len());
         for (number, sighting) in (1..).zip(&sightings) {
             sighting.finding.validate().map_err(|why| Reason::Invalid.for_finding(number, why))?;
-            let fingerprint = sighting.finding.fingerprint(repo, source);
+            let fingerprint = self.board.fingerprint(&sighting.finding, repo, source);
             let first = !places.contains_key(&fingerprint);
             let place = *places.entry(fingerprint).or_insert(arrivals.len());
             order.push((place, first));
@@ -274,13 +286,24 @@ impl Rules<'_> {
         let repo = self.policy.repo_for_filing(actor, repo)?;
         let mut closed = Vec::new();
         for (subject, key) in findings {
-            let case =
-                self.latest_case(Finding { subject, key, ..Finding::default() }.fingerprint(&repo, source));
-            if let Some(case) = case.filter(|case| case.origin == Origin::Filed && case.state.is_open()) {
-                closed.push(case.id);
-                let why = Why::SourceSaysFixed(Note::new(note));
-                self.update(case, |rules, case| rules.resolve(case, Some(actor.author()), why));
-            }
+            let finding = Finding { subject, key, ..Finding::default() };
+            let stands = |case: &Case| {
+                case.origin == Origin::Filed && case.state != State::Resolved && !case.withdrawn
+            };
+            let Some(case) = self.latest_case(self.board.fingerprint(&finding, &repo, source)).filter(stands)
+            else {
+                continue;
+            };
+            closed.push(case.id);
+            let (by, note) = (Some(actor.author()), Note::new(note));
+            self.update(case, |rules, case| match case.state {
+                // The dismissal stands, in case the finding is filed again before it ends.
+                State::Dismissed => {
+                    case.withdrawn = true;
+                    rules.log_by(case, by, Happening::WithdrawnWhileDismissed(note));
+                }
+                _ => rules.resolve(case, by, Why::SourceSaysFixed(note)),
+            });
         }
         Ok(Reply::Cases(closed))
     }

@@ -2,8 +2,8 @@
 
 use super::Rules;
 use crate::{
-    Author, Blindness, Case, Happening, Lane, Obstacle, Obstacles, Origin, Outcome, Progress, Remedy, Rung,
-    Sight, State, Step, Task, Time, Why, Work, text,
+    Author, Case, Happening, Lane, Obstacle, Obstacles, Origin, Outcome, Policy, Progress, Remedy, Rung,
+    State, Step, Task, Time, Why, Work,
 };
 
 impl Rules<'_> {
@@ -24,6 +24,7 @@ impl Rules<'_> {
             case.since = self.now;
         }
         (case.state, case.reason, case.dismissal, case.decided_by) = (state, reason, None, None);
+        case.before_loss = None;
         case.set_task(None);
     }
 
@@ -39,7 +40,7 @@ impl Rules<'_> {
     /// Queues the case on the lowest rung that it has not spent and that has something to work from.
     pub(super) fn climb(&mut self, case: &mut Case, why: Why) {
         if let Some(rung) = case.grant.as_ref().map(|grant| grant.rung) {
-            return match self.obstacle(case, rung) {
+            return match self.policy.obstacle(case, rung) {
                 None => self.enqueue(case, rung, why),
                 Some(obstacle) => self.ask_operator(case, Why::GrantBlocked(obstacle)),
             };
@@ -59,28 +60,14 @@ impl Rules<'_> {
         }
         let mut skips = Vec::new();
         for rung in case.unspent_rungs() {
-            let Some(obstacle) = self.obstacle(case, rung) else { return self.enqueue(case, rung, why) };
+            let Some(obstacle) = self.policy.obstacle(case, rung) else {
+                return self.enqueue(case, rung, why);
+            };
             self.log(case, Happening::RungSkipped { rung, obstacle });
             skips.push(obstacle);
         }
         let why = if case.attempts.is_empty() { Why::NoRungFits(Obstacles(skips)) } else { why };
         self.ask_operator(case, why);
-    }
-
-    /// Why this rung can do nothing for this case.
-    pub(super) fn obstacle(&self, case: &Case, rung: Rung) -> Option<Obstacle> {
-        let Some(lane) = self.policy.lanes.get(&rung) else { return Some(Obstacle::NoLane(rung)) };
-        if !self.policy.repos.contains_key(&case.repo) {
-            Some(Obstacle::NoRepo)
-        } else if case.origin == Origin::Detector && case.check().is_none() {
-            Some(Obstacle::Unreported)
-        } else if case.gist.remedy == Remedy::Core && rung == Rung::Simple {
-            Some(Obstacle::CoreZone)
-        } else if lane.lane == Lane::Replace && case.gist.remedy != Remedy::Edits {
-            Some(Obstacle::NoEdits)
-        } else {
-            None
-        }
     }
 
     pub(super) fn enqueue(&mut self, case: &mut Case, rung: Rung, why: Why) {
@@ -105,42 +92,22 @@ impl Rules<'_> {
         (case.grant, case.decided_by) = (None, by.clone());
         self.log_by(case, by, Happening::Resolved(case.reason.clone()));
     }
+}
 
-    /// A check has examined the subject, with no fault, and did not report the finding.
-    pub(super) fn seen_gone(&mut self, case: &mut Case, check: &str, commit: &str) {
-        case.checks.insert(check.to_owned(), Sight::Gone);
-        if case.checks.values().all(|sight| *sight == Sight::Gone) {
-            let (check, commit) = (check.to_owned(), text::short_commit(commit).to_owned());
-            self.resolve(case, None, Why::SeenFixed { check, subject: case.subject.clone(), commit });
-        } else if case.check().is_none() && case.state != State::NeedsOperator {
-            self.ask_operator(case, Why::LostSight(Blindness::ReporterLost));
-        }
-    }
-
-    pub(super) fn lose_if_removed(&mut self, case: &mut Case, name: &str) {
-        match self.policy.checks.get(name) {
-            None => self.lose_sight(case, name, Blindness::CheckRemoved { check: name.to_owned() }),
-            Some(check) if !check.repos.contains(&case.repo) => {
-                self.lose_sight(
-                    case,
-                    name,
-                    Blindness::RepoUncovered { check: name.to_owned(), repo: case.repo.clone() },
-                );
-            }
-            Some(_) => {}
-        }
-    }
-
-    /// A check can no longer tell. That matters only if no other check can.
-    pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: Blindness) {
-        if case.checks.insert(check.to_owned(), Sight::Lost) == Some(Sight::Lost) {
-            return;
-        }
-        if case.check().is_some() {
-            case.checks.remove(check);
-            self.thaw(case);
+impl Policy {
+    /// Why this rung can do nothing for this case.
+    pub(crate) fn obstacle(&self, case: &Case, rung: Rung) -> Option<Obstacle> {
+        let Some(lane) = self.lanes.get(&rung) else { return Some(Obstacle::NoLane(rung)) };
+        if !self.repos.contains_key(&case.repo) {
+            Some(Obstacle::NoRepo)
+        } else if case.origin == Origin::Detector && case.check().is_none() {
+            Some(Obstacle::Unreported)
+        } else if case.gist.remedy == Remedy::Core && rung == Rung::Simple {
+            Some(Obstacle::CoreZone)
+        } else if lane.lane == Lane::Replace && case.gist.remedy != Remedy::Edits {
+            Some(Obstacle::NoEdits)
         } else {
-            self.ask_operator(case, Why::LostSight(why));
+            None
         }
     }
 }

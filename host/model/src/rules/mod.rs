@@ -10,7 +10,11 @@ mod heartbeats;
 mod intake;
 mod ladder;
 mod outcomes;
+mod reload;
+mod repos;
 mod runs;
+mod scheduler;
+mod sight;
 mod steps;
 mod tokens;
 mod verdicts;
@@ -18,9 +22,12 @@ mod workers;
 
 use std::collections::{BTreeSet, HashSet};
 
+use strum::VariantArray;
+
 use crate::{
-    About, Actor, Author, Board, Call, Case, CaseId, Command, Effect, Event, Happening, Hold, MAX_BATCH,
-    MAX_NOTE_BYTES, Policy, Progress, Reason, Records, Refusal, Reply, Role, Tag, Time,
+    About, Action, Actor, Author, Board, Call, Case, CaseId, Command, Effect, Event, Happening, Hold,
+    MAX_BATCH, MAX_NOTE_BYTES, Policy, Progress, Reason, Records, Refusal, Reply, Role, RunCause, State, Tag,
+    Time,
 };
 
 /// Applies one command. The caller commits the board and the records together, and only then acts on
@@ -68,6 +75,7 @@ impl Rules<'_> {
             Command::Start { versions, halted } => self.start(versions, halted),
             Command::Reload { versions } => self.reload(versions),
             Command::Tick => self.tick(),
+            Command::Wake { check } => self.want_run(&check, RunCause::Woken),
             Command::RunEnded(result) => return self.run_ended(result),
             Command::Done { ticket, result } => return self.done(ticket, result),
             Command::Notifier { name, trouble } => self.notifier(&name, trouble),
@@ -98,6 +106,7 @@ impl Rules<'_> {
             Call::Submit { case, commit, patch, note } => self.submit(actor, case, commit, patch, note),
             Call::Halt { scope, reason } => self.halt(actor, scope, reason),
             Call::Resume { scope, note } => self.resume(actor, scope, &note),
+            Call::RunCheck { check } => self.run_check(actor, &check),
             Call::Claim { rungs } => self.claim(actor, &rungs),
             Call::Renew { ticket } => self.renew(actor, ticket),
             Call::Record { ticket, work } => self.record(actor, ticket, work),
@@ -122,6 +131,17 @@ impl Rules<'_> {
     fn update_tagged(&mut self, tag: &Tag, mut change: impl FnMut(&mut Self, &mut Case)) {
         for id in self.records.tagged(tag, usize::MAX) {
             self.update_id(id, &mut change);
+        }
+    }
+
+    /// Changes a repo's open and dismissed cases.
+    fn update_unresolved(&mut self, repo: &str, mut change: impl FnMut(&mut Self, &mut Case)) {
+        let open = State::VARIANTS.iter().filter(|state| state.is_open());
+        let tags = open.map(|state| Tag::Repo(repo.to_owned(), *state)).chain([Tag::State(State::Dismissed)]);
+        for id in Vec::from_iter(tags.flat_map(|tag| self.records.tagged(&tag, usize::MAX))) {
+            if let Some(case) = self.records.case(id).filter(|case| case.repo == repo) {
+                self.update(case, &mut change);
+            }
         }
     }
 
@@ -202,10 +222,15 @@ impl Call {
         match self {
             File { .. } | Withdraw { .. } | Ping { .. } => Role::Reporter,
             Claim { .. } | Renew { .. } | Record { .. } => Role::Agent,
-            Approve { .. } | SendBack { .. } | Dismiss { .. } | Release { .. } | Resolve { .. } => {
-                Role::Approver
-            }
-            Take { .. } | Retry { .. } | Submit { .. } | Halt { .. } | Resume { .. } => Role::Operator,
+            Approve { .. } => Action::Approve.role(),
+            SendBack { .. } => Action::SendBack.role(),
+            Release { .. } => Action::Release.role(),
+            Retry { .. } => Action::Retry.role(),
+            Submit { .. } => Action::Submit.role(),
+            Resolve { .. } => Action::Resolve.role(),
+            Take { .. } => Action::Take.role(),
+            Dismiss { .. } => Action::Dismiss.role(),
+            Halt { .. } | Resume { .. } | RunCheck { .. } => Role::Operator,
             CreateToken(_) | RevokeToken { .. } => Role::Operator,
         }
     }

@@ -4,24 +4,66 @@ use std::collections::HashSet;
 
 use super::{Answer, Rules, alarms::Alarm, intake::Arrival};
 use crate::{
-    Blindness, Happening, Hold, Origin, Problem, Reply, RepoResult, RepoRun, Run, RunResult, RunStatus, Tag,
-    Why, clipped,
+    Blindness, Happening, Hold, Origin, Problem, Reason, Reply, RepoResult, RepoRun, Run, RunCause,
+    RunResult, RunStatus, Running, Tag, Time, Why, clipped,
 };
 
-impl Rules<'_> {
-    pub(super) fn run_ended(&mut self, result: RunResult) -> Answer {
-        let name = result.check.as_str();
-        let check = self.policy.check(name)?;
-        let believed = || {
-            let in_check = result.repos.iter().filter(|part| check.repos.contains(&part.repo));
-            in_check.filter(|part| part.report.status() != RunStatus::Failed)
-        };
+/// How many problems, notes and requests a stored run lists.
+const MAX_LISTED: usize = 200;
+const LOST_CHECKPOINT: &str =
+    "its checkpoint is missing from the data directory, so the detector has started afresh";
 
+impl Rules<'_> {
+    pub(super) fn run_ended(&mut self, mut result: RunResult) -> Answer {
+        let (name, check) = (&result.check.clone(), self.policy.check(&result.check)?);
+        let current = self.board.checks.get(name).and_then(|status| status.runs.current);
+        let Some(Running { number, cause, started }) = current.filter(|run| run.number == result.number)
+        else {
+            return Err(Reason::LeaseLost.because(format!("run {} of check {name} is over", result.number)));
+        };
+        result.repos.retain(|part| check.repos.contains(&part.repo));
+        if check.reads_errors {
+            result.once_across_repos();
+        }
+        result.repos.iter_mut().for_each(|part| self.keep_checkpoint(name, part));
+
+        let new_cases = self.take_in(&result, check.max_new_cases);
+        let id = self.record_run(Run::of(&result, started, self.now, new_cases));
+        let status = self.board.checks.entry(name.clone()).or_default();
+        (status.runs.current, status.runs.owed, status.runs.ended) = (None, None, Some((number, id)));
+        // Telling by the start alone would stop the check for good if the clock went back.
+        if cause == RunCause::Schedule || status.due <= started {
+            status.due = check.schedule.next_after(started.max(status.due));
+        }
+        self.start_next_run(name);
+        Ok(Reply::Done)
+    }
+
+    /// A run that failed changes no checkpoint, and a detector that returns none keeps the one that it had.
+    fn keep_checkpoint(&mut self, check: &str, part: &mut RepoResult) {
+        if part.report.status() == RunStatus::Failed {
+            return;
+        }
+        let checkpoints = &mut self.board.checks.entry(check.to_owned()).or_default().checkpoints;
+        if part.lost_checkpoint {
+            checkpoints.remove(&part.repo);
+        }
+        checkpoints.extend(part.checkpoint.map(|checkpoint| (part.repo.clone(), checkpoint)));
+        if part.lost_checkpoint {
+            part.report.faults.push(LOST_CHECKPOINT.to_owned());
+            self.forget(check, &part.repo);
+        }
+    }
+
+    /// Opens, updates and resolves the check's cases. Returns how many it opened or reopened.
+    fn take_in(&mut self, result: &RunResult, max_new_cases: u32) -> u32 {
+        let name = result.check.as_str();
+        let believed = || result.repos.iter().filter(|part| part.report.status() != RunStatus::Failed);
         let mut reported = HashSet::new();
         let mut arrivals = Vec::new();
         for RepoResult { repo, commit, report, .. } in believed() {
             for sighting in &report.sightings {
-                let fingerprint = sighting.finding.fingerprint(repo, &report.detector);
+                let fingerprint = self.board.fingerprint(&sighting.finding, repo, &report.detector);
                 if reported.insert(fingerprint) {
                     let (source, known) = (&report.detector, self.latest_case(fingerprint));
                     let check = Some((name, commit.as_deref().unwrap_or_default()));
@@ -42,21 +84,16 @@ impl Rules<'_> {
         let rekeyed =
             status.upgraded && !watched.is_empty() && arrivals.iter().all(|new| new.known.is_none());
         status.upgraded &= believed().next().is_none();
-        // Any run ends the slot. Telling by its start would stop the check for good if the clock went back.
-        if std::mem::take(&mut status.running) || status.due <= result.started {
-            status.due = check.schedule.next_after(result.started.max(status.due));
-        }
-        for part in believed() {
-            // A detector that returns no checkpoint keeps the one that it had.
-            status.checkpoints.extend(part.checkpoint.map(|checkpoint| (part.repo.clone(), checkpoint)));
-        }
 
         let filed =
-            self.admit(arrivals, Hold::Check(name.to_owned()), if rekeyed { 0 } else { check.max_new_cases });
+            self.admit(arrivals, Hold::Check(name.to_owned()), if rekeyed { 0 } else { max_new_cases });
         let again: HashSet<_> = filed.iter().map(|filed| filed.case).collect();
         let parts = Vec::from_iter(believed().map(|part| (part, part.report.vouched())));
         for id in watched.into_iter().filter(|id| !again.contains(id)) {
             self.update_id(id, |rules, case| match parts.iter().find(|(part, _)| part.repo == case.repo) {
+                Some((part, _)) if part.report.detector != case.source => {
+                    rules.lose_sight(case, name, Blindness::DetectorReplaced { check: name.to_owned() });
+                }
                 Some((part, vouched)) if vouched.contains(case.subject.as_str()) => {
                     rules.seen_gone(case, name, part.commit.as_deref().unwrap_or_default());
                 }
@@ -70,27 +107,7 @@ impl Rules<'_> {
                 _ => {}
             });
         }
-
-        let status = RunStatus::of_all(result.repos.iter().map(|part| part.report.status()));
-        let new_cases = filed.iter().filter(|filed| filed.new).count() as u32;
-        let problems = result.repos.iter().flat_map(|part| {
-            let several = result.repos.len() > 1;
-            part.report.problems().into_iter().map(clipped).map(move |text| match several {
-                true => Problem::InRepo { repo: part.repo.clone(), text },
-                false => Problem::OfRun(text),
-            })
-        });
-        let run = Run {
-            id: 0,
-            check: name.to_owned(),
-            status,
-            started: result.started,
-            ended: self.now,
-            new_cases,
-            problems: problems.take(MAX_LISTED).collect(),
-            repos: result.repos.iter().map(RepoRun::of).collect(),
-        };
-        Ok(Reply::Run(self.record_run(run)))
+        filed.iter().filter(|filed| filed.new).count() as u32
     }
 
     /// Stores a run under the next id, and keeps the check's alarm in step with it.
@@ -119,8 +136,27 @@ impl Rules<'_> {
     }
 }
 
-/// How many problems, notes and requests a stored run lists.
-const MAX_LISTED: usize = 200;
+impl Run {
+    fn of(result: &RunResult, started: Time, ended: Time, new_cases: u32) -> Self {
+        let problems = result.repos.iter().flat_map(|part| {
+            let several = result.repos.len() > 1;
+            part.report.problems().into_iter().map(clipped).map(move |text| match several {
+                true => Problem::InRepo { repo: part.repo.clone(), text },
+                false => Problem::OfRun(text),
+            })
+        });
+        Run {
+            id: 0,
+            check: result.check.clone(),
+            status: RunStatus::of_all(result.repos.iter().map(|part| part.report.status())),
+            started,
+            ended,
+            new_cases,
+            problems: problems.take(MAX_LISTED).collect(),
+            repos: result.repos.iter().map(RepoRun::of).collect(),
+        }
+    }
+}
 
 impl RepoRun {
     fn of(RepoResult { repo, commit, report, log, .. }: &RepoResult) -> Self {

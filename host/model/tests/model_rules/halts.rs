@@ -159,3 +159,28 @@ fn a_queue_that_has_not_moved_in_a_day_goes_before_the_operator() {
     host.wait(MOMENT);
     assert!(host.alarms().is_empty());
 }
+
+#[test]
+fn a_second_halt_of_a_scope_keeps_the_first_ones_reason_and_one_resume_lifts_both() {
+    let mut host = host();
+    host.call(Call::Halt { scope: Scope::All, reason: "the agent is looping".into() });
+    host.restart(Some("started halted"));
+    host.restart(Some("started halted"));
+    let reasons = Vec::from_iter(host.board.halts.iter().map(|halt| halt.reason.as_str()));
+    assert_eq!(reasons, ["the agent is looping", "started halted"]);
+    host.call(resume(Scope::All));
+    assert_eq!(host.board.halts, []);
+}
+
+#[test]
+fn a_halted_attempt_gives_back_its_place_under_the_daily_cap() {
+    let mut host = host_with(Some(Lane::Command), None, |policy| policy.recovery.max_attempts_a_day = 1);
+    host.run("api", report([edits("x")]));
+    for _ in 0..3 {
+        host.confirm(ONE);
+        assert_eq!(host.place(ONE), "attempting simple attempt");
+        host.wait(HOUR);
+        host.call(halt(Scope::All));
+        host.call(resume(Scope::All));
+    }
+}

@@ -2,9 +2,12 @@
 
 mod approvals;
 mod cases;
+mod dismissals;
 mod halts;
 mod ladder;
+mod reloads;
 mod rig;
+mod runs;
 mod schedules;
 #[path = "../support/mod.rs"]
 mod support;

@@ -13,12 +13,7 @@ pub const MOMENT: Duration = Duration::from_millis(1);
 /// Repos `app` and `web`, checks `api` and `twin` on both, and these lanes.
 pub fn host_with(simple: Option<Lane>, architect: Option<Lane>, change: impl FnOnce(&mut Policy)) -> Host {
     let repos = vec!["app".to_owned(), "web".to_owned()];
-    let check = CheckPolicy {
-        repos: repos.clone(),
-        schedule: Schedule::Every(3650 * DAY),
-        max_new_cases: 10,
-        observe: false,
-    };
+    let check = check(repos.clone(), Schedule::Every(3650 * DAY));
     let lanes = [(Rung::Simple, simple), (Rung::Architect, architect)];
     let mut policy = Policy {
         repos: repos.into_iter().map(|repo| (repo, zones(false))).collect(),
@@ -117,7 +112,15 @@ impl Host {
     }
 
     pub fn run_in(&mut self, check: &str, repos: Vec<RepoResult>) {
-        self.apply(Command::RunEnded(RunResult { check: check.into(), started: self.now, repos })).unwrap();
+        if self.running(check).is_none() {
+            self.call(Call::RunCheck { check: check.into() });
+        }
+        let number = self.running(check).unwrap().number;
+        self.apply(Command::RunEnded(RunResult { check: check.into(), number, repos })).unwrap();
+    }
+
+    pub fn running(&self, check: &str) -> Option<Running> {
+        self.board.checks[check].runs.current
     }
 
     /// As the operator Ann.

@@ -17,7 +17,7 @@ fn scheduled(schedule: Schedule) -> Host {
 }
 
 fn runs(host: &Host) -> bool {
-    host.effects.contains(&Effect::Run { check: "api".into() })
+    host.effects.iter().any(|effect| matches!(effect, Effect::Run { check, .. } if check == "api"))
 }
 
 fn missed(host: &Host) -> Vec<&Run> {
@@ -99,7 +99,7 @@ fn downtime_is_one_missed_run_that_names_its_slot() {
     host.now = host.now + 5 * DAY;
     host.restart(None);
     assert!(runs(&host));
-    host.wait(DAY);
+    host.wait(5 * MINUTE);
     assert!(!runs(&host), "one run of a check goes at a time");
     let [run] = missed(&host)[..] else { panic!("{:?}", missed(&host)) };
     assert!(run.problems[0].to_string().contains("2026-01-05 07:00:00 America/New_York"), "{run:?}");

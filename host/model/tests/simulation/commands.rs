@@ -26,13 +26,20 @@ impl World<'_> {
     /// Checks `a` and `b` share a detector, so both report the same problems.
     pub fn run_result(&mut self) -> Option<Command> {
         let check = self.pick(&["a", "a", "a", "b", "c"]);
+        if !self.ledger.runs.contains_key(check) {
+            self.send(Command::Call(
+                actor("operator", Role::Operator),
+                Call::RunCheck { check: check.into() },
+            ));
+        }
+        let number = *self.ledger.runs.get(check)?;
         let repos =
             self.host.policy.checks.get(check).map_or(vec!["app".into()], |check| check.repos.clone());
         let repos = repos
             .iter()
             .map(|repo| in_repo(repo, self.report(if check == "c" { "other" } else { "drift" })))
             .collect();
-        Some(Command::RunEnded(RunResult { check: check.into(), started: self.host.now, repos }))
+        Some(Command::RunEnded(RunResult { check: check.into(), number, repos }))
     }
 
     fn report(&mut self, detector: &str) -> Report {

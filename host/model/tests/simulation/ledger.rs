@@ -17,7 +17,7 @@ pub struct Ledger {
     pub halts: Vec<Scope>,
     /// What the engine is doing.
     pub tasks: Vec<(Ticket, Step)>,
-    pub runs: BTreeSet<String>,
+    pub runs: BTreeMap<String, u64>,
     /// With the worker that holds each.
     pub leases: Vec<(String, Lease)>,
     /// Every proposal ever made: its case, its attempt and its patch.
@@ -172,7 +172,8 @@ impl Ledger {
         }
         for effect in &turn.host.effects {
             match effect {
-                Effect::Run { check } => _ = self.runs.insert(check.clone()),
+                Effect::Run { check, run } => _ = self.runs.insert(check.clone(), run.number),
+                Effect::StopRun { number } => self.runs.retain(|_, running| running != number),
                 Effect::Start { ticket, step } => {
                     assert!(
                         *step == Step::Follow || !self.is_halted(ticket.case),
@@ -184,7 +185,6 @@ impl Ledger {
                 Effect::Stop { ticket } => self.tasks.retain(|(running, _)| running != ticket),
             }
         }
-        self.runs.retain(|check| turn.host.policy.checks.contains_key(check));
         if let (Command::Call(actor, _), Reply::Lease(Some(lease))) = (turn.command, turn.reply) {
             self.leases.retain(|(_, held)| held.ticket != lease.ticket);
             self.leases.push((actor.token().name.clone(), *lease));

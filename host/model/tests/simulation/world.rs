@@ -34,7 +34,7 @@ fn config(random: &mut Rng, recovery: Recovery) -> Policy {
     for name in ["a", "b", "c"] {
         let repos = policy.repos.keys().filter(|repo| *repo == "app" || random.bool()).cloned().collect();
         let (max_new_cases, observe) = (random.choice([1, 3, 10, 10]).unwrap(), random.u8(..10) == 0);
-        let check = CheckPolicy { repos, schedule: Schedule::Every(HOUR), max_new_cases, observe };
+        let check = CheckPolicy { max_new_cases, observe, ..check(repos, Schedule::Every(HOUR)) };
         policy.checks.extend((random.u8(..5) > 0).then(|| (name.into(), check)));
     }
     let [replace, command, workers] = [Lane::Replace, Lane::Command, Lane::Workers].map(Some);
@@ -121,7 +121,7 @@ impl<'a> World<'a> {
         (self.random.u8(..5) > 0).then_some(Command::Tick)
     }
 
-    fn reconfigure(&mut self) -> std::collections::BTreeMap<String, Digest> {
+    fn reconfigure(&mut self) -> Versions {
         self.host.policy = self.random.choice(self.configs).unwrap().clone();
         self.edition += u8::from(self.random.u8(..4) == 0);
         versions(&self.host.policy, self.edition)
@@ -140,13 +140,9 @@ impl<'a> World<'a> {
 
     /// People and workers go away. Detection must go on, and every case must come before a person.
     fn settle(&mut self) {
-        while !self.ledger.runs.is_empty() {
-            let (check, started) = (self.ledger.runs.pop_first().unwrap(), self.host.now);
-            self.send(Command::RunEnded(RunResult {
-                check,
-                started,
-                repos: vec![in_repo("app", Report::failed("trap"))],
-            }));
+        while let Some((check, number)) = self.ledger.runs.first_key_value() {
+            let repos = vec![in_repo("app", Report::failed("trap"))];
+            self.send(Command::RunEnded(RunResult { check: check.clone(), number: *number, repos }));
         }
         self.host.now = self.latest_time.max(self.host.now);
         for round in 0.. {
@@ -154,7 +150,7 @@ impl<'a> World<'a> {
             self.host.now = self.host.now + 4 * DAY;
             self.send(Command::Tick);
             assert!(
-                self.ledger.runs.iter().eq(self.host.policy.checks.keys()),
+                self.ledger.runs.keys().eq(self.host.policy.checks.keys()),
                 "promise 11: a check is no longer run"
             );
             let busy = |case: &Case| case.task.is_some_and(|task| task.progress != Progress::Frozen);

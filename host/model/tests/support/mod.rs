@@ -133,13 +133,30 @@ impl Host {
     }
 }
 
-/// A check's version changes with its repos, and with `edition`.
-pub fn versions(policy: &Policy, edition: u8) -> BTreeMap<String, Digest> {
-    policy
-        .checks
-        .iter()
-        .map(|(name, check)| (name.clone(), Digest::of_json(&(&check.repos, edition))))
-        .collect()
+/// A name is what it stands for and, after a dash, anything: `app-2` is `app` renamed. `api~x` has the detector
+/// of `api`, with other settings. A check's version changes with its repos, and with `edition`.
+pub fn versions(policy: &Policy, edition: u8) -> Versions {
+    let before = |name: &str, marks: &[char]| Digest::of([name.split(marks).next().unwrap()]);
+    let address = |name: &String| (name.clone(), RepoAddress { url: before(name, &['-']), branch: None });
+    let version = |(name, check): (&String, &CheckPolicy)| {
+        let purpose = Purpose { detector: before(name, &['-', '~']), settings: before(name, &['-']) };
+        (name.clone(), CheckVersion { whole: Digest::of_json(&(&check.repos, edition)), purpose })
+    };
+    Versions {
+        repos: policy.repos.keys().map(address).collect(),
+        checks: policy.checks.iter().map(version).collect(),
+    }
+}
+
+pub fn check(repos: Vec<String>, schedule: Schedule) -> CheckPolicy {
+    CheckPolicy {
+        repos,
+        schedule,
+        max_new_cases: 10,
+        observe: false,
+        time_limit: MINUTE,
+        reads_errors: false,
+    }
 }
 
 pub const CORE_FILE: &str = ".github/ci.yml";
@@ -202,5 +219,5 @@ pub fn stalled() -> StepResult {
 }
 
 pub fn in_repo(repo: &str, report: Report) -> RepoResult {
-    RepoResult { repo: repo.into(), commit: Some("c1".into()), report, checkpoint: None, log: None }
+    RepoResult { commit: Some("c1".into()), ..RepoResult::new(repo, report) }
 }

@@ -47,7 +47,7 @@ fn check(screen: &Screen, name: &str, policy: &CheckPolicy) -> Result<Markup> {
                         span { (policy.schedule) @if policy.observe { ", observing only" } }
                         span { @match runs.first() { Some(last) => { "ran " (when(last.started)) }, None => "not yet run" } }
                         @if let Some(status) = status {
-                            span { @if status.running { "running" } @else { "next " (when(status.due)) } }
+                            span { @if status.runs.current.is_some() { "running" } @else { "next " (when(status.due)) } }
                         }
                         span { a href=(link("/cases", &[("check", name)])) { "Cases" } }
                     }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use thymus_config::Deliver;
-use thymus_model::{Case, Event, EventKind, Origin, Proposal, ProposalKind, Role, Rung, State, Tag};
+use thymus_model::{Action, Case, Event, EventKind, Origin, Proposal, ProposalKind, State, Tag};
 
 use super::{
     parts::{delivery, link, prose, when},
@@ -10,9 +10,10 @@ use super::{
 };
 
 pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
-    let (approver, operator) = (screen.actor.has(Role::Approver), screen.actor.has(Role::Operator));
+    let actions = case.actions(&screen.config.policy, &screen.actor);
+    let may = |action| actions.contains(&action);
     let open = case.state.is_open();
-    let flood = case.hold.clone().filter(|_| case.origin == Origin::Host && open);
+    let flood = case.hold.clone().filter(|_| case.stands_for_flood());
     let held = flood.map(|hold| screen.board.count(&Tag::Held(hold)));
     let form = |action: &str, body: Markup| {
         screen.form(
@@ -44,22 +45,26 @@ pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
                     }
                 }
             }
-            @if !approver && open { p.quiet { "Your token can look, but not decide." } }
-            @if approver {
-                @if let Some(proposal) = case.waiting_proposal() { (review(screen, case, proposal)) }
-                @if case.state == State::Held { (form("release", html! { button.primary data-key="a" { "Release" } })) }
-                @if let Some(held) = held { (form("release", html! { button.primary { "Release all " (held) } })) }
+            @if actions.is_empty() && open { p.quiet { "Your token can look, but not decide." } }
+            @if let Some(proposal) = case.waiting_proposal().filter(|_| may(Action::Approve)) { (review(screen, case, proposal)) }
+            @if may(Action::Release) {
+                @match held {
+                    Some(held) => (form("release", html! { button.primary { "Release all " (held) } })),
+                    None => (form("release", html! { button.primary data-key="a" { "Release" } })),
+                }
             }
-            @if operator && case.state == State::NeedsOperator && screen.config.policy.repos.contains_key(&case.repo) {
-                (form("retry", retry(screen)))
-                p.quiet { "Or give your own patch:" br; code { "thymus submit " (case.id) " fix.diff" } }
+            @if may(Action::Retry) { (form("retry", retry(screen, case))) }
+            @if may(Action::Submit) {
+                p.quiet { "To give your own patch:" br; code { "thymus submit " (case.id) " fix.diff" } }
             }
-            @if approver && open && case.origin == Origin::Filed { (folded("resolve", "Mark as fixed", html! {})) }
-            @if operator && open && case.state != State::NeedsOperator {
+            @if may(Action::Resolve) {
+                (folded("resolve", &held.map_or("Mark as fixed".to_owned(), |held| format!("Mark all {held} as fixed")), html! {}))
+            }
+            @if may(Action::Take) && open {
                 (folded("take", "Take", html! { p.quiet { "Stops what is under way, and leaves the case to a person." } }))
             }
-            @if operator && case.state == State::Dismissed { (folded("take", "Open again", html! {})) }
-            @if approver && open {
+            @if may(Action::Take) && !open { (folded("take", "Open again", html! {})) }
+            @if may(Action::Dismiss) {
                 (folded("dismiss", &held.map_or("Dismiss".to_owned(), |held| format!("Dismiss all {held}")), dismissal(Some(case))))
             }
         }
@@ -93,17 +98,14 @@ fn review(screen: &Screen, case: &Case, proposal: &Proposal) -> Markup {
     screen.form("review", "/send-back", form)
 }
 
-fn retry(screen: &Screen) -> Markup {
-    let staffed = [Rung::Simple, Rung::Architect]
-        .into_iter()
-        .filter(|rung| screen.config.policy.lanes.contains_key(rung));
+fn retry(screen: &Screen, case: &Case) -> Markup {
     html! {
         textarea name="note" rows="2" data-key="s" aria-label="Guidance" placeholder="Guidance for one more attempt" {}
         div.buttons {
             button.primary { "Retry" }
             select name="rung" aria-label="Rung" {
                 option value="" { "either rung" }
-                @for rung in staffed { option value=(rung) { (rung) } }
+                @for rung in case.rungs_to_retry(&screen.config.policy) { option value=(rung) { (rung) } }
             }
         }
     }

@@ -1,8 +1,10 @@
 //! The stop button, and what it has stopped.
 
+use std::collections::BTreeSet;
+
 use axum::response::Response;
 use maud::{Markup, html};
-use thymus_model::{Call, CaseId, Reason, Reply, Role, Scope, Stopped};
+use thymus_model::{Call, CaseId, Reason, Role, Scope, Stopped, ask};
 
 use super::{
     choices::note,
@@ -39,7 +41,7 @@ pub fn form(screen: &Screen, own: Option<Scope>) -> Markup {
     }
 }
 
-/// A banner for each halt that stands, and for each lane that is paused.
+/// A banner for each scope that is halted, and for each lane that is paused.
 pub fn standing(screen: &Screen) -> Markup {
     let resume = |id: &str, scope: &Scope| {
         let fields =
@@ -48,14 +50,19 @@ pub fn standing(screen: &Screen) -> Markup {
     };
     // Resuming everything would lift that halt too, which a button beside a lane must not do.
     let all_halted = screen.halts().any(|halt| halt.scope == Scope::All);
+    let scopes = BTreeSet::from_iter(screen.halts().map(|halt| &halt.scope));
     html! {
-        @for halt in screen.halts() {
+        @for scope in scopes {
             div.banner {
                 p {
-                    b { "Halted: " (halt.scope) } ", by " (halt.by) " " (when(halt.at))
-                    @if !halt.reason.is_empty() { ". " (prose(&halt.reason)) }
+                    b { "Halted: " (scope) }
+                    @for (earlier, halt) in screen.halts().filter(|halt| halt.scope == *scope).enumerate() {
+                        @if earlier == 0 { ", by " } @else { br; "And by " }
+                        (halt.by) " " (when(halt.at))
+                        @if !halt.reason.is_empty() { ". " (prose(&halt.reason)) }
+                    }
                 }
-                (resume(&format!("resume-{}", halt.scope).replace(' ', "-"), &halt.scope))
+                (resume(&format!("resume-{scope}").replace(' ', "-"), scope))
             }
         }
         @for (rung, _) in screen.board.lanes.iter().filter(|(_, lane)| lane.paused) {
@@ -81,12 +88,11 @@ fn scope(fields: &Fields) -> Result<Scope> {
 
 pub async fn halt(visit: Visit) -> Response {
     let halted = async {
-        let call = Call::Halt { scope: scope(&visit.fields)?, reason: visit.fields.note() };
-        visit.host.engine.call(&visit.actor, call, None).await
+        let halt = ask::halt(scope(&visit.fields)?, visit.fields.note());
+        visit.host.engine.ask(&visit.actor, halt, None).await
     };
     match halted.await {
-        Ok(Reply::Halted { stopped, out }) => visit.show(move |screen| report(screen, &stopped, &out)).await,
-        Ok(other) => unreachable!("a halt was answered with {other:?}"),
+        Ok(halted) => visit.show(move |screen| report(screen, &halted.stopped, &halted.out)).await,
         Err(error) => visit.fail(error).await,
     }
 }

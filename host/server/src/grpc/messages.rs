@@ -17,6 +17,7 @@ pub fn case(view: &View, case: Case) -> pb::Case {
         rung: case.rung.number(),
         blocker: view.blocker(&case),
         proposal: case.proposal().cloned().map(proposal),
+        actions: case.actions(&view.config.policy, &view.actor).into_iter().map(Word::number).collect(),
         step: case.step().map_or(0, Word::number),
         flood: case.origin == Origin::Host && case.hold.is_some(),
         subject: case.subject,

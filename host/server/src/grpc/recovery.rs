@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream::BoxStream};
 use thymus_engine::{Error, Recording};
-use thymus_model::{Actor, Call, Lease, Outcome, Reply, Rung, Scope, Ticket};
+use thymus_model::{Actor, Call, Lease, Outcome, Rung, Scope, Ticket, ask};
 use thymus_proto::{self as pb, recovery_service_server::RecoveryService, scope::Target};
 use thymus_store::now;
 use tonic::{Request, Status};
@@ -47,10 +47,7 @@ impl RecoveryService for Host {
         let (actor, request) = open(request);
         answer(async {
             let ticket = request.lease_id.parse()?;
-            let Reply::Lease(Some(renewed)) = self.engine.call(&actor, Call::Renew { ticket }, None).await?
-            else {
-                unreachable!("a renewal is answered with its lease, or refused")
-            };
+            let renewed = self.engine.ask(&actor, ask::renew(ticket), None).await?;
             // The last stretch cannot be renewed, so there is no reason to answer before it ends.
             let left = renewed.until.since(now());
             let longest = if renewed.until < renewed.deadline { left / 3 } else { left };
@@ -133,10 +130,8 @@ impl RecoveryService for Host {
         let (actor, request) = open(request);
         answer(async {
             let id = request_id(&actor, &request.request_id, &request)?;
-            let call = Call::Halt { scope: scope(request.scope)?, reason: request.reason };
-            let Reply::Halted { stopped, out } = self.engine.call(&actor, call, id).await? else {
-                unreachable!("a halt is answered with what it stopped, or refused")
-            };
+            let halt = ask::halt(scope(request.scope)?, request.reason);
+            let ask::Halted { stopped, out } = self.engine.ask(&actor, halt, id).await?;
             let stopped = stopped
                 .iter()
                 .map(|work| pb::Stopped { case_id: work.case.to_string(), step: work.step.number() });

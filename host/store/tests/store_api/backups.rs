@@ -45,7 +45,7 @@ pub async fn lived_in() -> Rig {
         )
         .await
         .unwrap();
-    rig.store.apply(run_of("api", Some(blob("run log")), Some(blob("checkpoint"))), None).await.unwrap();
+    rig.run("api", Some(blob("run log")), Some(blob("checkpoint"))).await;
     rig.store.put_errors(vec![error("web", 1), error("web", 2)]).await.unwrap();
     rig.store.put_memo("slack", [0, 255]).await.unwrap();
     rig

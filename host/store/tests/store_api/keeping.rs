@@ -32,7 +32,7 @@ fn a_blob_is_named_by_its_contents_and_damage_is_noticed() {
 async fn each_check_keeps_its_newest_runs() {
     let rig = Rig::new();
     for check in ["docs"].into_iter().chain(["api"; 150]) {
-        rig.store.apply(run_of(check, None, None), None).await.unwrap();
+        rig.run(check, None, None).await;
     }
     rig.store.retain(KEEP).await.unwrap();
     let ids = |check| Vec::from_iter(rig.store.runs(check, None, 999).unwrap().iter().map(|run| run.id));
@@ -70,8 +70,8 @@ async fn blobs_stay_for_as_long_as_what_names_them() {
     };
     rig.file([repairable(1)]).await;
     rig.attempt(blob("patch"), blob("agent log")).await;
-    rig.store.apply(run_of("api", None, Some(blob("old checkpoint"))), None).await.unwrap();
-    rig.store.apply(run_of("api", Some(blob("run log")), Some(blob("checkpoint"))), None).await.unwrap();
+    rig.run("api", None, Some(blob("old checkpoint"))).await;
+    rig.run("api", Some(blob("run log")), Some(blob("checkpoint"))).await;
     blob("unnamed");
     fs::write(rig.dir().join("blobs/.tmp-of-a-crash"), "half").unwrap();
 

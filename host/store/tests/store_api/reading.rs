@@ -85,7 +85,7 @@ async fn a_timer_outlives_a_restart_and_fires_once() {
 async fn runs_are_listed_newest_first() {
     let rig = Rig::new();
     for check in ["api", "docs", "api", "api", "docs"] {
-        rig.store.apply(run_of(check, None, None), None).await.unwrap();
+        rig.run(check, None, None).await;
     }
     let ids = |check, before, limit| {
         Vec::from_iter(rig.store.runs(check, before, limit).unwrap().iter().map(|run| run.id))

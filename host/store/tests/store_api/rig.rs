@@ -18,6 +18,8 @@ pub fn policy() -> Arc<Policy> {
         schedule: Schedule::Every(HOUR),
         max_new_cases: 10,
         observe: false,
+        time_limit: MINUTE,
+        reads_errors: false,
     };
     Arc::new(Policy {
         repos: [("app".into(), Zones::new(&[], &[], &[]).unwrap())].into(),
@@ -107,11 +109,18 @@ pub fn reason<T: std::fmt::Debug>(result: Result<T, Error>) -> Reason {
     }
 }
 
-/// A clean run of a check, which leaves this log and this checkpoint.
-pub fn run_of(check: &str, log: Option<Digest>, checkpoint: Option<Digest>) -> Command {
-    let report = Report { examined: vec!["app".into()], ..Report::default() };
-    let repos = vec![RepoResult { repo: "app".into(), commit: None, report, checkpoint, log }];
-    Command::RunEnded(RunResult { check: check.into(), started: thymus_store::now(), repos })
+impl Rig {
+    /// A clean run of a check, which leaves this log and this checkpoint.
+    pub async fn run(&self, check: &str, log: Option<Digest>, checkpoint: Option<Digest>) {
+        self.call(Call::RunCheck { check: check.into() }).await;
+        let number = self.store.board().checks[check].runs.current.unwrap().number;
+        let report = Report { examined: vec!["app".into()], ..Report::default() };
+        let repos = vec![RepoResult { checkpoint, log, ..RepoResult::new("app", report) }];
+        self.store
+            .apply(Command::RunEnded(RunResult { check: check.into(), number, repos }), None)
+            .await
+            .unwrap();
+    }
 }
 
 pub fn patch(text: &str) -> Patch {

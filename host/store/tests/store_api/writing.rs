@@ -11,7 +11,13 @@ use thymus_store::{Error, Store};
 use crate::rig::*;
 
 fn start() -> Command {
-    Command::Start { versions: [("api".into(), Digest::default())].into(), halted: None }
+    Command::Start {
+        versions: Versions {
+            checks: [("api".into(), CheckVersion::default())].into(),
+            ..Versions::default()
+        },
+        halted: None,
+    }
 }
 
 fn halt() -> Call {
@@ -136,7 +142,7 @@ async fn an_effect_comes_after_its_commit_and_before_the_answer() {
     let store = Store::open(dir.path(), policy(), on_effect).unwrap();
     handle.get_or_init(|| store.clone());
     store.apply(start(), None).await.unwrap();
-    assert_eq!(told.try_recv().unwrap(), (Effect::Run { check: "api".into() }, 1));
+    assert!(matches!(told.try_recv().unwrap(), (Effect::Run { check, .. }, 1) if check == "api"));
     store.close();
 }
 
@@ -145,7 +151,7 @@ async fn a_reload_swaps_the_policy() {
     let rig = Rig::new();
     rig.store.apply(start(), None).await.unwrap();
     assert_eq!(rig.effects.lock().unwrap().len(), 1);
-    rig.store.reload(Arc::default(), Command::Reload { versions: [].into() }).await.unwrap();
+    rig.store.reload(Arc::default(), Command::Reload { versions: Versions::default() }).await.unwrap();
     assert!(rig.store.board().checks.is_empty());
     assert_eq!(reason(rig.store.apply(by("ann", file([finding(1)])), None).await), Reason::NotFound);
 }

@@ -1,0 +1,100 @@
+//! What may be done next to a case. The rules refuse by it, and every interface offers by it.
+
+use std::collections::BTreeSet;
+
+use strum::VariantArray;
+
+use crate::{Actor, Case, Hold, Obstacles, Origin, Policy, Reason, Refusal, Role, Rung, State, word};
+
+const AUTOMATIC: [Rung; 2] = [Rung::Simple, Rung::Architect];
+
+word! {
+    /// In the order in which to offer them.
+    pub enum Action { Approve, SendBack, Release, Retry, Submit, Resolve, Take, Dismiss }
+}
+
+impl Action {
+    pub fn role(self) -> Role {
+        match self {
+            Action::Retry | Action::Submit | Action::Take => Role::Operator,
+            Action::Approve | Action::SendBack | Action::Release | Action::Resolve | Action::Dismiss => {
+                Role::Approver
+            }
+        }
+    }
+}
+
+impl Case {
+    /// All that this actor may do to it now.
+    pub fn actions(&self, policy: &Policy, actor: &Actor) -> Vec<Action> {
+        // Taking a case that is the operator's already is allowed, and changes nothing but its reason.
+        let is_idle = |action| action == Action::Take && self.state == State::NeedsOperator;
+        let may =
+            |action: &Action| actor.has(action.role()) && actor.reaches(&self.repo) && !is_idle(*action);
+        Action::VARIANTS
+            .iter()
+            .copied()
+            .filter(may)
+            .filter(|action| self.admits(*action, policy).is_ok())
+            .collect()
+    }
+
+    /// The rungs on which it could have one more attempt.
+    pub fn rungs_to_retry(&self, policy: &Policy) -> Vec<Rung> {
+        AUTOMATIC.into_iter().filter(|rung| policy.obstacle(self, *rung).is_none()).collect()
+    }
+
+    /// Whether it is the host's open case about a flood, which stands for all that the flood holds.
+    pub fn stands_for_flood(&self) -> bool {
+        self.origin == Origin::Host && self.hold.is_some() && self.state.is_open()
+    }
+
+    /// Whether its state allows an action, whoever asks.
+    pub(crate) fn admits(&self, action: Action, policy: &Policy) -> Result<(), Refusal> {
+        let require =
+            |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(self.refusal(otherwise)) };
+        match action {
+            Action::Approve | Action::SendBack => {
+                require(self.waiting_proposal().is_some(), "has no proposal that waits")
+            }
+            Action::Release => require(self.state == State::Held || self.stands_for_flood(), "is not held"),
+            Action::Retry => {
+                self.admits(Action::Submit, policy)?;
+                self.first_fit(&AUTOMATIC, policy).map(drop)
+            }
+            Action::Submit => {
+                let not_theirs = format!("is not the operator's until `thymus take {}`", self.id);
+                require(self.state == State::NeedsOperator, &not_theirs)?;
+                require(policy.repos.contains_key(&self.repo), "has no repo to repair")
+            }
+            Action::Resolve => {
+                require(self.state.is_open(), "is not open")?;
+                let unseen = "resolves only when Thymus sees it fixed, but can be dismissed";
+                let filed_flood = self.stands_for_flood() && matches!(self.hold, Some(Hold::Source(_)));
+                require(self.origin == Origin::Filed || filed_flood, unseen)
+            }
+            Action::Take => require(self.state != State::Resolved, "cannot be taken"),
+            Action::Dismiss => require(self.state.is_open(), "is not open"),
+        }
+    }
+
+    /// The first of these rungs that could make an attempt.
+    pub(crate) fn first_fit(&self, rungs: &[Rung], policy: &Policy) -> Result<Rung, Refusal> {
+        rungs.iter().copied().find(|rung| policy.obstacle(self, *rung).is_none()).ok_or_else(|| {
+            let obstacles = BTreeSet::from_iter(rungs.iter().filter_map(|rung| policy.obstacle(self, *rung)));
+            let obstacles = Obstacles(Vec::from_iter(obstacles));
+            Reason::WrongState.because(format!("case {} can have no attempt: {obstacles}", self.id))
+        })
+    }
+
+    pub(crate) fn refusal(&self, what: &str) -> Refusal {
+        let message = format!("case {} {what}: it is {} ({})", self.id, self.state, self.reason);
+        match &self.decided_by {
+            Some(by) => Refusal {
+                decided_by: Some(by.to_string()),
+                ..Reason::AlreadyDecided.because(format!("{message}, as {by} decided"))
+            },
+            None => Reason::WrongState.because(message),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a check's silence means for a case. Only a check that could still have reported it sees it fixed.
+
+use super::Rules;
+use crate::{Blindness, Case, Happening, Sight, Standing, State, Step, Why, text};
+
+impl Rules<'_> {
+    /// A check has examined the subject, with no fault, and did not report the finding.
+    pub(super) fn seen_gone(&mut self, case: &mut Case, check: &str, commit: &str) {
+        if case.forgotten_by.contains(check) {
+            return self.lose_sight(case, check, Blindness::Forgotten { check: check.to_owned() });
+        }
+        case.checks.insert(check.to_owned(), Sight::Gone);
+        if case.checks.values().all(|sight| *sight == Sight::Gone) {
+            let (check, commit) = (check.to_owned(), text::short_commit(commit).to_owned());
+            self.resolve(case, None, Why::SeenFixed { check, subject: case.subject.clone(), commit });
+        } else if case.check().is_none() && case.state != State::NeedsOperator {
+            self.ask_operator(case, Why::LostSight(Blindness::ReporterLost));
+        }
+    }
+
+    /// The checkpoint with which a check reported its cases in this repo is gone.
+    pub(super) fn forget(&mut self, check: &str, repo: &str) {
+        self.update_unresolved(repo, |_, case| {
+            if case.checks.get(check).is_some_and(|sight| *sight != Sight::Gone) {
+                case.forgotten_by.insert(check.to_owned());
+            }
+        });
+    }
+
+    pub(super) fn lose_if_removed(&mut self, case: &mut Case, name: &str) {
+        let check = name.to_owned();
+        match self.policy.checks.get(name) {
+            None => self.lose_sight(case, name, Blindness::CheckRemoved { check }),
+            Some(policy) if !policy.repos.contains(&case.repo) => {
+                self.lose_sight(case, name, Blindness::RepoUncovered { check, repo: case.repo.clone() });
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// A check can no longer tell. That matters only if no other check can.
+    pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: Blindness) {
+        let was_lost = case.checks.insert(check.to_owned(), Sight::Lost) == Some(Sight::Lost);
+        if case.check().is_some() {
+            case.checks.remove(check);
+            case.forgotten_by.remove(check);
+            self.thaw(case);
+        } else if !was_lost {
+            let stood = Standing {
+                state: case.state,
+                reason: case.reason.clone(),
+                since: case.since,
+                rung: case.rung,
+                hold: case.hold.clone(),
+            };
+            self.ask_operator(case, Why::LostSight(why));
+            case.before_loss = Some(Box::new(stood));
+        } else if matches!(&case.reason, Why::LostSight(told) if *told != why) {
+            case.reason = Why::LostSight(why);
+        }
+    }
+
+    /// A check reports a case that Thymus had lost sight of, and that no person has touched since.
+    pub(super) fn regain_sight(&mut self, case: &mut Case) {
+        let Some(stood) = case.before_loss.take() else { return };
+        let Standing { state, reason, since, rung, hold } = *stood;
+        let undecided =
+            case.attempts.last().is_some_and(|last| last.proposal.is_some() && last.review().is_none());
+        match state {
+            State::Queued => return self.climb(case, Why::SightRegained),
+            State::Held | State::NeedsOperator | State::Delivered => self.enter(case, state, reason),
+            State::AwaitingApproval if undecided => self.enter(case, state, reason),
+            // Its attempt or its delivery was cut short, and only a person grants another.
+            _ => return self.ask_operator(case, Why::SightRegained),
+        }
+        (case.since, case.rung, case.hold) = (since, rung, hold);
+        if state == State::Delivered {
+            self.begin(case, Step::Follow);
+        }
+        self.log(case, Happening::SightRegained);
+    }
+}
