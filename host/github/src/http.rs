@@ -6,7 +6,7 @@ use std::{
 };
 
 use reqwest::{
-    RequestBuilder, Response, StatusCode, Url,
+    Method, RequestBuilder, Response, StatusCode, Url,
     header::{ACCEPT, AUTHORIZATION, ETAG, HeaderMap, HeaderValue, IF_NONE_MATCH, LINK},
     redirect::Policy,
 };
@@ -19,6 +19,7 @@ use crate::{Error, HOUR, Place, Result, inert};
 const DEADLINE: Duration = Duration::from_secs(30);
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_CACHE_BYTES: usize = 32 << 20;
+const REFUSALS_RETRIED: u32 = 2;
 const MINUTE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Http {
@@ -34,6 +35,8 @@ struct Session {
     unnamed_limits: u32,
     cache: HashMap<Url, Reply>,
     cached_bytes: usize,
+    /// How many requests in a row to each URL have been answered with 401.
+    refusals: HashMap<Url, u32>,
 }
 
 #[derive(Clone)]
@@ -41,6 +44,7 @@ pub(crate) struct Reply {
     pub status: StatusCode,
     pub next: Option<Url>,
     etag: Option<HeaderValue>,
+    refusals: u32,
     body: Vec<u8>,
 }
 
@@ -93,8 +97,8 @@ impl Http {
         Ok(reply)
     }
 
-    pub async fn post(&self, url: Url, body: &Value) -> Result<Reply> {
-        self.send(&mut *self.session.lock().await, self.client.post(url).json(body)).await
+    pub async fn write(&self, method: Method, url: Url, body: &Value) -> Result<Reply> {
+        self.send(&mut *self.session.lock().await, self.client.request(method, url).json(body)).await
     }
 
     async fn send(&self, session: &mut Session, request: RequestBuilder) -> Result<Reply> {
@@ -103,7 +107,13 @@ impl Http {
         }
         let response = request.send().await.map_err(unreachable)?;
         let named_wait = named_wait(response.headers());
+        let url = response.url().clone();
+        let refusals = session.refusals.remove(&url).unwrap_or(0) + 1;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            session.refusals.insert(url, refusals);
+        }
         let reply = Reply {
+            refusals,
             status: response.status(),
             next: next_page(response.headers()).filter(|next| next.origin() == self.api.origin()),
             etag: response.headers().get(ETAG).cloned(),
@@ -137,7 +147,19 @@ impl Reply {
             403 | 404 => Err(Error::NeedsPerson(refused(
                 ". Check the repo's name, and that the token may write pull requests",
             ))),
+            422 if self.complaint().contains("head is invalid") => Err(Error::NeedsPerson(refused(
+                ". The branch was pushed elsewhere: the repo's `url`, or its clone's remote, must be `github.repo`",
+            ))),
             _ => Err(Error::NeedsPerson(refused(""))),
+        }
+    }
+
+    /// For a token that has worked before. GitHub now and then refuses a good one, so that is worth another try.
+    pub fn read_patiently<T: DeserializeOwned>(&self) -> Result<T> {
+        let may_pass = self.status == StatusCode::UNAUTHORIZED && self.refusals <= REFUSALS_RETRIED;
+        match self.read() {
+            Err(Error::NeedsPerson(why)) if may_pass => Err(Error::Later(why)),
+            read => read,
         }
     }
 

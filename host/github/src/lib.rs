@@ -1,13 +1,13 @@
-//! Pull requests on GitHub and GitHub Enterprise: opening one exactly once, and following it.
+//! Pull requests on GitHub and GitHub Enterprise: opening one exactly once, following it and closing it.
 
 mod http;
 mod text;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use reqwest::StatusCode;
-use serde::Deserialize;
-use serde_json::json;
+use reqwest::{Method, StatusCode, Url};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 pub use text::{Place, inert};
 use tokio::{sync::Mutex, time::Instant};
 
@@ -96,7 +96,7 @@ impl Client {
 
         let (title, body) = (text::title(new.title, new.branch), text::body(new.body));
         let request = json!({ "title": title, "body": body, "head": new.branch, "base": new.base });
-        let reply = self.http.post(self.http.url(new.repo, "pulls"), &request).await?;
+        let reply = self.http.write(Method::POST, self.http.url(new.repo, "pulls"), &request).await?;
         if reply.status == StatusCode::UNPROCESSABLE_ENTITY && reply.complaint().contains("already exists") {
             let unlisted =
                 || Error::Later(format!("GitHub does not yet list the pull request of {}", new.branch));
@@ -108,7 +108,34 @@ impl Client {
     /// Asking about a pull request that has not changed costs none of the rate limit.
     pub async fn state(&self, repo: &str, number: u64) -> Result<State> {
         let reply = self.http.get(self.http.url(repo, &format!("pulls/{number}"))).await?;
-        Ok(Pull::from(reply.read::<WirePull>()?).state)
+        Ok(Pull::from(reply.read_patiently::<WirePull>()?).state)
+    }
+
+    /// Rewrites the title and body, after the branch has been given another commit.
+    pub async fn revise(&self, number: u64, new: &NewPull<'_>) -> Result<()> {
+        let words = json!({ "title": text::title(new.title, new.branch), "body": text::body(new.body) });
+        self.edit(new.repo, number, &words).await.map(drop)
+    }
+
+    /// Closes a pull request that is open, with a comment in Markdown, and gives the state that it is left in.
+    /// A repeat adds no second comment.
+    pub async fn close(&self, repo: &str, number: u64, comment: &str) -> Result<State> {
+        let state = self.state(repo, number).await?;
+        if state != State::Open {
+            return Ok(state);
+        }
+        let (url, comment) = (self.http.url(repo, &format!("issues/{number}/comments")), text::body(comment));
+        let earlier: Vec<WireComment> = self.list(url.clone()).await?;
+        if earlier.iter().all(|earlier| earlier.body.trim() != comment.trim()) {
+            let reply = self.http.write(Method::POST, url, &json!({ "body": comment })).await?;
+            reply.read_patiently::<WireComment>()?;
+        }
+        Ok(self.edit(repo, number, &json!({ "state": "closed" })).await?.state)
+    }
+
+    async fn edit(&self, repo: &str, number: u64, fields: &Value) -> Result<Pull> {
+        let reply = self.http.write(Method::PATCH, self.http.url(repo, &format!("pulls/{number}")), fields);
+        Ok(reply.await?.read_patiently::<WirePull>()?.into())
     }
 
     async fn find(&self, new: &NewPull<'_>) -> Result<Option<Pull>> {
@@ -116,21 +143,29 @@ impl Client {
         let mut url = self.http.url(new.repo, "pulls");
         // With no `base`, so that one is still found after a person has pointed it at another branch.
         let head = format!("{owner}:{}", new.branch);
-        url.query_pairs_mut().extend_pairs([("state", "all"), ("head", &head), ("per_page", "100")]);
-        let (mut next, mut ended) = (Some(url), None);
+        url.query_pairs_mut().extend_pairs([("state", "all"), ("head", &head)]);
+        let pulls = self.list::<WirePull>(url).await?.into_iter().filter(|pull| pull.is_from(new.branch));
+        let fitting = pulls.filter(|pull| pull.state == "open" || pull.head.sha == new.commit);
+        Ok(fitting.min_by_key(|pull| pull.state != "open").map(Pull::from))
+    }
+
+    async fn list<T: DeserializeOwned>(&self, mut url: Url) -> Result<Vec<T>> {
+        url.query_pairs_mut().append_pair("per_page", "100");
+        let (mut next, mut items) = (Some(url), Vec::new());
         for _ in 0..MAX_PAGES {
             let Some(url) = next else { break };
             let reply = self.http.get(url).await?;
-            for pull in reply.read::<Vec<WirePull>>()?.into_iter().filter(|pull| pull.is_from(new.branch)) {
-                if pull.state == "open" {
-                    return Ok(Some(pull.into()));
-                }
-                ended = ended.or((pull.head.sha == new.commit).then(|| pull.into()));
-            }
+            items.extend(reply.read::<Vec<T>>()?);
             next = reply.next;
         }
-        Ok(ended)
+        Ok(items)
     }
+}
+
+#[derive(Deserialize)]
+struct WireComment {
+    #[serde(default)]
+    body: String,
 }
 
 #[derive(Deserialize)]

@@ -39,7 +39,7 @@ pub fn inert(text: &str, place: Place) -> String {
     let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let visible =
         text.replace("\r\n", "\n").replace(|c: char| (c.is_control() && !is_layout(c)) || reorders(c), " ");
-    let text = defuse(if place == Place::Block { visible.trim_end() } else { visible.trim() });
+    let text = defuse(if place == Place::Block { visible.trim_end() } else { visible.trim() }, place);
     match place {
         Place::Title => text,
         Place::Inline => {
@@ -59,7 +59,7 @@ pub fn inert(text: &str, place: Place) -> String {
 }
 
 /// Done in code blocks too, since a squash can make the body a commit message.
-fn defuse(text: &str) -> String {
+fn defuse(text: &str, place: Place) -> String {
     let lower = text.to_ascii_lowercase();
     let mut defused = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
@@ -68,7 +68,8 @@ fn defuse(text: &str) -> String {
             let rest = before.ends_with(start).then(|| after.strip_prefix(end)).flatten();
             rest.is_some_and(|rest| match start {
                 "#" | "gh" => rest.starts_with(|c: char| c.is_ascii_digit()),
-                "@" => c.is_ascii_alphanumeric(),
+                // Markdown would make an address a link. Elsewhere it is whole, so that `git log --grep` finds it.
+                "@" => c.is_ascii_alphanumeric() && (place == Place::Inline || !is_address(before, after)),
                 _ => true,
             })
         };
@@ -76,6 +77,13 @@ fn defuse(text: &str) -> String {
         defused.push(c);
     }
     defused
+}
+
+/// Whether the `@` that ends `before` is that of an e-mail address, which GitHub takes for no mention.
+fn is_address(before: &str, after: &str) -> bool {
+    let domain = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-').strip_prefix('.');
+    before.chars().nth_back(1).is_some_and(|c| c.is_ascii_alphanumeric())
+        && domain.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
 }
 
 pub(crate) fn title(text: &str, fallback: &str) -> String {

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use crate::{Mock, Reply, Request};
 
 const PULLS: &str = "/api/v3/repos/acme/apps/pulls";
+const ISSUES: &str = "/api/v3/repos/acme/apps/issues/";
 /// GitHub's links to later pages name the repo by its id.
 const PULLS_BY_ID: &str = "/api/v3/repositories/7/pulls";
 
@@ -29,6 +30,7 @@ pub struct Pull {
     pub commit: String,
     pub open: bool,
     pub merged: bool,
+    pub comments: Vec<String>,
 }
 
 /// What goes wrong with one request to create a pull request.
@@ -64,6 +66,7 @@ struct State {
     pulls: Vec<Pull>,
     next_create: Option<Create>,
     limit: Option<Limit>,
+    refusals: usize,
     page_size: Option<usize>,
     statuses: Vec<u16>,
 }
@@ -126,6 +129,11 @@ impl GitHub {
     /// Refuses the next request.
     pub fn limit(&self, limit: Limit) {
         self.state.lock().limit = Some(limit);
+    }
+
+    /// Answers this many requests with 401, whatever their token.
+    pub fn refuse_token(&self, requests: usize) {
+        self.state.lock().refusals = requests;
     }
 
     pub fn page_size(&self, size: usize) {
@@ -196,18 +204,48 @@ impl State {
         if request.header("authorization") != Some(&format!("Bearer {}", GitHub::TOKEN)) {
             return error(401, "Bad credentials");
         }
+        if self.refusals > 0 {
+            self.refusals -= 1;
+            return error(401, "Bad credentials");
+        }
         if let Some(limit) = self.limit.take() {
             return limited(limit);
         }
         self.refreshed();
+        if let Some(number) =
+            request.path.strip_prefix(ISSUES).and_then(|rest| rest.strip_suffix("/comments"))
+        {
+            return self.comments(number, request);
+        }
         let number = request.path.strip_prefix(PULLS).and_then(|rest| rest.strip_prefix('/')?.parse().ok());
         let pull = self.pulls.iter().find(|pull| Some(pull.number) == number);
         match (request.method.as_str(), request.path.as_str(), pull) {
             ("GET", _, Some(pull)) => conditional(request, &self.json(pull)),
+            ("PATCH", _, Some(pull)) => self.edit(pull.number, &request.json()),
             ("GET", PULLS | PULLS_BY_ID, _) => self.list(request),
             ("POST", PULLS, _) => self.create_with_fault(&request.json()),
             _ => error(404, "Not Found"),
         }
+    }
+
+    fn comments(&mut self, number: &str, request: &Request) -> Reply {
+        let Some(pull) = self.pulls.iter_mut().find(|pull| pull.number.to_string() == number) else {
+            return error(404, "Not Found");
+        };
+        if request.method == "GET" {
+            return conditional(request, &pull.comments.iter().map(|body| json!({ "body": body })).collect());
+        }
+        pull.comments.push(request.json()["body"].as_str().unwrap().to_owned());
+        Reply::json(201, &request.json())
+    }
+
+    fn edit(&mut self, number: usize, fields: &Value) -> Reply {
+        let pull = &mut self.pulls[number - 1];
+        for (name, text) in [("title", &mut pull.title), ("body", &mut pull.body)] {
+            *text = fields[name].as_str().unwrap_or(text).to_owned();
+        }
+        pull.open &= fields["state"] != "closed";
+        Reply::json(200, &self.json(&self.pulls[number - 1]))
     }
 
     fn list(&self, request: &Request) -> Reply {
@@ -283,6 +321,7 @@ impl State {
                 commit,
                 open: true,
                 merged: false,
+                comments: Vec::new(),
             };
             self.pulls.push(pull.clone());
             Reply::json(201, &self.json(&pull))
