@@ -138,10 +138,7 @@ fn cached(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathB
 }
 
 fn tools_folder() -> Result<PathBuf> {
-    let chosen = env::var_os("THYMUS_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let cache =
-        chosen.or_else(|| Some(dirs::cache_dir()?.join("thymus"))).context("there is no home folder")?;
-    let tools = std::path::absolute(cache.join("tools"))?;
+    let tools = thymus_config::CacheFolder::Tools.path().context("there is no home folder")?;
     fs::DirBuilder::new().recursive(true).mode(0o700).create(&tools)?;
     let metadata = tools.metadata()?;
     let private = metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0;

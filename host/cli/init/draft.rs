@@ -171,9 +171,16 @@ pub fn file(drafts: &[Draft], survey: &Survey) -> String {
             text.extend([&table].into_iter().chain(lines).map(|line| format!("{mark}{line}\n")));
         }
     }
+    if survey.has_npm_tests || survey.github.is_some() {
+        text += "\n# [repos.default]\n# url = \".\"\n";
+    }
     if survey.has_npm_tests {
-        text += "\n## Makes every patch pass the repo's own tests before a person sees it.\n\
-                 # [repos.default]\n# url = \".\"\n# setup = [\"npm\", \"install\"]\n# test = [\"npm\", \"test\"]\n";
+        text += "## Makes every patch pass the repo's own tests before a person sees it.\n\
+                 # setup = [\"npm\", \"install\"]\n# test = [\"npm\", \"test\"]\n";
+    }
+    if survey.github.is_some() {
+        text += "## Pushes each approved fix to `origin`, and opens a pull request. Set GITHUB_TOKEN first.\n\
+                 # deliver = \"pull-request\"\n";
     }
     text
 }

@@ -1,6 +1,6 @@
 //! What a repo holds that a check could watch.
 
-use std::{collections::BTreeSet, path::Path, process::Command};
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Context, Result};
 use regex::bytes::Regex;
@@ -75,7 +75,7 @@ impl Survey {
             has_scheduled_workflows: own(".github/workflows/*.{yml,yaml}")?
                 .iter()
                 .any(|file| holds(file, &cron)),
-            github: github(folder),
+            github: thymus_config::github_of_clone(folder),
             has_npm_tests: holds("package.json", &npm_test),
         })
     }
@@ -144,11 +144,4 @@ fn fixtures(data: &[&str]) -> Option<String> {
 fn one_glob(globs: impl Iterator<Item = String>) -> Option<String> {
     let mut globs: Vec<_> = globs.collect::<BTreeSet<_>>().into_iter().collect();
     if globs.len() > 1 { Some(format!("{{{}}}", globs.join(","))) } else { globs.pop() }
-}
-
-fn github(folder: &Path) -> Option<(String, String)> {
-    let origin =
-        Command::new("git").args(["config", "remote.origin.url"]).current_dir(folder).output().ok()?;
-    let (api, repo) = thymus_config::github_of(str::from_utf8(&origin.stdout).ok()?.trim())?;
-    (repo.matches('/').count() == 1).then_some((api, repo))
 }

@@ -142,15 +142,16 @@ impl Agent {
         read.extend(thymus_config::anchor(&mut command, &here));
         let mut wrapper = shlex::split(args.wrapper.as_deref().unwrap_or_default())
             .context("--wrapper has an open quote")?;
-        thymus_config::anchor(&mut wrapper, &here);
+        let read_only = thymus_config::anchor(&mut wrapper, &here);
         if wrapper.is_empty() {
             thymus_process::check_confinement()
                 .context("a worker that cannot confine its command needs --wrapper")?;
         }
         let program = wrapper.first().unwrap_or(&command[0]);
         ensure!(on_path(program).is_some(), "there is no program {program:?} to run");
-        let secrets = Vec::from_iter(args.host.data_dir().and_then(|data| data.canonicalize().ok()));
-        let access = Access { timeout: Duration::ZERO, env: args.env.clone(), read, write };
+        let data = args.host.data_dir().and_then(|data| data.canonicalize().ok());
+        let secrets = data.into_iter().chain(thymus_config::CacheFolder::all()).collect();
+        let access = Access { timeout: Duration::ZERO, env: args.env.clone(), read, write, read_only };
         Ok(Agent { command, wrapper, access, secrets })
     }
 }

@@ -1,7 +1,7 @@
 //! The file's top level. Each `…Keys` type is one table as written, and its doc comments are the schema's.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -65,18 +65,25 @@ impl File {
             lanes: rungs.iter().map(|(rung, lane)| (*rung, lane.policy())).collect(),
             recovery: self.recovery.unwrap_or_default().resolve().at("recovery")?,
         };
+        let confine = self.confine.map(|keys| keys.resolve(folder)).transpose().at("confine")?;
+        let (wrapper, wrapper_files) = confine.unwrap_or_default();
         let mut config = Config {
             path,
             repos,
             checks,
             rungs,
-            wrapper: self.confine.map_or(Ok(Vec::new()), |keys| keys.resolve(folder)).at("confine")?,
+            wrapper,
             monitor: self.monitor.map(MonitorKeys::resolve).transpose().at("monitor")?,
             notify: each(self.notify, |name, keys| keys.resolve(name)).at("notify")?,
             server: self.server.unwrap_or_default().resolve(folder).at("server")?,
             retention: self.retention.unwrap_or_default().resolve(),
             policy,
         };
+        let read_only = BTreeSet::from_iter(config.detector_files().chain(wrapper_files));
+        let of_repos = config.repos.values_mut().map(|repo| &mut repo.access);
+        for access in of_repos.chain(config.rungs.values_mut().map(|lane| &mut lane.access)) {
+            access.read_only = read_only.iter().cloned().collect();
+        }
         config.policy.repos =
             zones::resolve(&config, &self.zones.unwrap_or_default(), &repo_zones).at("zones")?;
         Ok(config)

@@ -23,6 +23,8 @@ pub struct Access {
     pub env: Vec<String>,
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
+    /// Code that the host runs, which no `write` reaches.
+    pub read_only: Vec<PathBuf>,
 }
 
 impl Access {
@@ -39,6 +41,7 @@ impl Access {
             env: env.into_iter().flatten().map(|name| name.0).collect(),
             read: paths(read),
             write: paths(write),
+            read_only: Vec::new(),
         }
     }
 }
@@ -130,10 +133,11 @@ impl LaneKeys {
 }
 
 impl ConfineKeys {
-    pub fn resolve(self, folder: &Path) -> Result<Vec<String>, Fault> {
+    /// The wrapper, and the files that it runs.
+    pub fn resolve(self, folder: &Path) -> Result<(Vec<String>, Vec<PathBuf>), Fault> {
         let mut wrapper = program(self.wrapper).at("wrapper")?;
-        anchor(&mut wrapper, folder);
-        Ok(wrapper)
+        let files = anchor(&mut wrapper, folder);
+        Ok((wrapper, files))
     }
 }
 

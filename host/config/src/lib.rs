@@ -1,12 +1,15 @@
 //! `thymus.toml`, read into plain data: absolute paths, parsed durations and sizes, defaults filled.
 
+mod cache;
 mod check;
+mod delivery;
 mod error;
 mod file;
 mod grants;
 mod host;
 mod lanes;
 mod repo;
+mod repo_url;
 mod values;
 mod zones;
 
@@ -19,12 +22,15 @@ use std::{
 
 use thymus_model::{Policy, Rung};
 
+pub use cache::CacheFolder;
 pub use check::{Check, Detector, RunLimits};
+pub use delivery::{CommitAuthor, Deliver, GITHUB_API, GitHub, github_of, github_of_clone};
 pub use error::{Error, Source};
 pub use grants::{Allow, HeaderGrant, HttpGrant};
 pub use host::{Endpoint, Monitor, Notify, NotifyKind, Retention, Server, Tls};
 pub use lanes::{Access, LaneConfig, anchor};
-pub use repo::{DEFAULT_REPO, Deliver, GITHUB_API, GitHub, Repo, RepoUrl, github_of};
+pub use repo::{DEFAULT_REPO, Repo};
+pub use repo_url::RepoUrl;
 pub use values::Secret;
 
 pub const FILE_NAME: &str = "thymus.toml";
@@ -93,6 +99,19 @@ impl Config {
             Secret::Env(_) => None,
         });
         files.chain(self.server.tls.as_ref().map(|tls| &tls.key)).cloned().collect()
+    }
+
+    /// What no command may reach, whatever it is granted: the secrets, this file and the cache.
+    pub fn private_paths(&self) -> Vec<PathBuf> {
+        self.secret_files().into_iter().chain([self.path.clone()]).chain(CacheFolder::all()).collect()
+    }
+
+    /// The detectors that are given by path.
+    fn detector_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.checks.values().filter_map(|check| match &check.detector {
+            Detector::Path(path) => Some(path.clone()),
+            _ => None,
+        })
     }
 
     /// Where relative paths start.

@@ -1,7 +1,7 @@
 //! Each repo's zones: what the operator lists, and what the rest of the config implies.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -11,7 +11,7 @@ use serde_json::Value;
 use thymus_model::{Zones, literal_glob};
 
 use crate::{
-    Config, Detector, Repo, RepoUrl,
+    Config, Repo,
     values::{Glob, absolute, glob},
 };
 
@@ -50,7 +50,8 @@ pub(crate) fn resolve(
         let listed = |pick: fn(&ZoneKeys) -> &Option<Vec<Glob>>| {
             [shared, &own[name]].into_iter().flat_map(pick).flatten().map(|glob| glob.0.clone())
         };
-        let core = listed(|keys| &keys.core).flat_map(with_contents).chain(inside(repo, &machinery));
+        let own_files = repo.url.paths_of(&machinery).into_iter().map(|path| literal_glob(&path));
+        let core = listed(|keys| &keys.core).flat_map(with_contents).chain(own_files);
         let judged_by = judged_by.remove(name.as_str()).unwrap_or_default();
         let evidence = listed(|keys| &keys.evidence).chain(judged_by).flat_map(with_contents);
         let evidence = evidence.chain(named_by_commands(repo));
@@ -71,23 +72,15 @@ fn with_contents(glob: String) -> [String; 2] {
 
 /// The config, its detectors, and the files that its lanes and wrapper name: each link and its target.
 fn machinery(config: &Config) -> Vec<PathBuf> {
-    let detectors = config.checks.values().filter_map(|check| match &check.detector {
-        Detector::Path(path) => Some(path.clone()),
-        _ => None,
-    });
     let arguments = config.rungs.values().flat_map(|lane| &lane.command).chain(&config.wrapper);
     // The argument itself, the value of `--key=value`, or the program of a shell's `-c`.
     let words =
         arguments.flat_map(|word| [Some(word.as_str()), word.rsplit('=').next(), word.split(' ').next()]);
     let commands = words.flatten().map(|word| absolute(config.folder(), word)).filter(|path| path.is_file());
-    let files = detectors.chain(commands).chain([config.path.clone()]);
+    let files = config.detector_files().chain(commands).chain([config.path.clone()]);
     let link = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    files.flat_map(|path| [link(&path), path.canonicalize().ok(), Some(path)]).flatten().collect()
-}
-
-fn inside(repo: &Repo, files: &[PathBuf]) -> Vec<String> {
-    let RepoUrl::Path(root) = &repo.url else { return Vec::new() };
-    files.iter().filter_map(|file| file.strip_prefix(root).ok()?.to_str()).map(literal_glob).collect()
+    let spellings = files.flat_map(|path| [link(&path), path.canonicalize().ok(), Some(path)]).flatten();
+    Vec::from_iter(BTreeSet::from_iter(spellings))
 }
 
 fn evidence_of_settings(settings: &Value) -> Vec<String> {

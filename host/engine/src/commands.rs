@@ -76,6 +76,7 @@ pub(crate) fn confined(
         pass_env: access.env.clone(),
         read: access.read.clone(),
         write: access.write.clone(),
+        read_only: access.read_only.clone(),
         secrets: secrets.to_vec(),
         wrapper: wrapper.to_vec(),
         ..Command::new(argv.to_vec(), dir, access.timeout)

@@ -11,8 +11,11 @@ use crate::Engine;
 
 /// How soon a reload's new monitor is pinged.
 const POLL: Duration = Duration::from_millis(200);
-/// One lost ping must not look like a dead host, however long the period is.
-const RETRY: Duration = Duration::from_secs(10);
+/// One lost ping must not look like a dead host, however long the period is. Healthchecks takes five a minute.
+const RETRY: Duration = Duration::from_secs(15);
+const MAX_REPLY_BYTES: usize = 1024;
+/// Healthchecks.io answers 200 to a ping by UUID that it has dropped, and says so only in the body.
+const DROPPED: [&str; 2] = ["OK (not found)", "OK (rate limited)"];
 const DEADLINE: Duration = Duration::from_secs(10);
 const MEMO: &str = "monitor";
 
@@ -46,9 +49,14 @@ impl Engine {
             return Err("the scheduler is stuck".to_owned());
         }
         let request = clients.of(&url).await?.get(url).timeout(DEADLINE);
-        match request.send().await.map_err(thymus_http::cause)?.status() {
-            status if status.is_success() => Ok(()),
-            status => Err(format!("it answered {status}")),
+        let mut reply = request.send().await.map_err(thymus_http::cause)?;
+        if !reply.status().is_success() {
+            return Err(format!("it answered {}", reply.status()));
+        }
+        let body = thymus_http::body_within(&mut reply, MAX_REPLY_BYTES).await.map_err(thymus_http::cause)?;
+        match DROPPED.iter().find(|words| body.as_deref().map(<[u8]>::trim_ascii) == Some(words.as_bytes())) {
+            Some(words) => Err(format!("it answered \"{words}\", and did not count the ping")),
+            None => Ok(()),
         }
     }
 }

@@ -6,14 +6,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use thymus_config::{Repo, RepoUrl};
-use thymus_git::{Commit, Error, Mirror, Snapshot};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use thymus_config::{Deliver, Repo, RepoUrl};
+use thymus_git::{Commit, Deliverer, Error, Identity, Mirror, Snapshot};
 use thymus_model::Digest;
 use thymus_runner::Tree;
 use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::Engine;
 
 /// Branches pushed to one repo at a time.
 const DELIVERIES_AT_ONCE: u32 = 4;
+/// How long a remote may be silent while other repos wait for it, unless it is known to be slower.
+const PATIENCE: Duration = Duration::from_secs(3);
+const SILENCE_POLL: Duration = Duration::from_millis(100);
 
 pub(crate) struct Source {
     folder: PathBuf,
@@ -24,9 +31,16 @@ pub(crate) struct Source {
     mirror: OnceCell<Mirror>,
     newest: Mutex<Option<Files>>,
     is_remote: bool,
-    last_head: parking_lot::Mutex<Option<(Instant, Commit)>>,
+    last_refresh: parking_lot::Mutex<Option<Refresh>>,
     deliveries: Semaphore,
     pub following: Semaphore,
+}
+
+/// One that succeeded.
+#[derive(Clone, Copy)]
+struct Refresh {
+    ended: Instant,
+    took: Duration,
 }
 
 /// The files of one commit. They stay on disk while this is held.
@@ -44,11 +58,8 @@ impl Files {
 
 impl Source {
     pub fn new(repo: &Repo, data: &Path, secret_files: &[PathBuf]) -> Self {
-        let inside = |file: &PathBuf| {
-            let RepoUrl::Path(root) = &repo.url else { return None };
-            Some(file.canonicalize().ok()?.strip_prefix(root.canonicalize().ok()?).ok()?.to_str()?.to_owned())
-        };
-        let hidden: Vec<_> = secret_files.iter().filter_map(inside).collect();
+        let secret_files = secret_files.iter().filter_map(|file| file.canonicalize().ok());
+        let hidden = repo.url.paths_of(&Vec::from_iter(secret_files));
         let url = repo.url.to_string();
         let name = Digest::of_json(&(&repo.name, &url, &repo.branch, &hidden));
         Source {
@@ -59,7 +70,7 @@ impl Source {
             mirror: OnceCell::new(),
             newest: Mutex::default(),
             is_remote: !matches!(repo.url, RepoUrl::Path(_)),
-            last_head: Default::default(),
+            last_refresh: Default::default(),
             deliveries: Semaphore::new(DELIVERIES_AT_ONCE as usize),
             following: Semaphore::new(2),
         }
@@ -77,20 +88,57 @@ impl Source {
         self.mirror.get_or_try_init(|| Mirror::open(&self.folder, &self.url, self.branch.clone())).await
     }
 
+    /// It takes the repo's settings afresh, since a reload that changes only those keeps the source.
+    pub async fn deliverer<'a>(&'a self, repo: &'a Repo) -> Result<Deliverer<'a>, Error> {
+        let author = repo.author.as_ref().map(|author| Identity { name: &author.name, email: &author.email });
+        let forge = repo.github.as_ref().filter(|_| repo.deliver == Deliver::PullRequest);
+        let forge_repo = forge.map(|github| github.repo.as_str());
+        self.mirror().await?.deliverer(author.unwrap_or(Identity::THYMUS), forge_repo).await
+    }
+
+    /// Asks the remote for its head. That may hang, so the caller holds nothing that other repos wait for.
+    pub async fn refresh(&self) -> Result<(), Error> {
+        let began = Instant::now();
+        self.mirror().await?.head().await?;
+        *self.last_refresh.lock() = Some(Refresh { ended: Instant::now(), took: began.elapsed() });
+        Ok(())
+    }
+
+    /// The files at the newest head that any caller has seen. After a refresh it needs no network.
+    pub async fn latest(&self) -> Result<Files, Error> {
+        let mirror = self.mirror().await?;
+        match mirror.last_head() {
+            Some(head) => self.at(&head).await,
+            None => self.at(&mirror.head().await?).await,
+        }
+    }
+
     /// The tracked branch as it is now.
     pub async fn head(&self) -> Result<Files, Error> {
-        let head = self.mirror().await?.head().await?;
-        *self.last_head.lock() = Some((Instant::now(), head.clone()));
-        self.at(&head).await
+        self.refresh().await?;
+        self.latest().await
+    }
+
+    pub async fn head_within(&self, age: Duration) -> Result<Files, Error> {
+        self.refresh_unless_within(age).await?;
+        self.latest().await
     }
 
     /// Spares a remote the question if it was asked within `age`.
-    pub async fn head_within(&self, age: Duration) -> Result<Files, Error> {
-        let last = self.last_head.lock().clone();
-        match last.filter(|(asked, _)| self.is_remote && asked.elapsed() < age) {
-            Some((_, head)) => self.at(&head).await,
-            None => self.head().await,
+    async fn refresh_unless_within(&self, age: Duration) -> Result<(), Error> {
+        let last = *self.last_refresh.lock();
+        match last.is_some_and(|last| self.is_remote && last.ended.elapsed() < age) {
+            true => Ok(()),
+            false => self.refresh().await,
         }
+    }
+
+    /// Why it is not worth waiting for, if it is not.
+    fn silence(&self) -> Option<Error> {
+        let usual = self.last_refresh.lock().map_or(Duration::ZERO, |last| last.took);
+        let silent = self.mirror.get()?.silent_for();
+        let why = || format!("{} has not answered for {} s", thymus_git::redact(&self.url), silent.as_secs());
+        (silent > PATIENCE + usual.min(PATIENCE * 3)).then(|| Error::Later(why()))
     }
 
     /// The commit that an attempt names or, if it names none, the branch's head.
@@ -104,7 +152,8 @@ impl Source {
     pub async fn at(&self, commit: &Commit) -> Result<Files, Error> {
         let mut newest = self.newest.lock().await;
         // Letting go of the old snapshot first lets the mirror update it in place.
-        if let Some(files) = newest.take().filter(|files| files.commit() == commit) {
+        if let Some(files) = newest.take().filter(|files| files.commit() == commit && files.snapshot.exists())
+        {
             return Ok(newest.insert(files).clone());
         }
         let snapshot = self.mirror().await?.snapshot(commit).await?;
@@ -117,5 +166,54 @@ impl Source {
     /// Pushes to the tracked branch go `alone`, since each moves the base of the next.
     pub async fn delivery_turn(&self, alone: bool) -> Option<SemaphorePermit<'_>> {
         self.deliveries.acquire_many(if alone { DELIVERIES_AT_ONCE } else { 1 }).await.ok()
+    }
+}
+
+pub(crate) struct Refreshed {
+    /// In the order of the sources.
+    pub outcomes: Vec<Result<(), Error>>,
+    /// Goes on asking the remotes that were silent, and tells whether any has answered after all.
+    pub stragglers: BoxFuture<'static, bool>,
+}
+
+/// Refreshes the sources that were not asked within `age`. Once one is ready, it does not wait for silent remotes.
+pub(crate) async fn refresh_all(sources: impl IntoIterator<Item = Arc<Source>>, age: Duration) -> Refreshed {
+    let sources = Vec::from_iter(sources);
+    let mut asking = FuturesUnordered::new();
+    for (index, source) in sources.iter().cloned().enumerate() {
+        // A task of its own, so that it holds no slot or lock unpolled while the caller is busy.
+        let refresh = async move { (index, source.refresh_unless_within(age).await) };
+        asking.push(AbortOnDropHandle::new(tokio::spawn(refresh)));
+    }
+    let mut ended = vec![None; sources.len()];
+    let outcomes = loop {
+        match tokio::time::timeout(SILENCE_POLL, asking.next()).await {
+            Ok(Some(Ok((index, outcome)))) => ended[index] = Some(outcome),
+            Ok(Some(Err(_))) => {}
+            Ok(None) => {
+                let stopped = || Err(Error::Later("a fault in Thymus stopped the fetch".to_owned()));
+                break ended.into_iter().map(|outcome| outcome.unwrap_or_else(stopped)).collect();
+            }
+            Err(_) if ended.contains(&Some(Ok(()))) => {
+                let so_far = ended.iter().zip(&sources);
+                let so_far =
+                    so_far.map(|(outcome, source)| outcome.clone().or_else(|| source.silence().map(Err)));
+                if let Some(outcomes) = so_far.collect() {
+                    break outcomes;
+                }
+            }
+            Err(_) => {}
+        }
+    };
+    let answered = asking.fold(false, async |any, ended| any || matches!(ended, Ok((_, Ok(())))));
+    Refreshed { outcomes, stragglers: answered.boxed() }
+}
+
+impl Engine {
+    /// None until the repo has been reached, unless the config names the branch.
+    pub fn tracked_branch(&self, repo: &str) -> Option<String> {
+        let source = self.setup().repos.get(repo)?.clone();
+        let unopened = || source.branch.clone().or_else(|| Mirror::remembered_branch(&source.folder));
+        source.mirror.get().map_or_else(unopened, Mirror::last_branch)
     }
 }

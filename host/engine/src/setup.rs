@@ -32,7 +32,7 @@ impl Setup {
             (name.clone(), kept.cloned().unwrap_or_else(|| Arc::new(fresh)))
         });
         Setup {
-            secrets: config.secret_files().into_iter().chain([data.to_owned()]).collect(),
+            secrets: config.private_paths().into_iter().chain([data.to_owned()]).collect(),
             repos: repos.collect(),
             detectors: config.checks.keys().map(|name| (name.clone(), OnceCell::new())).collect(),
             config: Arc::new(config),

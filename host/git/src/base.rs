@@ -7,13 +7,11 @@ use tempfile::TempDir;
 use thymus_model::{Content, Patch, check_path};
 
 use crate::{
-    Commit, Error, Result, blocking,
+    Commit, Error, Identity, Result, blocking,
     command::Git,
     files,
     objects::{Objects, Tree},
 };
-
-pub(crate) const AUTHOR: (&str, &str) = ("Thymus", "thymus@localhost");
 
 /// Makes git leave bytes as they are, whatever the repo's own attributes say.
 const RAW_ATTRIBUTES: &str = "* -text -filter -ident -working-tree-encoding\n";
@@ -57,7 +55,7 @@ impl Base {
     }
 
     pub(crate) fn object_format(&self) -> &'static str {
-        if self.commit().0.len() == 64 { "sha256" } else { "sha1" }
+        self.commit().object_format()
     }
 
     /// Makes `dest`, which must be absent or empty, a repo with one commit and no link to any other.
@@ -75,7 +73,7 @@ impl Base {
             )));
         }
         let git_dir = dest.join(".git");
-        let (name, email) = AUTHOR;
+        let Identity { name, email } = Identity::THYMUS;
         let config =
             format!("bare = false\nfsync = none\n[gc]\nauto = 0\n[user]\nname = {name}\nemail = {email}");
         Objects::create(&git_dir, self.object_format(), &config)?;
@@ -139,7 +137,7 @@ impl Base {
     }
 
     /// Whether no added file would replace a folder, or need a folder where a file is.
-    fn has_room_for(&self, patch: &Patch) -> bool {
+    pub(crate) fn has_room_for(&self, patch: &Patch) -> bool {
         let deleted = patch.changes.iter().filter(|change| change.after.is_none());
         let deleted: HashSet<&OsStr> = deleted.map(|change| change.path.as_ref()).collect();
         let stays = |path: &OsStr| self.tree.get(path).is_some() && !deleted.contains(path);

@@ -4,13 +4,21 @@ use std::{ffi::OsStr, io, os::unix::ffi::OsStrExt, path::Path, process::Stdio, t
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::{Child, Command},
+    sync::OnceCell,
+    time::{Instant, sleep_until},
 };
 
-use crate::{Error, Result, redact};
+use crate::{
+    Error, Result, redact,
+    slots::{self, LastHeard},
+};
 
+/// How long git may say nothing.
 const DEADLINE: Duration = Duration::from_secs(300);
+/// The first to have `rev-parse --path-format`.
+const OLDEST_GIT: [u32; 2] = [2, 31];
 
 /// What would point git at another repo, were the host started from a hook.
 const REPO_VARIABLES: [&str; 12] = [
@@ -69,9 +77,32 @@ impl Git {
         Self::new(command, Some(git_dir))
     }
 
+    /// Refuses a git that is too old, whose own complaints would not say so.
+    pub async fn check_version() -> Result<()> {
+        static CHECKED: OnceCell<()> = OnceCell::const_new();
+        let check = async || {
+            let said = Git::piped(Command::new("git")).args(["--version"]).text().await?;
+            let version = said.split(' ').nth(2).unwrap_or_default();
+            let numbers: Option<Vec<u32>> =
+                version.split('.').take(2).map(|part| part.parse().ok()).collect();
+            let [major, minor] = OLDEST_GIT;
+            match numbers.is_some_and(|numbers| numbers[..] < OLDEST_GIT[..]) {
+                true => Err(Error::NeedsPerson(format!(
+                    "git {version} is too old: Thymus needs git {major}.{minor} or later"
+                ))),
+                false => Ok(()),
+            }
+        };
+        CHECKED.get_or_try_init(check).await.copied()
+    }
+
     fn new(mut command: Command, git_dir: Option<&Path>) -> Self {
         command.env("LC_ALL", "C").envs(git_dir.map(|dir| ("GIT_DIR", dir)));
         command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+        Self::piped(command)
+    }
+
+    fn piped(mut command: Command) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         Git { command, input: Vec::new(), deadline: DEADLINE }
     }
@@ -104,15 +135,28 @@ impl Git {
         Git { deadline, ..self }
     }
 
-    pub async fn output(mut self) -> Result<Output> {
+    pub async fn output(self) -> Result<Output> {
+        let _slot = slots::local().await;
+        self.output_in_slot(&LastHeard::now()).await
+    }
+
+    /// For a caller that holds a slot. `heard` is renewed whenever git prints.
+    pub async fn output_in_slot(mut self, heard: &LastHeard) -> Result<Output> {
         let child = self.command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::NeedsPerson("git is not installed, or not on PATH".into()),
             _ => Error::Later(format!("cannot start git: {error}")),
         })?;
         let mut group = Group(Some(child));
         let child = group.0.as_mut().expect("only the drop takes the child");
-        let late = || Error::Later(format!("git did not finish in {} s", self.deadline.as_secs()));
-        Ok(tokio::time::timeout(self.deadline, converse(child, &self.input)).await.map_err(|_| late())??)
+        let silence = async {
+            while heard.at() + self.deadline > Instant::now() {
+                sleep_until(heard.at() + self.deadline).await;
+            }
+        };
+        tokio::select! {
+            output = converse(child, &self.input, heard) => Ok(output?),
+            () = silence => Err(Error::Later(format!("git gave no answer in {} s", self.deadline.as_secs()))),
+        }
     }
 
     pub async fn bytes(self) -> Result<Vec<u8>> {
@@ -128,16 +172,33 @@ impl Git {
     }
 }
 
-async fn converse(child: &mut Child, input: &[u8]) -> io::Result<Output> {
+async fn converse(child: &mut Child, input: &[u8], heard: &LastHeard) -> io::Result<Output> {
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
-    let ((mut stdin, mut out), mut err) = pipes.expect("all three are piped");
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let ((mut stdin, out), err) = pipes.expect("all three are piped");
     // Git may stop reading early. Its status then says why.
     let feed = async move { stdin.write_all(input).await.or(Ok(())) };
-    tokio::try_join!(feed, out.read_to_end(&mut stdout), err.read_to_end(&mut stderr))?;
+    let ((), stdout, stderr) = tokio::try_join!(feed, read_all(out, heard), read_all(err, heard))?;
     let success = child.wait().await?.success();
-    stderr.drain(..stderr.len().saturating_sub(4000));
-    Ok(Output { success, stdout, stderr: redact(String::from_utf8_lossy(&stderr).trim()) })
+    let stderr = String::from_utf8_lossy(&stderr);
+    // A meter rewrites its line, and only what a terminal would show last counts.
+    let lines = stderr.lines().filter_map(|line| line.trim_end().rsplit('\r').next());
+    let lines = lines.filter(|line| !is_progress(line));
+    let stderr = redact(Vec::from_iter(lines).join("\n").trim());
+    let stderr = stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(4000))..].to_owned();
+    Ok(Output { success, stdout, stderr })
+}
+
+async fn read_all(mut pipe: impl AsyncRead + Unpin, heard: &LastHeard) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4096);
+    while pipe.read_buf(&mut bytes).await? > 0 {
+        heard.renew();
+    }
+    Ok(bytes)
+}
+
+/// Whether the line is a meter that ran to its end.
+fn is_progress(line: &str) -> bool {
+    line.ends_with(", done.") || line.starts_with("remote: Total ")
 }
 
 /// Ends git and its helpers when dropped.

@@ -1,12 +1,42 @@
 //! Delivering a patch as one commit. Each call may be repeated after a crash at any point.
 
+use std::collections::HashMap;
+
 use thymus_model::Patch;
 
 use crate::{
-    Commit, Error, Fit, Mirror, Result, base::AUTHOR, command::Git, mirror::check_branch, remote::Pushed,
+    Commit, Error, Fit, Identity, Mirror, Result,
+    mirror::{View, check_branch},
+    remote::{Pushed, Remote},
 };
 
+/// Delivers to one repo, as one author.
+pub struct Deliverer<'a> {
+    mirror: &'a Mirror,
+    author: Identity<'a>,
+    /// Where branches go, if that is not the repo which the mirror follows.
+    forge: Option<Remote>,
+}
+
 impl Mirror {
+    /// `forge_repo` is the `owner/name` that pull requests are opened on, if they are. A branch must be there,
+    /// so if the mirror follows a clone on this machine, branches go to that clone's remote.
+    pub async fn deliverer<'a>(
+        &'a self,
+        author: Identity<'a>,
+        forge_repo: Option<&str>,
+    ) -> Result<Deliverer<'a>> {
+        let mut forge = None;
+        if let Some((clone, name)) = self.remote.local.as_ref().filter(|local| !local.is_bare).zip(forge_repo)
+            && let Some(url) = clone.push_url(name).await?
+        {
+            forge.insert(Remote::new(&url).await?).of_clone = Some(clone.clone());
+        }
+        Ok(Deliverer { mirror: self, author, forge })
+    }
+}
+
+impl Deliverer<'_> {
     /// Puts the patch on `branch`, on top of `base`, and returns its commit.
     ///
     /// A branch that already holds the patch is adopted. Any other is replaced only if it has been merged,
@@ -20,24 +50,26 @@ impl Mirror {
         own: &[Commit],
     ) -> Result<Commit> {
         check_branch(branch)?;
-        let view = self.view().await?;
+        let mirror = self.mirror;
+        let view = mirror.view().await?;
         if branch == view.branch {
             return Err(Error::BranchTaken(branch.into()));
         }
-        let tip = view.tips.get(branch);
+        let tips = self.tips(&view).await?;
+        let (base, tip) = (&self.published(base, patch, &view.branch, &tips).await?, tips.get(branch));
         if let Some(tip) = tip {
-            self.fetch_tip(branch, tip).await?;
-            let unmerged = self.commits(&[tip.as_str(), &format!("^{base}")], None).await?;
+            mirror.fetch_tip(self.target(), branch, tip).await?;
+            let unmerged = mirror.commits(&[tip.as_str(), &format!("^{base}")], None).await?;
             let merged = match &unmerged[..] {
                 [] => true,
-                [only] => self.was_squashed(only, base).await?,
+                [only] => mirror.was_squashed(only, base).await?,
                 _ => false,
             };
             // A merged patch that applies again was reverted, and its old commit cannot be merged twice.
-            let spent = merged && self.applies(base, patch).await? == Fit::Before;
+            let spent = merged && mirror.applies(base, patch).await? == Fit::Before;
             // A person may have added to the delivery, or merged the tracked branch into it.
             for commit in unmerged.last().into_iter().chain([tip]).filter(|_| !spent) {
-                if self.is_patch(commit, patch).await? {
+                if mirror.is_patch(commit, patch).await? {
                     return Ok(commit.clone());
                 }
             }
@@ -45,8 +77,8 @@ impl Mirror {
                 return Err(Error::BranchTaken(branch.into()));
             }
         }
-        let commit = self.commit(base, patch, message).await?;
-        match self.remote.push(&self.objects.git_dir, branch, tip, &commit, false).await? {
+        let commit = mirror.commit(base, patch, message, self.author).await?;
+        match self.target().push(&mirror.objects.git_dir, branch, tip, &commit, false).await? {
             Pushed::Done => Ok(commit),
             Pushed::Moved => Err(Error::Later(format!("the branch {branch} moved during the delivery"))),
         }
@@ -55,59 +87,94 @@ impl Mirror {
     /// Puts the patch on the tracked branch, which must still be at `base`, and returns its commit.
     /// If the patch has landed already, that commit is adopted.
     pub async fn deliver_push(&self, base: &Commit, patch: &Patch, message: &str) -> Result<Commit> {
-        let view = self.view().await?;
+        let mirror = self.mirror;
+        let view = mirror.view().await?;
         let since_base = format!("^{base}");
-        let range = match self.applies(base, patch).await? {
+        let range = match mirror.applies(base, patch).await? {
             Fit::Before => [view.head.as_str(), &since_base],
             Fit::After => [base.as_str(), "--max-count=1"],
             Fit::Neither => return Err(Error::Conflict),
         };
-        for commit in self.commits(&range, Some(patch)).await? {
-            if self.is_patch(&commit, patch).await? {
+        for commit in mirror.commits(&range, Some(patch)).await? {
+            if mirror.is_patch(&commit, patch).await? {
                 return Ok(commit);
             }
         }
         if view.head != *base {
             return Err(Error::BaseMoved);
         }
-        let commit = self.commit(base, patch, message).await?;
+        let commit = mirror.commit(base, patch, message, self.author).await?;
         // The commit is a child of the tip that the push expects, so this can only fast-forward.
-        match self.remote.push(&self.objects.git_dir, &view.branch, Some(base), &commit, true).await? {
+        match mirror.remote.push(&mirror.objects.git_dir, &view.branch, Some(base), &commit, true).await? {
             Pushed::Done => Ok(commit),
             Pushed::Moved => Err(Error::BaseMoved),
         }
     }
 
-    async fn commit(&self, base: &Commit, patch: &Patch, message: &str) -> Result<Commit> {
-        if patch.is_empty() {
-            return Err(Error::BadPatch("the patch changes nothing".into()));
+    /// Whether `branch` is still the delivered `commit`, and no longer merges into the tracked branch.
+    pub async fn conflicts(&self, branch: &str, commit: &Commit, patch: &Patch) -> Result<bool> {
+        if self.mirror.base(&self.mirror.head().await?).await?.merges(patch).await? {
+            return Ok(false);
         }
-        self.base(base).await?.must_apply(patch).await?;
-        let tree = self.objects.write_tree(base.as_str(), &self.remote.prefix, patch).await?;
-        let message = message.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
-        let (name, email) = AUTHOR;
-        let commit = |git: Git| {
-            let git = git.env("GIT_AUTHOR_NAME", name).env("GIT_AUTHOR_EMAIL", email);
-            let git = git.args(["-c", "user.useConfigOnly=true", "-c", "i18n.commitEncoding=UTF-8"]);
-            git.args(["commit-tree", &tree, "-p", base.as_str()])
-                .input(format!("{}\n", message.trim()))
-                .text()
-        };
-        // The user is the committer where git knows them, since some servers take no other.
-        match commit(Git::as_user(Some(&self.objects.git_dir))).await {
-            Ok(id) => id.parse(),
-            Err(_) => {
-                let git =
-                    self.objects.git().env("GIT_COMMITTER_NAME", name).env("GIT_COMMITTER_EMAIL", email);
-                commit(git).await?.parse()
-            }
+        Ok(self.tips(&*self.mirror.view().await?).await?.get(branch) == Some(commit))
+    }
+
+    /// Whether a patch that was merged on the forge has yet to be pulled into the clone that the mirror follows.
+    pub async fn awaits_pull(&self, patch: &Patch) -> Result<bool> {
+        if self.forge.is_none() {
+            return Ok(false);
+        }
+        let view = self.mirror.view().await?;
+        let Some(tip) = self.tips(&view).await?.remove(&view.branch) else { return Ok(false) };
+        Ok(self.mirror.applies(&view.head, patch).await? != Fit::After
+            && !self.mirror.is_ancestor(&tip, &view.head).await?)
+    }
+
+    fn target(&self) -> &Remote {
+        self.forge.as_ref().unwrap_or(&self.mirror.remote)
+    }
+
+    /// The tips of the branches where deliveries go.
+    async fn tips(&self, view: &View) -> Result<HashMap<String, Commit>> {
+        match &self.forge {
+            Some(forge) => Ok(forge.branches(&self.mirror.objects.git_dir).await?.tips),
+            None => Ok(view.tips.clone()),
         }
     }
 
+    /// The newest part of `base` that the forge has. A branch on top of any more would publish the clone's
+    /// unpushed commits.
+    async fn published(
+        &self,
+        base: &Commit,
+        patch: &Patch,
+        tracked: &str,
+        tips: &HashMap<String, Commit>,
+    ) -> Result<Commit> {
+        let Some(forge) = &self.forge else { return Ok(base.clone()) };
+        let push_first = || {
+            Error::Later(format!(
+                "push {tracked} to {} first: the fix rests on commits that it lacks",
+                forge.name()
+            ))
+        };
+        let tip = tips.get(tracked).ok_or_else(push_first)?;
+        self.mirror.fetch_tip(forge, tracked, tip).await?;
+        let shared = self.mirror.objects.git().args(["merge-base", base.as_str(), tip.as_str()]);
+        let shared: Commit = shared.text().await.map_err(|_| push_first())?.parse()?;
+        match shared == *base || self.mirror.applies(&shared, patch).await? == Fit::Before {
+            true => Ok(shared),
+            false => Err(push_first()),
+        }
+    }
+}
+
+impl Mirror {
     /// The commits of a range, newest first: all of them, or those that touch the patch's first path.
     async fn commits(&self, range: &[&str], touching: Option<&Patch>) -> Result<Vec<Commit>> {
-        let path =
-            touching.and_then(|patch| patch.paths().next()).map(|path| self.remote.prefix.clone() + path);
+        let path = touching
+            .and_then(|patch| patch.paths().next())
+            .map(|path| format!("{}{path}", self.remote.prefix()));
         let git = self.objects.git().args(["rev-list", "--topo-order"]).args(range).args(["--"]).args(path);
         git.text().await?.lines().map(str::parse).collect()
     }

@@ -18,7 +18,7 @@ use thymus_model::{Change, Content, Mode, Patch};
 
 use crate::{
     Base, Commit, Error, Result, blocking,
-    objects::{Tree, check_weight, patch_path},
+    objects::{Tree, check_weight, outside_lfs, patch_path},
 };
 
 const MAX_NEW_ENTRIES: usize = 100_000;
@@ -73,8 +73,9 @@ impl Base {
                 sides.entry(path).or_default().1 = Some(Content { mode: now.mode, bytes });
             }
             let changed = sides.into_iter().filter(|(_, (before, after))| before != after);
-            let changes =
-                changed.map(|(path, (before, after))| Ok(Change { path: patch_path(&path)?, before, after }));
+            let changes = changed.map(|(path, (before, after))| {
+                outside_lfs(Change { path: patch_path(&path)?, before, after })
+            });
             Ok(Patch { changes: changes.collect::<Result<_>>()? })
         })
         .await

@@ -30,13 +30,11 @@ impl Mirror {
     async fn fate_in(&self, view: &View, branch: &str, commit: &Commit, patch: &Patch) -> Result<Fate> {
         let (fit, tip) = (self.applies(&view.head, patch).await?, view.tips.get(branch));
         let is_known = self.has(commit).await?;
-        let unmerged =
-            self.objects.git().args(["rev-list", "-1", commit.as_str(), &format!("^{}", view.head)]);
-        let mut merged = fit == Fit::After || (is_known && unmerged.text().await?.is_empty());
+        let mut merged = fit == Fit::After || self.is_ancestor(commit, &view.head).await?;
         if !merged && (fit == Fit::Neither || tip.is_none()) {
             // A mirror that was made afresh lacks the commit.
             if let Some(tip) = tip.filter(|_| !is_known) {
-                self.fetch_tip(branch, tip).await?;
+                self.fetch_tip(&self.remote, branch, tip).await?;
             }
             merged = (is_known || self.has(commit).await?) && self.was_squashed(commit, &view.head).await?;
         }

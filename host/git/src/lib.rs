@@ -6,19 +6,25 @@
 mod base;
 mod bundle;
 mod command;
+mod commit;
+mod conflict;
 mod deliver;
 mod diff;
 mod fate;
 mod files;
+mod local;
+mod look;
 mod mirror;
 mod objects;
 mod parse;
 mod remote;
+mod slots;
 mod snapshot;
 
 use std::{fmt, io, str::FromStr};
 
 pub use base::{Base, Fit};
+pub use deliver::Deliverer;
 pub use fate::Fate;
 pub use mirror::Mirror;
 pub use remote::redact;
@@ -53,6 +59,17 @@ impl From<io::Error> for Error {
     }
 }
 
+/// Whom a commit names as its author.
+#[derive(Clone, Copy, Debug)]
+pub struct Identity<'a> {
+    pub name: &'a str,
+    pub email: &'a str,
+}
+
+impl Identity<'_> {
+    pub const THYMUS: Self = Identity { name: "Thymus", email: "thymus@localhost" };
+}
+
 /// A commit's full id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -61,6 +78,10 @@ pub struct Commit(String);
 impl Commit {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    fn object_format(&self) -> &'static str {
+        if self.0.len() == 64 { "sha256" } else { "sha1" }
     }
 }
 
@@ -91,5 +112,6 @@ impl fmt::Display for Commit {
 
 /// Runs file work off the async threads.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let _slot = slots::local().await;
     tokio::task::spawn_blocking(work).await.map_err(io::Error::other)?
 }

@@ -4,24 +4,22 @@ use std::{
     collections::{HashMap, VecDeque},
     fs, io,
     path::Path,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
 };
 
 use thymus_model::Patch;
 
 use crate::{
-    Base, Commit, Error, Fit, Result, base::Origin, blocking, objects::Objects, remote::Remote,
+    Base, Commit, Error, Fit, Result, base::Origin, blocking, command::Git, objects::Objects, remote::Remote,
     snapshot::Snapshots,
 };
 
 /// Delivered commits have no ref here, so nothing may be pruned.
 const CONFIG: &str = "bare = true\nfsync = committed\nfsyncMethod = batch\n[gc]\npruneExpire = never";
-const TRACKED_REF: &str = "refs/heads/main";
-/// Holds the remote's name and, on a second line, the default branch that it had at first sight.
-const DEFAULT_BRANCH_FILE: &str = "default-branch";
+pub(crate) const TRACKED_REF: &str = "refs/heads/main";
+/// Holds the remote's name and, on a second line, the branch that was last tracked by default.
+pub(crate) const DEFAULT_BRANCH_FILE: &str = "default-branch";
 const CACHED_BASES: usize = 4;
 
 /// A bare copy of one branch of a repo. If the repo's path names a subfolder, all paths start there.
@@ -31,11 +29,11 @@ pub struct Mirror {
     pub(crate) snapshots: Snapshots,
     /// Whether each delivered commit had been squashed into the head that it was last held against.
     pub(crate) squashes: parking_lot::Mutex<HashMap<Commit, (Commit, bool)>>,
-    configured_branch: Option<String>,
-    looks_begun: AtomicU64,
+    pub(crate) configured_branch: Option<String>,
+    pub(crate) looks_begun: AtomicU64,
     /// The number and result of the last look that finished. Its lock is held while fetching.
-    last_look: tokio::sync::Mutex<Option<(u64, Result<Arc<View>>)>>,
-    last_view: parking_lot::Mutex<Option<Arc<View>>>,
+    pub(crate) last_look: tokio::sync::Mutex<Option<(u64, Result<Arc<View>>)>>,
+    pub(crate) last_view: parking_lot::Mutex<Option<Arc<View>>>,
     bases: tokio::sync::Mutex<VecDeque<Arc<Base>>>,
 }
 
@@ -44,6 +42,8 @@ pub(crate) struct View {
     pub branch: String,
     pub head: Commit,
     pub tips: HashMap<String, Commit>,
+    /// Of a repo on this machine, the text of the file that named its default branch.
+    pub default_file: Option<String>,
 }
 
 impl Mirror {
@@ -51,17 +51,20 @@ impl Mirror {
     /// It does not use the network. With no `branch` it follows the repo's default branch.
     pub async fn open(dir: impl AsRef<Path>, url: &str, branch: Option<String>) -> Result<Self> {
         branch.as_deref().map_or(Ok(()), check_branch)?;
-        let remote = Remote::new(url).await?;
-        let (dir, format) = (std::path::absolute(dir)?, remote.object_format.clone());
-        let objects = blocking(move || {
-            let objects = Objects::create(&dir, &format, CONFIG)?;
+        Git::check_version().await?;
+        let (remote, dir) = (Remote::new(url).await?, std::path::absolute(dir)?);
+        let (objects, old) = blocking(move || {
+            let objects = Objects::create(&dir, Objects::at(dir.clone()).format(), CONFIG)?;
             remove_leftovers(&dir)?;
-            // Old snapshots can be large, and nothing needs to wait for them to go.
-            let old: Vec<_> = fs::read_dir(dir.join("tmp"))?.flatten().collect();
-            std::thread::spawn(move || old.iter().for_each(|child| _ = fs::remove_dir_all(child.path())));
-            Ok(objects)
+            let old = fs::read_dir(dir.join("tmp"))?.flatten().map(|child| child.path());
+            Ok((objects, Vec::from_iter(old)))
         })
         .await?;
+        // Old snapshots can be large, and nothing needs to wait for them to go.
+        tokio::spawn(blocking(move || {
+            old.iter().for_each(|path| remove(path));
+            Ok(())
+        }));
         Ok(Mirror {
             objects,
             remote,
@@ -78,10 +81,26 @@ impl Mirror {
     /// The tracked branch's tip, as it was at some moment after this call began.
     pub async fn head(&self) -> Result<Commit> {
         let last = self.last_view.lock().clone();
-        match last.filter(|view| self.remote.peek(&view.branch).as_ref() == Some(&view.head)) {
-            Some(unmoved) => Ok(unmoved.head.clone()),
-            None => Ok(self.view().await?.head.clone()),
+        match last.zip(self.remote.local.as_ref()) {
+            Some((view, local))
+                if local.peek(&view.branch).as_ref() == Some(&view.head)
+                    && local.peek_default() == view.default_file
+                    && self.is_filled() =>
+            {
+                Ok(view.head.clone())
+            }
+            _ => Ok(self.view().await?.head.clone()),
         }
+    }
+
+    /// The tip that the last look at the remote found. It does not use the network.
+    pub fn last_head(&self) -> Option<Commit> {
+        self.last_view.lock().as_ref().map(|view| view.head.clone())
+    }
+
+    /// How long the look that is under way has heard nothing from the remote.
+    pub fn silent_for(&self) -> Duration {
+        self.remote.silent_for()
     }
 
     /// The tracked branch's name.
@@ -91,6 +110,11 @@ impl Mirror {
             Some(branch) => Ok(branch),
             None => Ok(self.view().await?.branch.clone()),
         }
+    }
+
+    /// What [`Mirror::last_branch`] would give for the mirror in `dir`, were it open.
+    pub fn remembered_branch(dir: &Path) -> Option<String> {
+        Some(fs::read_to_string(dir.join(DEFAULT_BRANCH_FILE)).ok()?.split_once('\n')?.1.to_owned())
     }
 
     /// See [`Base::checkout`].
@@ -117,92 +141,72 @@ impl Mirror {
         self.base(commit).await?.fit(patch).await
     }
 
-    /// Looks at the remote. Callers that wait behind one look share the next.
-    pub(crate) async fn view(&self) -> Result<Arc<View>> {
-        let begun_before = self.looks_begun.load(Ordering::SeqCst);
-        let mut last = self.last_look.lock().await;
-        if let Some((_, view)) = last.as_ref().filter(|(number, _)| *number > begun_before) {
-            return view.clone();
-        }
-        let number = self.looks_begun.fetch_add(1, Ordering::SeqCst) + 1;
-        let view = self.look().await.map(Arc::new);
-        if let Ok(view) = &view {
-            *self.last_view.lock() = Some(view.clone());
-        }
-        *last = Some((number, view.clone()));
-        view
+    /// False before the first fetch, and once somebody has deleted the mirror or a part of it.
+    pub(crate) fn is_filled(&self) -> bool {
+        let has = |name: &str| self.objects.git_dir.join(name).exists();
+        ["HEAD", "objects/pack", "refs", "tmp"].into_iter().all(has)
+            && (has(TRACKED_REF) || has("packed-refs"))
     }
 
-    async fn look(&self) -> Result<View> {
-        let (branch, tips) = self.find_branch().await?;
-        let known = self.last_view.lock().as_ref().map(|view| view.head.clone());
-        if let Some(head) = known.filter(|head| tips.get(&branch) == Some(head)) {
-            return Ok(View { branch, head, tips });
-        }
-        // Only a fetch that was killed can have left these, since fetches take turns.
-        for lock in [&format!("{TRACKED_REF}.lock"), "shallow.lock"] {
-            let _ = fs::remove_file(self.objects.git_dir.join(lock));
-        }
-        self.remote.fetch(&self.objects.git_dir, &format!("+refs/heads/{branch}:{TRACKED_REF}")).await?;
-        let head = self.objects.git().args(["rev-parse", "--verify", TRACKED_REF]).text().await?.parse()?;
-        Ok(View { branch, head, tips })
+    /// Empties the mirror, so that the next fetch fills it afresh. The caller holds the lock on looks.
+    pub(crate) async fn lay_out(&self, object_format: Option<&'static str>) -> Result<()> {
+        let (dir, format) = (self.objects.git_dir.clone(), object_format.unwrap_or(self.objects.format()));
+        blocking(move || {
+            for path in ["packed-refs", "refs", "shallow", "objects"].map(|name| dir.join(name)) {
+                remove(&path);
+            }
+            Objects::create(&dir, format, CONFIG).map(drop)
+        })
+        .await
     }
 
-    /// The tracked branch's name, and the tips of all branches.
-    async fn find_branch(&self) -> Result<(String, HashMap<String, Commit>)> {
-        let (dir, name) = (&self.objects.git_dir, self.remote.name());
-        let file = dir.join(DEFAULT_BRANCH_FILE);
-        let remembered =
-            || Some(fs::read_to_string(&file).ok()?.strip_prefix(&format!("{name}\n"))?.to_owned());
-        let lacks = |what: &str| {
-            Error::NeedsPerson(format!("{name} has no {what}: commit to it, or set the repo's `branch`"))
-        };
-        if let Some(branch) = self.configured_branch.clone().or_else(remembered) {
-            let tips = self.remote.branches(dir, false).await?.tips;
-            if tips.contains_key(&branch) {
-                return Ok((branch, tips));
-            }
-            // A server's default branch may be renamed. A local repo's is only what happens to be checked out.
-            if self.configured_branch.is_some() || self.remote.is_local() {
-                return Err(lacks(&format!("branch {branch}")));
-            }
+    /// Empties the mirror if it is damaged, and says whether it was.
+    pub(crate) async fn empty_if_damaged(&self) -> Result<bool> {
+        let _turn = self.last_look.lock().await;
+        let damaged = self.objects.are_damaged().await?;
+        if damaged {
+            self.lay_out(None).await?;
         }
-        let branches = self.remote.branches(dir, true).await?;
-        let default = branches.default.filter(|branch| branches.tips.contains_key(branch));
-        let branch = default.ok_or_else(|| lacks("default branch with a commit"))?;
-        let draft = dir.join("tmp").join(DEFAULT_BRANCH_FILE);
-        fs::write(&draft, format!("{name}\n{branch}"))?;
-        fs::File::open(&draft)?.sync_all()?;
-        fs::rename(draft, file)?;
-        Ok((branch, branches.tips))
+        Ok(damaged)
+    }
+
+    pub(crate) async fn is_ancestor(&self, commit: &Commit, of: &Commit) -> Result<bool> {
+        let unmerged = self.objects.git().args(["rev-list", "-1", commit.as_str(), &format!("^{of}")]);
+        Ok(self.has(commit).await? && unmerged.text().await?.is_empty())
     }
 
     pub(crate) async fn has(&self, commit: &Commit) -> Result<bool> {
         Ok(self.objects.resolve(&format!("{commit}^{{commit}}")).await?.is_some())
     }
 
-    /// Brings in a branch other than the tracked one, whose tip was seen to be `tip`.
-    pub(crate) async fn fetch_tip(&self, branch: &str, tip: &Commit) -> Result<()> {
+    /// Brings in a branch of `from` whose tip was seen to be `tip`.
+    pub(crate) async fn fetch_tip(&self, from: &Remote, branch: &str, tip: &Commit) -> Result<()> {
         if !self.has(tip).await? {
             let _turn = self.last_look.lock().await;
-            self.remote.fetch(&self.objects.git_dir, &format!("refs/heads/{branch}")).await?;
+            from.fetch(&self.objects.git_dir, &format!("refs/heads/{branch}")).await?;
         }
         Ok(())
     }
 
     pub(crate) async fn base(&self, commit: &Commit) -> Result<Arc<Base>> {
+        if !self.is_filled() {
+            self.view().await?;
+        }
         let mut bases = self.bases.lock().await;
         if let Some(base) = bases.iter().find(|base| base.commit() == commit) {
             return Ok(base.clone());
         }
-        let base = Arc::new(self.read_base(commit).await?);
+        let base = Arc::new(match self.read_base(commit).await {
+            Err(_) if self.empty_if_damaged().await? => self.read_base(commit).await?,
+            base => base?,
+        });
         bases.truncate(CACHED_BASES - 1);
         bases.push_front(base.clone());
         Ok(base)
     }
 
     async fn read_base(&self, commit: &Commit) -> Result<Base> {
-        let (objects, prefix) = (self.objects.clone(), self.remote.prefix.clone());
+        let (objects, prefix) = (self.objects.clone(), self.remote.prefix().to_owned());
         let revision = format!("{commit}:{prefix}");
         let mut tree_id = objects.resolve(&revision).await?;
         if tree_id.is_none() {
@@ -239,12 +243,16 @@ pub(crate) fn check_branch(name: &str) -> Result<()> {
     }
 }
 
+fn remove(path: &Path) {
+    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
 /// Removes the locks and half-written packs of a git that was killed.
 fn remove_leftovers(dir: &Path) -> io::Result<()> {
     for child in fs::read_dir(dir)?.flatten() {
         let name = child.file_name().to_string_lossy().into_owned();
         if name.ends_with(".lock") || name.starts_with("tmp_") {
-            let _ = fs::remove_file(child.path()).or_else(|_| fs::remove_dir_all(child.path()));
+            remove(&child.path());
         } else if child.path().is_dir() && name.len() > 2 && name != "tmp" {
             // The folders with shorter names hold only loose objects.
             remove_leftovers(&child.path())?;

@@ -71,6 +71,19 @@ impl Objects {
         Ok(Self::at(git_dir.into()))
     }
 
+    pub fn format(&self) -> &'static str {
+        let config = fs::read_to_string(self.git_dir.join("config")).unwrap_or_default();
+        if config.contains("objectformat = sha256") { "sha256" } else { "sha1" }
+    }
+
+    /// Reads every object that a ref reaches, so it is for after a failure.
+    pub async fn are_damaged(&self) -> Result<bool> {
+        let read_all = ["rev-list", "--all", "--objects", "--verify-objects", "--quiet"];
+        let output = self.git().args(read_all).output().await?;
+        // Of a file's wrong hash it only complains.
+        Ok(!output.success || output.stderr.contains("error: "))
+    }
+
     pub fn git(&self) -> Git {
         self.lender.iter().fold(Git::plain(&self.git_dir), |git, lender| git.borrowing(lender))
     }
@@ -129,7 +142,7 @@ impl Objects {
         let content = |entry: &&Entry| {
             let bytes =
                 if entry.mode == Mode::Submodule { Some(entry.id.clone().into()) } else { next_blob() };
-            let lost = || Error::NeedsPerson(format!("{} is damaged: delete it", self.git_dir.display()));
+            let lost = || Error::Later(format!("{} is damaged", self.git_dir.display()));
             Ok(Content { mode: entry.mode, bytes: bytes.ok_or_else(lost)? })
         };
         entries.iter().map(content).collect()
@@ -155,7 +168,7 @@ impl Objects {
             if after.as_ref().is_some_and(leads_nowhere) {
                 return Err(Error::BadPatch(format!("{path} is a symlink whose target is not a path")));
             }
-            Ok(Change { path, before, after })
+            outside_lfs(Change { path, before, after })
         };
         Ok(Patch { changes: paths.iter().map(change).collect::<Result<_>>()? })
     }
@@ -216,6 +229,17 @@ pub(crate) fn patch_path(path: &OsStr) -> Result<String> {
         )));
     }
     Ok(text.into())
+}
+
+/// Refuses a change that would put a file's contents where Git LFS expects its pointer.
+pub(crate) fn outside_lfs(change: Change) -> Result<Change> {
+    let is_pointer = |side: &Content| side.bytes.starts_with(b"version https://git-lfs.github.com/spec/");
+    match (&change.before, &change.after) {
+        (Some(before), Some(after)) if is_pointer(before) && !is_pointer(after) => Err(Error::BadPatch(
+            format!("{} is kept in Git LFS, and Thymus has only its pointer: change it by hand", change.path),
+        )),
+        _ => Ok(change),
+    }
 }
 
 pub(crate) fn check_weight(bytes: u64) -> Result<()> {

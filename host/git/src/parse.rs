@@ -1,5 +1,8 @@
 //! Reading a unified diff that a worker or a person submits.
 
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytes;
 use thymus_model::{MAX_PATCH_BYTES, Patch};
 
 use crate::{Base, Error, Result, objects::check_weight};
@@ -10,7 +13,7 @@ impl Base {
         if diff.len() > 2 * MAX_PATCH_BYTES {
             check_weight(diff.len() as u64)?;
         }
-        let diff = decode(diff);
+        let diff = decode(diff)?;
         if diff.trim_ascii().is_empty() {
             return Ok(Patch::default());
         }
@@ -74,20 +77,14 @@ fn inflated_size(line: &[u8]) -> Option<u64> {
 }
 
 /// Undoes what editors and shells do to a saved diff: a byte order mark, UTF-16, a lost last newline.
-fn decode(diff: &[u8]) -> Vec<u8> {
-    let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&body.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-            .into_bytes()
-    };
-    let mut text = match diff {
-        [0xff, 0xfe, body @ ..] => utf16(body, u16::from_le_bytes),
-        [0xfe, 0xff, body @ ..] => utf16(body, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, body @ ..] | body => body.to_vec(),
-    };
+/// With no such mark its bytes stay as they are, since they are those of the files.
+fn decode(diff: &[u8]) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    DecodeReaderBytes::new(diff).read_to_end(&mut text)?;
     if !text.ends_with(b"\n") {
         text.push(b'\n');
     }
-    text
+    Ok(text)
 }
 
 /// Git ends a header with LF alone, so CRLF there was added on saving. The files may have it too.

@@ -1,18 +1,20 @@
 //! The repo that a mirror follows: listing its branches, fetching and pushing.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
+use tokio::time::Instant;
 use url::Url;
 
 use crate::{
     Commit, Error, Result,
     command::{Git, Output},
+    local::{LocalRepo, REMOTE_HEAD, is_url},
+    slots::{LastHeard, Server},
 };
+
+const LISTING_DEADLINE: Duration = Duration::from_secs(60);
 
 /// What git prints when waiting would not help.
 const LASTING_FAULTS: [&str; 13] = [
@@ -38,11 +40,26 @@ pub(crate) struct Remote {
     /// Without its login.
     url: String,
     login: Option<Login>,
-    /// The folder of the repo that all paths start from: empty, or ending in a slash.
-    pub prefix: String,
-    pub object_format: String,
-    /// The git directory, for a repo on this machine.
-    local: Option<PathBuf>,
+    pub local: Option<LocalRepo>,
+    /// The clone whose remote this is. Its config may hold the way to log in.
+    pub of_clone: Option<LocalRepo>,
+    server: Arc<Server>,
+    /// What the listing or fetch that is under way waits for.
+    waiting: Mutex<Option<Waiting>>,
+}
+
+enum Waiting {
+    ForSlot { since: Instant },
+    ForGit(LastHeard),
+}
+
+/// Ends a wait, even one whose future is dropped.
+struct EndOfWait<'a>(&'a Mutex<Option<Waiting>>);
+
+impl Drop for EndOfWait<'_> {
+    fn drop(&mut self) {
+        *self.0.lock() = None;
+    }
 }
 
 /// Kept out of git's arguments, which any process can read.
@@ -54,7 +71,10 @@ struct Login {
 
 #[derive(Default)]
 pub(crate) struct Branches {
-    pub default: Option<String>,
+    /// The branch that HEAD names.
+    pub head: Option<String>,
+    /// In a clone, the default branch of its own remote.
+    pub remote_head: Option<String>,
     pub tips: HashMap<String, Commit>,
 }
 
@@ -67,70 +87,77 @@ pub(crate) enum Pushed {
 
 impl Remote {
     pub async fn new(url: &str) -> Result<Self> {
-        // Git's own rule: a colon before the first slash makes a URL, as in `host:path`.
-        if !url.split('/').next().is_some_and(|start| start.contains(':')) {
-            return Self::local(url).await;
-        }
-        let (url, login) = split_login(url).map_or((url.to_owned(), None), |(url, login)| (url, Some(login)));
-        Ok(Remote { url, login, prefix: String::new(), object_format: "sha1".into(), local: None })
-    }
-
-    async fn local(path: &str) -> Result<Self> {
-        let ask = ["--path-format=absolute", "--git-common-dir", "--git-dir", "--show-object-format"];
-        let git = Git::as_user(None).args(["-C", path, "rev-parse"]).args(ask).args(["--show-prefix"]);
-        let output = git.output().await?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        match text.lines().collect::<Vec<_>>()[..] {
-            [common, git_dir, format, prefix] if output.success => Ok(Remote {
-                url: git_dir.into(),
-                login: None,
-                prefix: prefix.into(),
-                object_format: format.into(),
-                local: Some(common.into()),
-            }),
-            _ => Err(Error::NeedsPerson(format!(
-                "{path} is not in a git repo ({}): run `git init` there and commit, or correct the repo's `url`",
-                output.stderr
-            ))),
-        }
+        let local = if is_url(url) { None } else { Some(LocalRepo::find(url).await?) };
+        let (url, login) = match (&local, split_login(url)) {
+            (Some(local), _) => (local.git_dir.display().to_string(), None),
+            (None, Some((url, login))) => (url, Some(login)),
+            (None, None) => (url.to_owned(), None),
+        };
+        let server = Server::named(server_of(&url));
+        Ok(Remote { url, login, local, of_clone: None, server, waiting: Mutex::default() })
     }
 
     pub fn name(&self) -> String {
         redact(&self.url)
     }
 
-    pub fn is_local(&self) -> bool {
-        self.local.is_some()
+    /// The folder of the repo that all paths start from: empty, or ending in a slash.
+    pub fn prefix(&self) -> &str {
+        self.local.as_ref().map_or("", |local| &local.prefix)
     }
 
-    /// A local branch's tip, where it can be had without starting git.
-    pub fn peek(&self, branch: &str) -> Option<Commit> {
-        let file = self.local.as_ref()?.join("refs/heads").join(branch);
-        std::fs::read_to_string(file).ok()?.trim_end().parse().ok()
+    /// How long a listing or fetch has waited with no sign of life from the server.
+    pub fn silent_for(&self) -> Duration {
+        match &*self.waiting.lock() {
+            Some(Waiting::ForSlot { since }) => self.server.last_moved.at().max(*since).elapsed(),
+            Some(Waiting::ForGit(heard)) => heard.at().elapsed(),
+            None => Duration::ZERO,
+        }
     }
 
-    pub async fn branches(&self, mirror: &Path, with_default: bool) -> Result<Branches> {
-        let which = if with_default { "--symref" } else { "--heads" };
-        let git = self.git(mirror).args(["ls-remote", which, "--", &self.url]);
-        let output = self.check("reach", git.deadline(Duration::from_secs(60)).output().await?)?;
+    pub async fn branches(&self, mirror: &Path) -> Result<Branches> {
+        let git = self.git(mirror).args(["ls-remote", "--symref", "--", &self.url, "HEAD", "refs/heads/*"]);
+        let output = self.ask("reach", git.deadline(LISTING_DEADLINE)).await?;
         let mut branches = Branches::default();
         for (value, name) in String::from_utf8_lossy(&output).lines().filter_map(|line| line.split_once('\t'))
         {
-            match (value.strip_prefix("ref: refs/heads/"), name.strip_prefix("refs/heads/"), value.parse()) {
-                (Some(default), ..) if name == "HEAD" => branches.default = Some(default.into()),
-                (_, Some(branch), Ok(tip)) => _ = branches.tips.insert(branch.into(), tip),
-                _ => {}
+            match (name, value.strip_prefix("ref: ")) {
+                ("HEAD", Some(target)) => branches.head = target.strip_prefix("refs/heads/").map(Into::into),
+                (REMOTE_HEAD, Some(target)) => {
+                    branches.remote_head = target.strip_prefix("refs/remotes/origin/").map(Into::into);
+                }
+                _ => branches
+                    .tips
+                    .extend(name.strip_prefix("refs/heads/").map(Into::into).zip(value.parse().ok())),
             }
         }
         Ok(branches)
     }
 
     pub async fn fetch(&self, mirror: &Path, refspec: &str) -> Result<()> {
-        let flags =
-            ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow"];
+        // Its progress tells a long fetch from one that hangs.
+        let flags = [
+            "--progress",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--no-write-fetch-head",
+            "--update-shallow",
+        ];
         let git = self.git(mirror).args(["fetch"]).args(flags).args(["--", &self.url, refspec]);
-        // The first fetch brings the whole history.
-        self.check("fetch from", git.deadline(Duration::from_secs(3600)).output().await?).map(drop)
+        self.ask("fetch from", git).await.map(drop)
+    }
+
+    async fn ask(&self, verb: &str, git: Git) -> Result<Vec<u8>> {
+        let _end = EndOfWait(&self.waiting);
+        *self.waiting.lock() = Some(Waiting::ForSlot { since: Instant::now() });
+        let _slot = self.server.slot().await;
+        let heard = LastHeard::now();
+        *self.waiting.lock() = Some(Waiting::ForGit(heard.clone()));
+        let output = git.output_in_slot(&heard).await.map_err(|error| match error {
+            Error::Later(why) => Error::Later(format!("cannot {verb} {}: {why}", self.name())),
+            other => other,
+        });
+        self.check(verb, output?)
     }
 
     /// Moves `branch` to `commit`, if it still is at `from` (or still is absent).
@@ -143,12 +170,20 @@ impl Remote {
         update_working_tree: bool,
     ) -> Result<Pushed> {
         let lease = format!("--force-with-lease=refs/heads/{branch}:{}", from.map_or("", Commit::as_str));
-        let receiver = (update_working_tree && self.is_local())
+        let receiver = (update_working_tree && self.local.is_some())
             .then_some("--receive-pack=git -c receive.denyCurrentBranch=updateInstead receive-pack");
-        let flags = ["--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", &lease];
+        let flags = [
+            "--porcelain",
+            "--progress",
+            "--no-follow-tags",
+            "--no-signed",
+            "--recurse-submodules=no",
+            &lease,
+        ];
         let refspec = format!("{commit}:refs/heads/{branch}");
         let git = self.git(mirror).args(["push"]).args(flags).args(receiver);
-        let output = git.args(["--", &self.url, &refspec]).output().await?;
+        let _slot = self.server.slot().await;
+        let output = git.args(["--", &self.url, &refspec]).output_in_slot(&LastHeard::now()).await?;
 
         let report = redact(&String::from_utf8_lossy(&output.stdout));
         let Some(refusal) = report.lines().find_map(|line| line.strip_prefix("!\t")?.split('\t').nth(1))
@@ -175,8 +210,12 @@ impl Remote {
     }
 
     fn git(&self, mirror: &Path) -> Git {
-        let git =
-            Git::as_user(Some(mirror)).args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"]);
+        let mut git = Git::as_user(Some(mirror));
+        if let Some(clone) = &self.of_clone {
+            let include = format!("include.path={}", clone.config_file().display());
+            git = git.args(["-c", &include, "-c", "core.bare=true"]);
+        }
+        let git = git.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"]);
         let Some(Login { origin, user, password }) = &self.login else { return git };
         let answer = r#"!f() { printf 'username=%s\npassword=%s\n' "$THYMUS_USER" "$THYMUS_PASSWORD"; }; f"#;
         git.args(["-c", "credential.helper=", "-c", &format!("credential.{origin}.helper={answer}")])
@@ -190,10 +229,24 @@ impl Remote {
         }
         let message = format!("cannot {verb} {}: {}", self.name(), output.stderr);
         let said = output.stderr.to_lowercase();
+        if said.contains("from promisor remote") {
+            return Err(Error::NeedsPerson(format!(
+                "{} is a partial clone, which lacks part of its history: set the repo's `url` to the clone's remote",
+                self.name()
+            )));
+        }
         match LASTING_FAULTS.iter().any(|fault| said.contains(fault)) {
             true => Err(Error::NeedsPerson(message)),
             false => Err(Error::Later(message)),
         }
+    }
+}
+
+/// The host and port of a URL. It is empty for a repo on this machine.
+fn server_of(url: &str) -> &str {
+    match url.split_once("://") {
+        Some((_, rest)) => rest.split('/').next().unwrap_or_default(),
+        None => url.split([':', '/']).next().unwrap_or_default(),
     }
 }
 

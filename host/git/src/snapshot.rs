@@ -8,7 +8,7 @@ use std::{
 use tempfile::TempDir;
 use thymus_model::Mode;
 
-use crate::{Base, Commit, Mirror, Result, blocking, files, objects::Tree};
+use crate::{Base, Commit, Error, Mirror, Result, blocking, files, objects::Tree};
 
 /// How many snapshots are kept while nobody holds them.
 const MAX_UNUSED: usize = 2;
@@ -30,6 +30,11 @@ impl Snapshot {
 
     pub fn commit(&self) -> &Commit {
         &self.commit
+    }
+
+    /// False once somebody has deleted its folder.
+    pub fn exists(&self) -> bool {
+        self.root().is_dir()
     }
 
     /// The files and symlinks whose names are UTF-8, in order.
@@ -83,7 +88,7 @@ pub(crate) struct Snapshots {
 
 impl Snapshots {
     fn find(&self, commit: &Commit) -> Option<Arc<Snapshot>> {
-        self.made.lock().iter().find(|snapshot| snapshot.commit == *commit).cloned()
+        self.made.lock().iter().find(|snapshot| snapshot.commit == *commit && snapshot.exists()).cloned()
     }
 
     /// Takes out the newest unused snapshot, and the old ones that are too many to keep.
@@ -93,6 +98,7 @@ impl Snapshots {
         for snapshot in std::mem::take(&mut *made) {
             Arc::try_unwrap(snapshot).map_or_else(|held| made.push(held), |free| unused.push(free));
         }
+        unused.retain(Snapshot::exists);
         let newest = unused.pop();
         let kept = unused.split_off(unused.len().saturating_sub(MAX_UNUSED - 1));
         made.splice(..0, kept.into_iter().map(Arc::new));
@@ -110,6 +116,15 @@ impl Mirror {
         if let Some(snapshot) = self.snapshots.find(commit) {
             return Ok(snapshot);
         }
+        let snapshot = Arc::new(match self.make_snapshot(commit).await {
+            Err(Error::Later(_)) if self.empty_if_damaged().await? => self.make_snapshot(commit).await?,
+            made => made?,
+        });
+        self.snapshots.made.lock().push(snapshot.clone());
+        Ok(snapshot)
+    }
+
+    async fn make_snapshot(&self, commit: &Commit) -> Result<Snapshot> {
         let base = self.base(commit).await?;
         let (unused, surplus) = self.snapshots.take_unused();
         tokio::task::spawn_blocking(move || drop(surplus));
@@ -117,8 +132,6 @@ impl Mirror {
             Some(snapshot) => (snapshot.dir, snapshot.tree),
             None => (self.objects.temp_dir()?, Arc::default()),
         };
-        let snapshot = Arc::new(Snapshot::update(dir, old, &base).await?);
-        self.snapshots.made.lock().push(snapshot.clone());
-        Ok(snapshot)
+        Snapshot::update(dir, old, &base).await
     }
 }

@@ -31,6 +31,7 @@ const SYSTEM: [&str; 14] = [
 ];
 /// Here a command reads only what any user may, though the host be root.
 const SETTINGS: [&str; 2] = ["/etc", "/usr/local/etc"];
+const MAX_LINKS: u32 = 8;
 const DEVICES: [&str; 7] = ["null", "zero", "full", "random", "urandom", "tty", "ptmx"];
 
 /// Hidden unless the config names them. The relative ones start at the host's home.
@@ -82,33 +83,25 @@ pub(crate) struct Grant {
     pub access: Access,
 }
 
+/// For a wrapper, which has a system of its own: the paths that the config names, less what is barred.
 /// `read` and `write` are canonical, and include the command's own folders.
+pub(crate) fn named(command: &Command, read: &[PathBuf], write: &[PathBuf]) -> Result<Vec<Grant>, Error> {
+    let mut plan = Plan::new(command);
+    plan.grant_named(read, write, &[])?;
+    Ok(plan.grants)
+}
+
+/// For Landlock: what the config names, the toolchains and the system.
 pub(crate) fn plan(
     command: &Command,
     read: &[PathBuf],
     write: &[PathBuf],
     toolchains: &Toolchains,
 ) -> Result<Vec<Grant>, Error> {
-    let secrets: Vec<_> = command.secrets.iter().map(|path| resolve(path)).collect();
     let home = std::env::home_dir().unwrap_or_default();
     let credentials: Vec<_> = CREDENTIALS.iter().map(|path| resolve(&home.join(path))).collect();
-    let mut plan = Plan { secrets: &secrets, grants: Vec::new() };
-
-    for (paths, access) in [(read, Access::Read), (write, Access::Write)] {
-        for path in paths {
-            if let Some(secret) = secrets.iter().find(|secret| path.starts_with(secret)) {
-                let (path, secret) = (path.display(), secret.display());
-                return Err(Error::CannotStart(format!(
-                    "cannot grant {path}: no command may reach {secret}"
-                )));
-            }
-            let unnamed = credentials.iter().filter(|credential| !path.starts_with(credential));
-            plan.grant(path, access, &unnamed.collect::<Vec<_>>());
-            if access == Access::Write && path.metadata().is_ok_and(|found| found.file_type().is_socket()) {
-                plan.grant(path, Access::Connect, &[]);
-            }
-        }
-    }
+    let mut plan = Plan::new(command);
+    plan.grant_named(read, write, &credentials)?;
 
     let credentials: Vec<_> = credentials.iter().collect();
     for path in toolchains.paths.iter().chain(&named_files(command, write)) {
@@ -128,12 +121,60 @@ pub(crate) fn plan(
     Ok(plan.grants)
 }
 
-struct Plan<'a> {
-    secrets: &'a [PathBuf],
+#[derive(Default)]
+struct Plan {
+    secrets: Vec<PathBuf>,
+    read_only: Vec<PathBuf>,
     grants: Vec<Grant>,
 }
 
-impl Plan<'_> {
+impl Plan {
+    fn new(command: &Command) -> Self {
+        let fixed = Vec::from_iter(command.read_only.iter().cloned().chain(own_binary()));
+        // To replace a link on the way to a file is to replace the file.
+        let links = fixed.iter().chain(&command.secrets).flat_map(|path| links_to(path, MAX_LINKS));
+        Plan {
+            secrets: command.secrets.iter().map(|path| resolve(path)).collect(),
+            read_only: fixed.iter().map(|path| resolve(path)).chain(links).collect(),
+            grants: Vec::new(),
+        }
+    }
+
+    fn grant_named(
+        &mut self,
+        read: &[PathBuf],
+        write: &[PathBuf],
+        credentials: &[PathBuf],
+    ) -> Result<(), Error> {
+        let read_only = self.read_only.clone();
+        for (path, writes) in
+            read.iter().map(|path| (path, false)).chain(write.iter().map(|path| (path, true)))
+        {
+            let refuse = |verb: &str, barred: &Path| {
+                let (path, barred) = (path.display(), barred.display());
+                Err(Error::CannotStart(format!("cannot grant {path}: no command may {verb} {barred}")))
+            };
+            if let Some(secret) = self.secrets.iter().find(|secret| path.starts_with(secret)) {
+                return refuse("reach", secret);
+            } else if writes && read_only.contains(path) {
+                return refuse("change", path);
+            }
+            let mut hidden =
+                Vec::from_iter(credentials.iter().filter(|credential| !path.starts_with(credential)));
+            if !writes || read_only.iter().any(|fixed| fixed.starts_with(path)) {
+                self.grant(path, Access::Read, &hidden);
+            }
+            if writes {
+                hidden.extend(&read_only);
+                self.grant(path, Access::Write, &hidden);
+            }
+            if writes && path.metadata().is_ok_and(|found| found.file_type().is_socket()) {
+                self.grant(path, Access::Connect, &[]);
+            }
+        }
+        Ok(())
+    }
+
     /// Grants all under `path` but the secrets and the contents of what is `hidden`.
     fn grant(&mut self, path: &Path, access: Access, hidden: &[&PathBuf]) {
         let barred = || self.secrets.iter().chain(hidden.iter().copied());
@@ -154,6 +195,21 @@ impl Plan<'_> {
             self.grant(&child.path(), access, &hidden);
         }
     }
+}
+
+/// Where this binary is. After an upgrade that is the place of its successor.
+fn own_binary() -> Option<PathBuf> {
+    let path = std::env::current_exe().ok()?;
+    Some(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
+}
+
+/// Where each symlink is that `path` passes through, `depth` links deep.
+fn links_to(path: &Path, depth: u32) -> Vec<PathBuf> {
+    let through = |link: &Path| {
+        let (target, folder) = (fs::read_link(link).ok().filter(|_| depth > 0)?, resolve(link.parent()?));
+        Some([vec![folder.join(link.file_name()?)], links_to(&folder.join(target), depth - 1)].concat())
+    };
+    path.ancestors().filter_map(through).flatten().collect()
 }
 
 /// A symlink needs no grant: what it leads to decides.
@@ -204,7 +260,9 @@ fn resolve(path: &Path) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::{fs, os::unix::fs::PermissionsExt};
+
+    use super::{Access, Plan, private_paths, resolve};
 
     #[test]
     fn settings_that_only_their_owner_may_read_are_not_granted() {
@@ -218,7 +276,7 @@ mod tests {
             fs::set_permissions(root.join(file), PermissionsExt::from_mode(mode)).unwrap();
         }
         fs::set_permissions(root.join("app"), PermissionsExt::from_mode(0o755)).unwrap();
-        let mut plan = Plan { secrets: &[], grants: Vec::new() };
+        let mut plan = Plan::default();
         plan.grant(&root, Access::Read, &private_paths(&root).iter().collect::<Vec<_>>());
         let readable = plan.grants.into_iter().filter(|grant| grant.access == Access::Read);
         assert_eq!(readable.map(|grant| grant.path).collect::<Vec<_>>(), [root.join("app/public")]);

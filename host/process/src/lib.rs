@@ -5,7 +5,8 @@
 
 #[cfg(target_os = "linux")]
 mod confine;
-#[cfg(target_os = "linux")]
+// Only Landlock needs the system's paths; a wrapper is told just those that the config names.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod grants;
 mod output;
 mod run;
@@ -43,6 +44,8 @@ pub struct Command {
     /// Files and folders, which must exist.
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
+    /// It cannot change these, nor this binary, even under a folder that it may write.
+    pub read_only: Vec<PathBuf>,
     /// Out of its reach, even under a folder that it may read or write.
     pub secrets: Vec<PathBuf>,
     pub timeout: Duration,

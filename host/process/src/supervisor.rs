@@ -19,7 +19,13 @@ use tokio::{
     signal::unix::{SignalKind, signal},
 };
 
-use crate::{Command, Ending, Error, remove_tree, toolchains::Toolchains, tree};
+use crate::{
+    Command, Ending, Error,
+    grants::{self, Access},
+    remove_tree,
+    toolchains::Toolchains,
+    tree,
+};
 
 /// The first argument that makes the binary a supervisor.
 pub(crate) const NAME: &str = "thymus-supervisor";
@@ -134,12 +140,14 @@ fn start(command: &Command, scratch: &Path) -> Result<Child, Error> {
     if command.wrapper.is_empty() {
         crate::check_confinement()?;
         #[cfg(target_os = "linux")]
-        crate::confine::on_exec(&mut child, &crate::grants::plan(command, &read, &write, &toolchains)?)?;
+        crate::confine::on_exec(&mut child, &grants::plan(command, &read, &write, &toolchains)?)?;
     } else {
         let names = command.pass_env.iter().chain(command.env.iter().map(|(name, _)| name));
         child.env("THYMUS_ENV", names.cloned().collect::<Vec<_>>().join("\n"));
-        for (name, paths) in [("THYMUS_READ", read), ("THYMUS_WRITE", write)] {
-            child.env(name, paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join("\n"));
+        let grants = grants::named(command, &read, &write)?;
+        for (name, access) in [("THYMUS_READ", Access::Read), ("THYMUS_WRITE", Access::Write)] {
+            let paths = grants.iter().filter(|grant| grant.access == access);
+            child.env(name, Vec::from_iter(paths.map(|grant| grant.path.to_string_lossy())).join("\n"));
         }
     }
     child.spawn().map_err(|error| {

@@ -2,13 +2,14 @@
 
 use std::{
     cmp::Reverse,
-    env,
     fs::{self, DirBuilder, File},
     io::{self, Write},
     os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
     path::PathBuf,
     time::SystemTime,
 };
+
+use thymus_config::CacheFolder;
 
 /// Past this, the entries that were used longest ago are deleted.
 const MAX_CACHE_BYTES: u64 = 1 << 30;
@@ -21,8 +22,7 @@ pub struct Cache {
 impl Cache {
     /// None where there is no safe place for one; everything then works, more slowly.
     pub fn open() -> Option<Cache> {
-        let chosen = env::var_os("THYMUS_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("thymus")))?.join("detectors");
+        let folder = CacheFolder::Detectors.path()?;
         let prepare = || {
             DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
             let metadata = folder.metadata()?;
@@ -46,6 +46,18 @@ impl Cache {
         let path = self.folder.join(name);
         File::open(&path).ok()?.set_modified(SystemTime::now()).ok();
         Some(path)
+    }
+
+    /// What [`Cache::put_checked`] stored, unless a byte of it has changed.
+    pub(crate) fn get_checked(&self, name: &str) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.path(name)?).ok()?;
+        let digest = bytes.split_off(bytes.len().saturating_sub(blake3::OUT_LEN));
+        (checksum(name, &bytes) == digest[..]).then_some(bytes)
+    }
+
+    pub(crate) fn put_checked(&self, name: &str, mut bytes: Vec<u8>) {
+        bytes.extend(checksum(name, &bytes).as_bytes());
+        self.put(name, &bytes);
     }
 
     /// Waits until no other process is making this entry. The lock lasts until the file is dropped.
@@ -83,4 +95,9 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+/// It covers the name, so that one entry cannot pass for another.
+fn checksum(name: &str, bytes: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new().update(bytes).update(name.as_bytes()).finalize()
 }

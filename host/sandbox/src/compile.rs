@@ -116,9 +116,11 @@ fn cached(engine: &Engine, digest: blake3::Hash, bytes: &[u8]) -> Result<Compone
     let name = format!("{digest}-{:016x}.cwasm", settings.finish());
     #[expect(unsafe_code)]
     let load = || {
-        // SAFETY: only this user can write to the cache, whose entries are wasmtime's own output, appear
-        // whole and never change. wasmtime refuses one from another version or configuration.
-        cache.path(&name).and_then(|path| unsafe { Component::deserialize_file(engine, path) }.ok())
+        // It is read, not mapped, so that later damage to the file cannot reach a running host.
+        let code = cache.get_checked(&name)?;
+        // SAFETY: the checksum shows that these bytes are wasmtime's own output. Only this user can write to the
+        // cache, and no confined command can. wasmtime refuses code from another version or configuration.
+        unsafe { Component::deserialize(engine, code) }.ok()
     };
     if let Some(component) = load() {
         return Ok(component);
@@ -129,9 +131,8 @@ fn cached(engine: &Engine, digest: blake3::Hash, bytes: &[u8]) -> Result<Compone
     }
     tracing::info!("compiling a detector; later runs take it from the cache");
     let component = compile()?;
-    cache.put(&name, &component.serialize()?);
-    // From a file, an instance maps its memory and need not copy it.
-    Ok(load().unwrap_or(component))
+    cache.put_checked(&name, component.serialize()?);
+    Ok(component)
 }
 
 fn link(linker: &Linker<State>, component: &Component) -> Result<DetectorPre<State>> {

@@ -32,16 +32,18 @@ impl Context {
 
         let checked = verification.as_ref().or(attempt.verification.as_ref());
         let message = Message { case: &self.case, finding: &self.finding, attempt, verification: checked };
+        let deliverer = self.source.deliverer(self.repo()).await?;
         let (branch, commit) = match how {
             Deliver::Push => {
-                (mirror.branch().await?, mirror.deliver_push(&base, &patch, &message.commit()).await?)
+                (mirror.branch().await?, deliverer.deliver_push(&base, &patch, &message.commit()).await?)
             }
             Deliver::Branch | Deliver::PullRequest => {
                 let own = Vec::from_iter(
                     self.case.delivery.iter().filter_map(|earlier| earlier.commit.parse().ok()),
                 );
-                let branch = self.case.branch();
-                let commit = mirror.deliver_branch(&base, &patch, &branch, &message.commit(), &own).await?;
+                let branch = self.repo().delivery_branch(self.case.id);
+                let commit =
+                    deliverer.deliver_branch(&base, &patch, &branch, &message.commit(), &own).await?;
                 (branch, commit)
             }
         };

@@ -22,8 +22,13 @@ impl Context {
         let _turn = self.source.following.acquire().await;
         if let Some(pull_request) = &delivery.pull_request {
             let (client, repo) = self.github()?;
+            let awaits_pull = async || -> Stepped<bool> {
+                let patch = self.patch(Some(delivery.patch))?;
+                Ok(self.source.deliverer(self.repo()).await?.awaits_pull(&patch).await?)
+            };
             return Ok(match client.state(repo, pull_request.number).await? {
                 thymus_github::State::Open => Fate::Open,
+                thymus_github::State::Merged if awaits_pull().await? => Fate::Open,
                 thymus_github::State::Merged => Fate::Merged,
                 thymus_github::State::Closed => Fate::Closed,
             });

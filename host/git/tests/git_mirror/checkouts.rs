@@ -2,7 +2,7 @@ use thymus_git::{Base, Error, Fit};
 use thymus_harness::Project;
 use thymus_model::{Change, Patch};
 
-use crate::{Fixture, edit, file, summary};
+use crate::{Fixture, deliverer, edit, file, summary};
 
 #[tokio::test]
 async fn a_checkout_stands_alone_and_holds_raw_bytes() {
@@ -31,7 +31,7 @@ async fn a_diff_holds_every_kind_of_change_committed_or_not() {
     assert_eq!(patch.changes[3].after.as_ref().unwrap().bytes, nested.as_bytes());
 
     // With the submodule in the base, its empty folder is no change.
-    fixture.mirror.deliver_push(&fixture.base, &patch, "All").await.unwrap();
+    deliverer(&fixture.mirror).await.deliver_push(&fixture.base, &patch, "All").await.unwrap();
     let fixture = Fixture { base: fixture.mirror.head().await.unwrap(), ..fixture };
     assert_eq!(fixture.work("").await, Ok(Patch::default()));
     assert_eq!(summary(&fixture.work("rmdir nested").await.unwrap()), ["nested deleted"]);
@@ -100,9 +100,12 @@ async fn a_subfolder_is_the_whole_repo_to_every_call() {
     for diff in [from_worker, from_person.into()] {
         assert_eq!(mirror.parse(base, &diff).await.unwrap(), patch);
     }
-    let commit = mirror.deliver_branch(base, &patch, "thymus/1", "Fix", &[]).await.unwrap();
+    let commit = deliverer(mirror).await.deliver_branch(base, &patch, "thymus/1", "Fix", &[]).await.unwrap();
     assert_eq!(repo.git(&["diff", "--name-only", "main", "thymus/1"]), "apps/web/a.txt");
-    assert_eq!(mirror.deliver_branch(base, &patch, "thymus/1", "Again", &[]).await, Ok(commit));
+    assert_eq!(
+        deliverer(mirror).await.deliver_branch(base, &patch, "thymus/1", "Again", &[]).await,
+        Ok(commit)
+    );
 }
 
 #[tokio::test]
@@ -149,7 +152,7 @@ async fn random_work_comes_through_a_worker_and_a_delivery_unchanged() {
         assert_eq!(patch, mirror.diff(base, &work).await.unwrap());
         mirror.checkout(base, &copy, Some(&patch)).await.unwrap();
         assert_eq!(patch, mirror.diff(base, &copy).await.unwrap());
-        fixture.base = mirror.deliver_push(base, &patch, "Work").await.unwrap();
+        fixture.base = deliverer(mirror).await.deliver_push(base, &patch, "Work").await.unwrap();
         assert_eq!(
             fixture.sh("git rev-parse HEAD^{tree}"),
             fixture.sh("cd ../work; git add -A; git write-tree")

@@ -1,7 +1,7 @@
 use thymus_git::{Commit, Error, Fate, Result};
 use thymus_model::Patch;
 
-use crate::{Fixture, edit, open};
+use crate::{Fixture, deliverer, edit, open};
 
 const BRANCH: &str = "thymus/1";
 
@@ -9,7 +9,10 @@ impl Fixture {
     /// Delivers on the newest head. Each message differs, so that only adoption gives the same commit twice.
     async fn deliver(&self, patch: &Patch, own: &[Commit]) -> Result<Commit> {
         let message = format!("Fix {}", fastrand::u64(..));
-        self.mirror.deliver_branch(&self.mirror.head().await?, patch, BRANCH, &message, own).await
+        deliverer(&self.mirror)
+            .await
+            .deliver_branch(&self.mirror.head().await?, patch, BRANCH, &message, own)
+            .await
     }
 
     fn tip(&self) -> Commit {
@@ -63,20 +66,25 @@ async fn only_our_own_or_merged_commits_are_replaced() {
 async fn a_push_lands_once_and_spares_work_in_progress() {
     let (Fixture { repo, mirror, base }, patch) = (Fixture::new().await, edit("2", "x"));
     repo.write("a.txt", "mine");
-    let Err(Error::Later(why)) = mirror.deliver_push(&base, &patch, "Fix").await else { panic!() };
+    let Err(Error::Later(why)) = deliverer(&mirror).await.deliver_push(&base, &patch, "Fix").await else {
+        panic!()
+    };
     assert!(why.contains("commit or stash") && repo.read("a.txt") == "mine", "{why}");
     repo.git(&["stash", "-q"]);
 
     let moved: Commit = repo.commit("Move").parse().unwrap();
-    assert_eq!(mirror.deliver_push(&base, &patch, "Fix").await, Err(Error::BaseMoved));
-    let commit = mirror.deliver_push(&moved, &patch, "Fix").await.unwrap();
+    assert_eq!(deliverer(&mirror).await.deliver_push(&base, &patch, "Fix").await, Err(Error::BaseMoved));
+    let commit = deliverer(&mirror).await.deliver_push(&moved, &patch, "Fix").await.unwrap();
     assert!(repo.read("a.txt").contains('x') && repo.git(&["status", "-s"]).is_empty());
 
     let later: Commit = repo.commit("Later").parse().unwrap();
     for base in [&moved, &later] {
-        assert_eq!(mirror.deliver_push(base, &patch, "Again").await, Ok(commit.clone()));
+        assert_eq!(deliverer(&mirror).await.deliver_push(base, &patch, "Again").await, Ok(commit.clone()));
     }
-    assert_eq!(mirror.deliver_push(&later, &edit("2", "y"), "Other").await, Err(Error::Conflict));
+    assert_eq!(
+        deliverer(&mirror).await.deliver_push(&later, &edit("2", "y"), "Other").await,
+        Err(Error::Conflict)
+    );
     assert_eq!(mirror.head().await, Ok(later));
 }
 
@@ -121,7 +129,11 @@ async fn a_new_mirror_tells_the_fates_of_earlier_deliveries() {
     for line in ["1", "5", "9"] {
         let (branch, patch) = (format!("thymus/{line}"), edit(line, "x"));
         made.push((
-            fixture.mirror.deliver_branch(&fixture.base, &patch, &branch, "Fix", &[]).await.unwrap(),
+            deliverer(&fixture.mirror)
+                .await
+                .deliver_branch(&fixture.base, &patch, &branch, "Fix", &[])
+                .await
+                .unwrap(),
             branch,
             patch,
         ));

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use thymus_git::{Error, Mirror, redact};
 use thymus_harness::{Mock, Project, Reply};
 
-use crate::{Fixture, TEXT, open};
+use crate::{Fixture, TEXT, deliverer, open};
 
 #[tokio::test]
 async fn the_head_is_the_committed_tip_of_the_branch_first_seen() {
@@ -112,7 +112,7 @@ async fn shallow_bare_linked_and_sha256_repos_are_followed() {
         let (head, patch) = (mirror.head().await.unwrap(), crate::edit("2", name));
         mirror.checkout(&head, &work, Some(&patch)).await.unwrap();
         assert_eq!(mirror.diff(&head, &work).await.unwrap(), patch);
-        mirror.deliver_push(&head, &patch, "Fix").await.unwrap();
+        deliverer(&mirror).await.deliver_push(&head, &patch, "Fix").await.unwrap();
         assert!(fixture.sh(&format!("git -C ../{name} show HEAD:a.txt")).contains(name));
         assert!(name == "bare" || fixture.repo.read(&format!("../{name}/a.txt")).contains(name));
     }

@@ -5,7 +5,7 @@ mod submissions;
 
 use std::{fs, path::PathBuf};
 
-use thymus_git::{Commit, Mirror};
+use thymus_git::{Commit, Deliverer, Identity, Mirror};
 use thymus_harness::Project;
 use thymus_model::{Change, Content, Mode, Patch};
 
@@ -64,6 +64,10 @@ async fn open(repo: &Project, folder: &str) -> Mirror {
     Mirror::open(repo.outside("data: \"mirror\""), repo.path(folder).to_str().unwrap(), None).await.unwrap()
 }
 
+async fn deliverer(mirror: &Mirror) -> Deliverer<'_> {
+    mirror.deliverer(Identity::THYMUS, None).await.unwrap()
+}
+
 fn file(text: &str) -> Option<Content> {
     Some(Content { mode: Mode::File, bytes: text.into() })
 }
@@ -93,8 +97,13 @@ fn _calls_are_send(mirror: &Mirror, base: &thymus_git::Base, commit: &Commit, pa
         let _ = (Mirror::open(dir, "", None).await, mirror.head().await, mirror.snapshot(commit).await);
         let _ = (mirror.checkout(commit, dir, Some(patch)).await, mirror.diff(commit, dir).await);
         let _ = (mirror.parse(commit, b"").await, mirror.bundle(commit).await, base.unified_diff(dir).await);
-        let _ = (mirror.deliver_push(commit, patch, "").await, mirror.fate("", commit, patch).await);
-        let _ =
-            (mirror.deliver_branch(commit, patch, "", "", &[]).await, thymus_git::Base::unpack(b"").await);
+        let _ = (
+            deliverer(mirror).await.deliver_push(commit, patch, "").await,
+            mirror.fate("", commit, patch).await,
+        );
+        let _ = (
+            deliverer(mirror).await.deliver_branch(commit, patch, "", "", &[]).await,
+            thymus_git::Base::unpack(b"").await,
+        );
     }
 }
