@@ -37,6 +37,7 @@ const API_URL: &str = "https://api.invoicing.example";
 const RENAME_CHECK: &str = "api";
 /// In the data directory: what `node --env-file` needs to run an app that reports its errors.
 const APP_ENVIRONMENT: &str = "statements.env";
+const APP_SERVICE: &str = "statements";
 const ANY_PORT: &str = "127.0.0.1:0";
 
 #[derive(clap::Args)]
@@ -128,12 +129,13 @@ fn copy_example(dir: &Path, api: &str) -> Result<PathBuf> {
 }
 
 async fn write_app_environment(host: &Started, dir: &Path, api: &str) -> Result<()> {
-    let token = Token { name: "statements".to_owned(), roles: [Role::Reporter].into(), ..Token::default() };
+    let (name, roles) = (APP_SERVICE.to_owned(), [Role::ErrorReporter].into());
+    let token = Token { sources: [name.clone()].into(), name, roles, ..Token::default() };
     let token = host.engine.create_token(&Engine::itself(), token, None).await?;
     let reporter =
         Url::from_file_path(dir.join("tools/report-errors.mjs")).ok().context("no path for a URL")?;
     let environment = format!(
-        "INVOICING_API={api}\nNODE_OPTIONS=--import={reporter}\nOTEL_SERVICE_NAME=statements\n\
+        "INVOICING_API={api}\nNODE_OPTIONS=--import={reporter}\nOTEL_SERVICE_NAME={APP_SERVICE}\n\
          OTEL_EXPORTER_OTLP_LOGS_ENDPOINT={}/v1/logs\nTHYMUS_TOKEN={token}\n",
         host.url
     );
@@ -174,6 +176,7 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
     let (id, repo, data) =
         (case.id.to_string(), dir.display().to_string(), dir.join(DATA_DIR).display().to_string());
     let thymus = |words: &[&str]| command_line(&[&[program().as_str()], words, &["--data", &data]].concat());
+    let branch = engine.config().repos[&case.repo].delivery_branch(case.id);
     heading("Review it in the console");
     outln!("  {console}");
     heading("Or in another terminal");
@@ -183,7 +186,7 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
         ("see what waits for you", thymus(&["status"])),
         ("read the evidence, the patch and what was verified", thymus(&["show", &id])),
         ("approve it, which delivers a branch", thymus(&["approve", &proposal])),
-        ("merge the branch", command_line(&["git", "-C", &repo, "merge", "--no-edit", &case.branch()])),
+        ("merge the branch", command_line(&["git", "-C", &repo, "merge", "--no-edit", &branch])),
         ("run the check again; only that resolves the case", thymus(&["run", &check])),
         ("see it resolved", thymus(&["cases", "--all"])),
         ("crash an app, and it is a case at once", command_line(&["node", &environment, &app, "cus_999"])),

@@ -32,6 +32,7 @@ impl Action for Args {
             summary(host, status);
             waiting(host, status);
             queues(status);
+            repos(status);
             schedules(status);
         })
     }
@@ -108,6 +109,15 @@ fn queues(status: &GetStatusResponse) {
         [cell(lane.rung()), cell(lane.lane()), styled(RED, if lane.paused { "paused" } else { "" })]
     });
     table("  ", None, rows);
+}
+
+fn repos(status: &GetStatusResponse) {
+    heading("Repos");
+    let rows = status.repos.iter().map(|repo| {
+        let branch = repo.branch.as_ref().map_or(styled(DIM, "not yet reached"), cell);
+        [cell(&repo.name), branch, cell(if repo.follows_default { "default" } else { "the config" })]
+    });
+    table("  ", Some(["REPO", "BRANCH", "CHOSEN BY"]), rows);
 }
 
 fn schedules(status: &GetStatusResponse) {

@@ -33,6 +33,9 @@ enum Command {
         /// Limit it to these repos [default: all]
         #[arg(long, value_delimiter = ',')]
         repo: Vec<String>,
+        /// Limit a reporter to these sources of findings, services and heartbeats [default: all]
+        #[arg(long, value_delimiter = ',')]
+        source: Vec<String>,
         /// End it after this long (90d), or at this date [default: never]
         #[arg(long, value_name = "WHEN", value_parser = values::future)]
         expires: Option<Timestamp>,
@@ -52,11 +55,12 @@ enum Command {
 impl Action for Args {
     async fn run(self, host: &Session) -> Result<ExitCode> {
         match self.command {
-            Command::Create { name, role, repo, expires, acts_for_people } => {
+            Command::Create { name, role, repo, source, expires, acts_for_people } => {
                 let token = Token {
                     name: name.clone(),
                     roles: role.into_iter().map(Into::into).collect(),
                     repos: repo,
+                    sources: source,
                     acts_for_people,
                     expire_time: expires,
                     create_time: None,
@@ -70,17 +74,25 @@ impl Action for Args {
                 })
             }
             Command::List => host.print(&rpc!(host.tokens().list_tokens(ListTokensRequest {}))?, |answer| {
+                let limit = |names: &[String]| {
+                    cell(if names.is_empty() { "all".to_owned() } else { names.join(",") })
+                };
                 let rows = answer.tokens.iter().map(|token| {
                     [
                         cell(&token.name),
                         cell(Vec::from_iter(token.roles().map(|role| role.to_string())).join(",")),
-                        cell(if token.repos.is_empty() { "all".to_owned() } else { token.repos.join(",") }),
+                        limit(&token.repos),
+                        limit(&token.sources),
                         cell(if token.acts_for_people { "yes" } else { "no" }),
                         cell(relative(token.create_time)),
                         cell(relative(token.expire_time)),
                     ]
                 });
-                table("", Some(["NAME", "ROLES", "REPOS", "FOR PEOPLE", "CREATED", "EXPIRES"]), rows);
+                table(
+                    "",
+                    Some(["NAME", "ROLES", "REPOS", "SOURCES", "FOR PEOPLE", "CREATED", "EXPIRES"]),
+                    rows,
+                );
             }),
             Command::Revoke { name } => {
                 let request = RevokeTokenRequest { name: name.clone(), request_id: request_id() };

@@ -109,7 +109,8 @@ impl Engine {
         mut errors: Vec<ErrorEvent>,
         request: Option<RequestId>,
     ) -> Result<Option<String>> {
-        actor.require_role(Role::Reporter)?;
+        self.authorise(actor, Role::ErrorReporter)?;
+        errors.iter().try_for_each(|error| actor.require_source(&error.service))?;
         if errors.len() > MAX_ERRORS_A_CALL {
             let why = format!("the call holds {} errors; the limit is {MAX_ERRORS_A_CALL}", errors.len());
             return Err(Reason::OverLimit.because(why).into());

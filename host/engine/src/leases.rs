@@ -90,7 +90,7 @@ impl Engine {
     }
 
     fn leased(&self, actor: &Actor, ticket: Ticket) -> Result<Context> {
-        actor.require_role(Role::Agent)?;
+        self.authorise(actor, Role::Agent)?;
         let (case, finding) =
             self.store.case_with_finding(ticket.case)?.ok_or_else(|| ticket.case.not_found())?;
         actor.require_repo(&case.repo)?;

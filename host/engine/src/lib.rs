@@ -53,8 +53,6 @@ pub struct Options {
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
-    #[error("{0}")]
-    Unauthenticated(String),
     /// The same call may work later.
     #[error("{0}")]
     Unavailable(String),

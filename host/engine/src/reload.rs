@@ -10,7 +10,7 @@ use crate::{Engine, Error, Result, setup::Setup};
 impl Engine {
     /// If the config or any detector is bad, the old ones run on.
     pub async fn reload(&self, actor: &Actor) -> Result<()> {
-        actor.require_role(Role::Operator)?;
+        self.authorise(actor, Role::Operator)?;
         actor.require_repo("")?;
         // A caller that leaves must not leave it half done.
         let reloaded = tokio::spawn(self.clone().read_config_again()).await;

@@ -38,7 +38,7 @@ impl Sessions {
 impl Engine {
     /// Opens a session, and gives the code from which [`session_secret`] makes its secret.
     pub async fn open_session(&self, actor: &Actor) -> Result<String> {
-        actor.require_role(Role::Viewer)?;
+        self.authorise(actor, Role::Viewer)?;
         let (code, token) = (Digest::of([random()]).to_string(), actor.token().digest);
         let session =
             Session { digest: Digest::of([session_secret(&code)]), token, ends: now() + SESSION_LIFE };
@@ -58,7 +58,7 @@ impl Engine {
         let (digest, now) = (Digest::of([secret]), now());
         let token =
             self.sessions.open.read().iter().find(|open| open.digest == digest && now < open.ends)?.token;
-        Actor::new(self.store.board().token(token, now)?.clone(), None).ok()
+        self.store.board().authenticate(token, None, now).ok()
     }
 
     pub async fn close_session(&self, secret: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use std::{
 use thymus_model::{Actor, Call, Command, Digest, Reason, Role, Token};
 use thymus_store::{RequestId, Store, now};
 
-use crate::{Engine, Error, Result};
+use crate::{Engine, Result};
 
 pub const OPERATOR_TOKEN_FILE: &str = "operator.token";
 const URL_SECRET_MEMO: &str = "url-secret";
@@ -64,13 +64,17 @@ impl Engine {
     }
 
     pub fn authenticate(&self, secret: &str, person: Option<String>) -> Result<Actor> {
-        let token = self.store.board().token(digest(secret), now()).cloned().ok_or_else(unknown_token)?;
-        Ok(Actor::new(token, person)?)
+        Ok(self.store.board().authenticate(digest(secret), person, now())?)
     }
 
     /// For a call that lasts: its token may have been revoked, or have expired, since it began.
     pub fn require_live(&self, actor: &Actor) -> Result<()> {
-        self.store.board().token(actor.token().digest, now()).map(drop).ok_or_else(unknown_token)
+        Ok(self.store.board().require_live(actor, now())?)
+    }
+
+    /// For what is no command. The model asks the same of each command as it applies it.
+    pub fn authorise(&self, actor: &Actor, role: Role) -> Result<()> {
+        Ok(self.store.board().authorise(actor, role, now())?)
     }
 
     /// Returns the secret, which cannot be had again.
@@ -80,6 +84,8 @@ impl Engine {
         mut token: Token,
         request: Option<RequestId>,
     ) -> Result<String> {
+        // A retry's answer comes from the store's memory, and not from the rules.
+        self.authorise(actor, Role::Operator)?;
         let secret = match &request {
             Some(RequestId { id, digest }) => {
                 secret(&[&self.keys.minting, &actor.token().digest.0, id.as_bytes(), &digest.0])
@@ -112,12 +118,6 @@ impl Engine {
     pub fn is_ping_key(&self, key: &str) -> bool {
         digest(key) == digest(&self.keys.ping)
     }
-}
-
-fn unknown_token() -> Error {
-    Error::Unauthenticated(
-        "the token is unknown, expired or revoked; an operator can run `thymus token create`".into(),
-    )
 }
 
 fn secret(parts: &[&[u8]]) -> String {

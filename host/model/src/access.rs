@@ -2,10 +2,10 @@ use std::{collections::BTreeSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Reason, Refusal, Time, word};
+use crate::{Board, Digest, Reason, Refusal, Time, word};
 
 word! {
-    pub enum Role { Viewer, Reporter, Agent, Approver, Operator }
+    pub enum Role { Viewer, Reporter, Agent, Approver, Operator, ErrorReporter }
 }
 
 impl Role {
@@ -14,6 +14,7 @@ impl Role {
         match self {
             Role::Operator => other != Role::Agent,
             Role::Approver => matches!(other, Role::Approver | Role::Viewer),
+            Role::Reporter => matches!(other, Role::Reporter | Role::ErrorReporter),
             _ => self == other,
         }
     }
@@ -23,14 +24,51 @@ impl Role {
 pub struct Token {
     pub name: String,
     /// The digest of its secret. The secret itself is never stored.
+    /// The host's own token has none: it is on no board, and no caller can present it.
     pub digest: Digest,
     pub roles: BTreeSet<Role>,
     /// Empty means every repo.
     pub repos: BTreeSet<String>,
+    /// The sources of findings, services of errors and heartbeats that it may speak for. Empty means all.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub sources: BTreeSet<String>,
     pub expires: Option<Time>,
     /// Whether it may name the person that it acts for.
     pub acts_for_people: bool,
     pub created: Time,
+}
+
+impl Token {
+    pub fn is_live(&self, now: Time) -> bool {
+        self.expires.is_none_or(|end| now < end)
+    }
+}
+
+impl Board {
+    /// The caller who shows the secret that has this digest.
+    pub fn authenticate(&self, digest: Digest, person: Option<String>, now: Time) -> Result<Actor, Refusal> {
+        Actor::new(self.token(digest, now).ok_or_else(unknown_token)?.clone(), person)
+    }
+
+    /// Refuses an actor whose token has been revoked, or has expired, since it was shown.
+    pub fn require_live(&self, Actor { token, .. }: &Actor, now: Time) -> Result<(), Refusal> {
+        let stands = self.tokens.get(&token.name).is_some_and(|held| held.digest == token.digest);
+        match token.digest == Digest::default() || (stands && token.is_live(now)) {
+            true => Ok(()),
+            false => Err(unknown_token()),
+        }
+    }
+
+    /// Asked at the moment of each write and read: a request's body can come long after its headers.
+    pub fn authorise(&self, actor: &Actor, role: Role, now: Time) -> Result<(), Refusal> {
+        self.require_live(actor, now)?;
+        actor.require_role(role)
+    }
+}
+
+fn unknown_token() -> Refusal {
+    Reason::Unauthenticated
+        .because("the token is unknown, expired or revoked; an operator can run `thymus token create`")
 }
 
 /// Who did something, as the log keeps it.
@@ -104,6 +142,17 @@ impl Actor {
         let repos = Vec::from_iter(self.token.repos.iter().map(String::as_str)).join(", ");
         Err(Reason::Forbidden
             .because(format!("token {} is limited to these repos: {repos}", self.token.name)))
+    }
+
+    /// `source` is a finding's source, an error's service or a heartbeat's name.
+    pub fn require_source(&self, source: &str) -> Result<(), Refusal> {
+        let Token { name, sources, .. } = &self.token;
+        if sources.is_empty() || sources.contains(source) {
+            return Ok(());
+        }
+        let sources = Vec::from_iter(sources.iter().map(String::as_str)).join(", ");
+        Err(Reason::Forbidden
+            .because(format!("token {name} speaks only for {sources}, and not for {source:?}")))
     }
 }
 

@@ -122,7 +122,7 @@ impl Board {
 
     /// The token whose secret has this digest, unless it has expired.
     pub fn token(&self, digest: Digest, now: Time) -> Option<&Token> {
-        self.tokens.values().find(|token| token.digest == digest && token.expires.is_none_or(|end| now < end))
+        self.tokens.values().find(|token| token.digest == digest && token.is_live(now))
     }
 
     /// The halt that covers a queue, or one case in it.

@@ -335,6 +335,7 @@ word! {
         ProposalReplaced,
         LeaseLost,
         RequestIdReused,
+        Unauthenticated,
     }
 }
 

@@ -12,7 +12,7 @@ use axum::{
 };
 use strum::VariantArray;
 use thymus_engine::Error;
-use thymus_model::{self as model, RunStatus, Tag, Time};
+use thymus_model::{self as model, Reason, RunStatus, Tag, Time};
 use thymus_store::now;
 use tonic::metadata::MetadataMap;
 
@@ -31,8 +31,8 @@ pub async fn scrape(State(host): State<Host>, headers: HeaderMap) -> Response {
     };
     match text.await {
         Ok(text) => ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response(),
-        Err(Error::Unauthenticated(why)) => {
-            (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], why).into_response()
+        Err(Error::Refused(why)) if why.reason == Reason::Unauthenticated => {
+            (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], why.to_string()).into_response()
         }
         Err(Error::Refused(why)) => (StatusCode::FORBIDDEN, why.to_string()).into_response(),
         Err(Error::Unavailable(why)) => (StatusCode::SERVICE_UNAVAILABLE, why).into_response(),

@@ -73,7 +73,7 @@ impl Host {
         actor: &Actor,
         read: impl FnOnce(&View) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        actor.require_role(Role::Viewer)?;
+        self.engine.authorise(actor, Role::Viewer)?;
         let store = self.engine.store().clone();
         let view = View { board: store.board(), config: self.engine.config(), actor: actor.clone(), store };
         blocking(move || read(&view)).await?

@@ -86,7 +86,8 @@ impl Rules<'_> {
     }
 
     fn call(&mut self, actor: &Actor, call: Call) -> Answer {
-        actor.require_role(call.role())?;
+        self.board.authorise(actor, call.role(), self.now)?;
+        call.source().map_or(Ok(()), |source| actor.require_source(source))?;
         check_size(&call)?;
         match call {
             Call::File { source, repo, sightings } => self.file(actor, &source, &repo, sightings),

@@ -10,6 +10,12 @@ fn token(name: &str, roles: &[Role], repos: &[&str]) -> Token {
     Token { name: name.into(), digest: Digest::of([name]), roles, repos, ..Token::default() }
 }
 
+fn issue(host: &mut Host, token: Token) -> Actor {
+    let digest = token.digest;
+    host.call(Call::CreateToken(token));
+    host.board.authenticate(digest, None, host.now).unwrap()
+}
+
 fn is_forbidden(host: &mut Host, actor: Actor, call: Call) -> bool {
     host.apply(Command::Call(actor, call)).is_err_and(|refusal| refusal.reason == Reason::Forbidden)
 }
@@ -62,12 +68,12 @@ fn a_token_for_one_repo_reaches_nothing_else() {
     ] {
         let mut host = staffed(Lane::Workers);
         host.call(halt(Scope::All));
-        let actor = Actor::new(token("web", &[Role::Operator], &["web"]), None).unwrap();
+        let actor = issue(&mut host, token("web", &[Role::Operator], &["web"]));
         assert_eq!(is_forbidden(&mut host, actor, call.clone()), forbidden, "{call:?}");
     }
-    let (mut host, worker) =
-        (staffed(Lane::Workers), Actor::new(token("web", &[Role::Agent], &["web"]), None));
-    host.apply(Command::Call(worker.unwrap(), Call::Claim { rungs: vec![] })).unwrap();
+    let mut host = staffed(Lane::Workers);
+    let worker = issue(&mut host, token("web", &[Role::Agent], &["web"]));
+    host.apply(Command::Call(worker, Call::Claim { rungs: vec![] })).unwrap();
     assert_eq!(host.place(ONE), "queued simple");
 }
 
@@ -100,11 +106,50 @@ fn a_token_ends_when_it_expires_or_is_revoked() {
 }
 
 #[test]
+fn a_call_is_refused_if_its_token_has_ended_since_it_was_shown() {
+    let revoke = |host: &mut Host| drop(host.call(Call::RevokeToken { name: "ann".into() }));
+    let endings: [&dyn Fn(&mut Host); 3] = [&revoke, &|host| host.now = host.now + DAY, &|host| {
+        revoke(host);
+        issue(host, Token { digest: Digest::of(["another secret"]), ..token("ann", &[Role::Operator], &[]) });
+    }];
+    for end in endings {
+        let mut host = host();
+        let ann = Token { expires: Some(host.now + DAY), ..token("ann", &[Role::Operator], &[]) };
+        let ann = issue(&mut host, ann);
+        end(&mut host);
+        let heir = Call::CreateToken(token("heir", &[Role::Operator], &[]));
+        assert_eq!(host.apply(Command::Call(ann, heir)).unwrap_err().reason, Reason::Unauthenticated);
+        assert!(!host.board.tokens.contains_key("heir"));
+    }
+}
+
+#[test]
+fn a_token_for_some_sources_speaks_for_no_other() {
+    let limited = |roles: &[Role]| Token { sources: ["mine".to_owned()].into(), ..token("ci", roles, &[]) };
+    for source in ["mine", "theirs", "MINE"] {
+        let (repo, findings) = ("app".to_owned(), vec![("a".to_owned(), "k".to_owned())]);
+        for call in [
+            Call::File { source: source.into(), repo: repo.clone(), sightings: vec![edits("y")] },
+            Call::Withdraw { source: source.into(), repo, findings, note: note() },
+            Call::Ping { heartbeat: source.into(), ping: Ping::Success },
+        ] {
+            let mut host = host();
+            let ci = issue(&mut host, limited(&[Role::Reporter]));
+            assert_eq!(is_forbidden(&mut host, ci, call.clone()), source != "mine", "{call:?}");
+        }
+    }
+    for roles in [&[Role::Viewer][..], &[Role::Reporter, Role::Operator]] {
+        assert_eq!(host().refusal(Call::CreateToken(limited(roles))).reason, Reason::Invalid);
+    }
+}
+
+#[test]
 fn a_bot_names_its_person_only_if_it_may_and_the_log_keeps_both() {
     let bot = token("slack", &[Role::Approver], &[]);
     assert_eq!(Actor::new(bot.clone(), Some("cy".into())).unwrap_err().reason, Reason::Forbidden);
-    let (mut host, bot) =
-        (staffed(Lane::Replace), Actor::new(Token { acts_for_people: true, ..bot }, Some("cy".into())));
+    let mut host = staffed(Lane::Replace);
+    host.call(Call::CreateToken(Token { acts_for_people: true, ..bot.clone() }));
+    let bot = host.board.authenticate(bot.digest, Some("cy".into()), host.now);
     host.apply(Command::Call(bot.unwrap(), dismiss(ONE, Dismissal::ForGood))).unwrap();
     assert_eq!(host.events(EventKind::Dismissed)[0].by.as_ref().unwrap().to_string(), "slack for cy");
 }

@@ -156,11 +156,11 @@ impl Visit {
 
 pub fn status(error: &Error) -> StatusCode {
     match error {
-        Error::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
         Error::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
         Error::Refused(refusal) => match refusal.reason {
             Reason::Invalid | Reason::OverLimit => StatusCode::BAD_REQUEST,
             Reason::NotFound => StatusCode::NOT_FOUND,
+            Reason::Unauthenticated => StatusCode::UNAUTHORIZED,
             Reason::Forbidden => StatusCode::FORBIDDEN,
             _ => StatusCode::CONFLICT,
         },

@@ -30,9 +30,8 @@ pub fn authenticate(host: &Host, headers: &MetadataMap) -> Result<Actor> {
     let header = headers.get("authorization").and_then(|value| value.to_str().ok()?.split_once(' '));
     let (_, secret) =
         header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {
-            Error::Unauthenticated(
-                "this call needs a token, in the header `authorization: Bearer <secret>`".to_owned(),
-            )
+            Reason::Unauthenticated
+                .because("this call needs a token, in the header `authorization: Bearer <secret>`")
         })?;
     let person = match (headers.get_bin(PERSON_HEADER_BIN), headers.get(PERSON_HEADER)) {
         (Some(name), _) => Some(name.to_bytes().ok().and_then(|name| String::from_utf8(name.into()).ok())),

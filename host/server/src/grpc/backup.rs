@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(5 * 60);
 pub type Chunks = BoxStream<'static, std::result::Result<pb::BackupResponse, Status>>;
 
 pub fn chunks(host: Host, actor: Actor) -> Result<Chunks> {
-    actor.require_role(Role::Operator)?;
+    host.engine.authorise(&actor, Role::Operator)?;
     actor.require_repo("")?;
     tracing::info!(by = %actor.author(), "a backup has begun");
     let (chunks, mut written) = mpsc::channel(CHUNKS_AHEAD);

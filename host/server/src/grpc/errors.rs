@@ -24,7 +24,6 @@ pub fn invalid(why: impl Into<String>) -> Error {
 pub fn status(error: Error) -> Status {
     let mut metadata = HashMap::new();
     let ((code, reason), mut message) = match error {
-        Error::Unauthenticated(message) => ((Code::Unauthenticated, ErrorReason::Unauthenticated), message),
         Error::Unavailable(message) => ((Code::Unavailable, ErrorReason::Unavailable), message),
         Error::Refused(refusal) => {
             metadata.extend(refusal.decided_by.map(|by| ("decided_by".to_owned(), by)));
@@ -45,6 +44,7 @@ fn codes(reason: Reason) -> (Code, ErrorReason) {
         Reason::Invalid => (Code::InvalidArgument, ErrorReason::Invalid),
         Reason::OverLimit => (Code::InvalidArgument, ErrorReason::OverLimit),
         Reason::NotFound => (Code::NotFound, ErrorReason::NotFound),
+        Reason::Unauthenticated => (Code::Unauthenticated, ErrorReason::Unauthenticated),
         Reason::Forbidden => (Code::PermissionDenied, ErrorReason::Forbidden),
         Reason::AlreadyExists => (Code::AlreadyExists, ErrorReason::AlreadyExists),
         Reason::WrongState => (Code::FailedPrecondition, ErrorReason::WrongState),

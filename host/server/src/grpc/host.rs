@@ -51,6 +51,7 @@ impl HostService for Host {
                 lanes: lanes.collect(),
                 checks: checks(view),
                 heartbeats: heartbeats(&host, view),
+                repos: repos(&host, view),
                 cursor: view.board.tally.last_event,
             })
         }))
@@ -94,6 +95,16 @@ impl HostService for Host {
     async fn backup(&self, request: Request<pb::BackupRequest>) -> Answer<Self::BackupStream> {
         answer(async { backup::chunks(self.clone(), open(request).0) }).await
     }
+}
+
+fn repos(host: &Host, view: &View) -> Vec<pb::RepoStatus> {
+    let reached = view.config.repos.values().filter(|repo| view.actor.reaches(&repo.name));
+    let repos = reached.map(|repo| pb::RepoStatus {
+        name: repo.name.clone(),
+        branch: host.engine.tracked_branch(&repo.name),
+        follows_default: repo.branch.is_none(),
+    });
+    repos.collect()
 }
 
 fn heartbeats(host: &Host, view: &View) -> Vec<pb::Heartbeat> {

@@ -68,7 +68,9 @@ impl RecoveryService for Host {
         let (actor, request) = open(request);
         answer(async {
             let bundle = self.engine.bundle(&actor, request.lease_id.parse()?).await?;
+            let host = self.clone();
             let chunks = (0..bundle.len()).step_by(CHUNK_BYTES).map(move |start| {
+                host.still_serves(&actor).map_err(super::status)?;
                 Ok(pb::GetCheckoutResponse {
                     chunk: bundle[start..bundle.len().min(start + CHUNK_BYTES)].to_vec(),
                 })

@@ -24,6 +24,7 @@ impl TokenService for Host {
                 name: asked.name,
                 roles: Role::read_all(&asked.roles)?.into_iter().collect(),
                 repos: asked.repos.into_iter().collect(),
+                sources: asked.sources.into_iter().collect(),
                 expires: time(asked.expire_time)?,
                 acts_for_people: asked.acts_for_people,
                 ..Token::default()
@@ -39,6 +40,7 @@ impl TokenService for Host {
                 name: token.name.clone(),
                 roles: token.roles.iter().map(|role| role.number()).collect(),
                 repos: token.repos.iter().cloned().collect(),
+                sources: token.sources.iter().cloned().collect(),
                 acts_for_people: token.acts_for_people,
                 expire_time: token.expires.and_then(stamp),
                 create_time: stamp(token.created),

@@ -48,7 +48,7 @@ twins! {
     Origin: Detector Filed Host;
     Outcome: Patched AlreadyFixed NoChangeNeeded Unsafe Failed Advice Override Halted Cancelled;
     ProposalKind: Patch Override NoChange AlreadyFixed;
-    Role: Viewer Reporter Agent Approver Operator;
+    Role: Viewer Reporter Agent Approver Operator ErrorReporter;
     RunStatus: Clean Found Partial Failed Missed;
     Rung: Simple Architect Operator;
     Severity: Low Medium High Critical;

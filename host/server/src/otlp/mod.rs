@@ -40,7 +40,7 @@ pub fn routes() -> Router<Host> {
 /// Comes before any of the body is read.
 fn reporter(host: &Host, headers: &HeaderMap) -> Result<Actor> {
     let actor = authenticate(host, &MetadataMap::from_headers(headers.clone()))?;
-    actor.require_role(Role::Reporter)?;
+    actor.require_role(Role::ErrorReporter)?;
     Ok(actor)
 }
 

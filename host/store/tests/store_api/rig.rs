@@ -64,8 +64,7 @@ impl Rig {
 
 pub fn actor(name: &str) -> Actor {
     let roles = [if name == "worker" { Role::Agent } else { Role::Operator }].into();
-    Actor::new(Token { name: name.into(), digest: Digest::of([name]), roles, ..Token::default() }, None)
-        .unwrap()
+    Actor::new(Token { name: name.into(), roles, ..Token::default() }, None).unwrap()
 }
 
 pub fn by(name: &str, call: Call) -> Command {
