@@ -14,7 +14,12 @@ use thymus_model::{Actor, Case, Command, RepoResult, Report, Run, RunCause, RunR
 use tokio::sync::{RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Error, Result, calls::blocking, setup::Setup};
+use crate::{
+    Engine, Error, Result,
+    calls::blocking,
+    refresh::{Refreshed, refresh_all},
+    setup::Setup,
+};
 
 /// Repos that one run works on at a time.
 const REPOS_AT_ONCE: usize = 4;
@@ -110,15 +115,23 @@ impl Engine {
         let setup = self.settled_setup().await;
         let names = &setup.config.policy.check(check)?.repos;
         let head_age = if run.cause == RunCause::Woken { HEAD_AGE_ON_WAKING } else { Duration::ZERO };
+        let Refreshed { outcomes, stragglers } =
+            refresh_all(names.iter().map(|repo| setup.repos[repo].clone()), head_age).await;
+        let (engine, name) = (self.clone(), check.to_owned());
+        self.in_background(async move {
+            if stragglers.await {
+                let _ = engine.wake(&name).await;
+            }
+        });
         let turn = self.checks.turn(check);
         let _alone = turn.write().await;
         let (store, tag) = (self.store.clone(), Tag::Check(check.to_owned()));
         let watched = blocking(move || store.tagged(&tag, None, usize::MAX)).await;
-        let parts = names.iter().map(|repo| {
+        let parts = names.iter().zip(outcomes).map(|(repo, refreshed)| {
             let part = async {
                 let cases =
                     watched.as_ref().map_err(ToString::to_string)?.iter().filter(|case| case.repo == *repo);
-                self.run_in_repo(&setup, check, repo, head_age, cases.cloned().collect()).await
+                self.run_in_repo(&setup, check, repo, refreshed, cases.cloned().collect()).await
             };
             let part = AssertUnwindSafe(part).catch_unwind();
             part.map(move |ended| logged(check, repo, ended.unwrap_or_else(|_| Err(PANICKED.to_owned()))))
@@ -139,14 +152,16 @@ impl Engine {
         setup: &Setup,
         check: &str,
         repo: &str,
-        head_age: Duration,
+        refreshed: thymus_git::Result<()>,
         watched: Vec<Case>,
     ) -> Result<RepoResult, String> {
-        let (detector, files) =
-            tokio::join!(setup.detector(&self.runner, check), setup.repos[repo].head_within(head_age));
-        let (files, detector) =
-            (files.map_err(|error| format!("cannot read repo {repo}: {error}"))?, detector?);
+        let files = async {
+            refreshed?;
+            setup.repos[repo].latest().await
+        };
+        let files = files.await.map_err(|error| format!("cannot read repo {repo}: {error}"))?;
         let _place = self.checks.detectors.acquire().await;
+        let detector = setup.detector(&self.runner, check).await?;
         let input = self.input(check, repo, files.tree.clone())?;
         let mut report = detector.run(input.request).await;
         self.skip_hidden_code(&mut report, &setup.repos[repo], &files, watched).await?;

@@ -11,6 +11,7 @@ mod leases;
 mod memos;
 mod monitor;
 mod notify;
+mod refresh;
 mod reload;
 mod repos;
 mod sessions;

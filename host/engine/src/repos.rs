@@ -6,13 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use thymus_config::{Deliver, Repo, RepoUrl};
 use thymus_git::{Commit, Deliverer, Error, Identity, Mirror, Snapshot};
 use thymus_model::Digest;
 use thymus_runner::Tree;
 use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
-use tokio_util::task::AbortOnDropHandle;
 
 use crate::Engine;
 
@@ -20,7 +18,6 @@ use crate::Engine;
 const DELIVERIES_AT_ONCE: u32 = 4;
 /// How long a remote may be silent while other repos wait for it, unless it is known to be slower.
 const PATIENCE: Duration = Duration::from_secs(3);
-const SILENCE_POLL: Duration = Duration::from_millis(100);
 
 pub(crate) struct Source {
     folder: PathBuf,
@@ -119,13 +116,8 @@ impl Source {
         self.latest().await
     }
 
-    pub async fn head_within(&self, age: Duration) -> Result<Files, Error> {
-        self.refresh_unless_within(age).await?;
-        self.latest().await
-    }
-
     /// Spares a remote the question if it was asked within `age`.
-    async fn refresh_unless_within(&self, age: Duration) -> Result<(), Error> {
+    pub async fn refresh_unless_within(&self, age: Duration) -> Result<(), Error> {
         let last = *self.last_refresh.lock();
         match last.is_some_and(|last| self.is_remote && last.ended.elapsed() < age) {
             true => Ok(()),
@@ -134,7 +126,7 @@ impl Source {
     }
 
     /// Why it is not worth waiting for, if it is not.
-    fn silence(&self) -> Option<Error> {
+    pub fn silence(&self) -> Option<Error> {
         let usual = self.last_refresh.lock().map_or(Duration::ZERO, |last| last.took);
         let silent = self.mirror.get()?.silent_for();
         let why = || format!("{} has not answered for {} s", thymus_git::redact(&self.url), silent.as_secs());
@@ -167,46 +159,6 @@ impl Source {
     pub async fn delivery_turn(&self, alone: bool) -> Option<SemaphorePermit<'_>> {
         self.deliveries.acquire_many(if alone { DELIVERIES_AT_ONCE } else { 1 }).await.ok()
     }
-}
-
-pub(crate) struct Refreshed {
-    /// In the order of the sources.
-    pub outcomes: Vec<Result<(), Error>>,
-    /// Goes on asking the remotes that were silent, and tells whether any has answered after all.
-    pub stragglers: BoxFuture<'static, bool>,
-}
-
-/// Refreshes the sources that were not asked within `age`. Once one is ready, it does not wait for silent remotes.
-pub(crate) async fn refresh_all(sources: impl IntoIterator<Item = Arc<Source>>, age: Duration) -> Refreshed {
-    let sources = Vec::from_iter(sources);
-    let mut asking = FuturesUnordered::new();
-    for (index, source) in sources.iter().cloned().enumerate() {
-        // A task of its own, so that it holds no slot or lock unpolled while the caller is busy.
-        let refresh = async move { (index, source.refresh_unless_within(age).await) };
-        asking.push(AbortOnDropHandle::new(tokio::spawn(refresh)));
-    }
-    let mut ended = vec![None; sources.len()];
-    let outcomes = loop {
-        match tokio::time::timeout(SILENCE_POLL, asking.next()).await {
-            Ok(Some(Ok((index, outcome)))) => ended[index] = Some(outcome),
-            Ok(Some(Err(_))) => {}
-            Ok(None) => {
-                let stopped = || Err(Error::Later("a fault in Thymus stopped the fetch".to_owned()));
-                break ended.into_iter().map(|outcome| outcome.unwrap_or_else(stopped)).collect();
-            }
-            Err(_) if ended.contains(&Some(Ok(()))) => {
-                let so_far = ended.iter().zip(&sources);
-                let so_far =
-                    so_far.map(|(outcome, source)| outcome.clone().or_else(|| source.silence().map(Err)));
-                if let Some(outcomes) = so_far.collect() {
-                    break outcomes;
-                }
-            }
-            Err(_) => {}
-        }
-    };
-    let answered = asking.fold(false, async |any, ended| any || matches!(ended, Ok((_, Ok(())))));
-    Refreshed { outcomes, stragglers: answered.boxed() }
 }
 
 impl Engine {

@@ -25,10 +25,11 @@ impl Context {
     pub(super) async fn look(&self) -> Stepped<Option<Look>> {
         let Some(check) = self.case.check() else { return Ok(None) };
         let detector = self.setup.detector(&self.engine.runner, check).await.map_err(stalled)?.clone();
+        self.source.refresh().await?;
         let turn = self.engine.checks.turn(check);
         let _no_whole_run = turn.read().await;
         let _turn = self.engine.tasks.looks.acquire().await;
-        let files = self.source.head().await?;
+        let files = self.source.latest().await?;
         let input = self.engine.input(check, &self.case.repo, files.tree.clone()).map_err(stalled)?;
         if input.lost_checkpoint {
             return Err(stalled(format!("the checkpoint of check {check} is missing")));
