@@ -132,16 +132,16 @@ impl Rules<'_> {
 
     /// An heir with other settings has yet to show that it can see the problem at all.
     fn bequeath(&mut self, case: &mut Case, Vacancy { check, heirs, is_rename, .. }: &Vacancy) {
+        let held_as = case.before_loss.iter_mut().map(|stood| &mut stood.hold).chain([&mut case.hold]);
+        for hold in held_as.filter(|hold| **hold == Some(Hold::Check(check.clone()))) {
+            *hold = heirs.first().cloned().map(Hold::Check);
+        }
         let Some(sight) = case.checks.remove(check) else { return };
         let forgotten = case.forgotten_by.remove(check) || !is_rename;
         for heir in heirs {
             let heirs_sight = case.checks.entry(heir.clone()).or_insert(sight);
             *heirs_sight = sight.min(*heirs_sight);
             case.forgotten_by.extend((forgotten && sight != Sight::Gone).then(|| heir.clone()));
-        }
-        let held_as = case.before_loss.iter_mut().map(|stood| &mut stood.hold).chain([&mut case.hold]);
-        for hold in held_as.filter(|hold| **hold == Some(Hold::Check(check.clone()))) {
-            *hold = heirs.first().cloned().map(Hold::Check);
         }
         self.carry_on(case);
     }

@@ -49,7 +49,8 @@ fn a_renamed_check_keeps_its_proposals_its_checkpoint_and_its_halt() {
 fn a_check_that_is_renamed_and_edited_must_report_a_case_before_it_can_resolve_it() {
     let mut host = host();
     host.run_in("api", with_checkpoint("app", report([edits("x"), edits("y")])));
-    [ONE, TWO].map(|id| host.propose(id, 1));
+    host.propose(ONE, 1);
+    host.propose(TWO, 1);
     host.reload(|policy| rename(&mut policy.checks, "api", "api~edited"));
     assert!(host.board.checks["api~edited"].checkpoints.is_empty());
     host.run("api~edited", report([edits("x")]));

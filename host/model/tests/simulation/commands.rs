@@ -3,7 +3,10 @@
 use strum::VariantArray;
 use thymus_model::*;
 
-use crate::{support::*, world::World};
+use crate::{
+    support::*,
+    world::{World, stem},
+};
 
 const SUBJECTS: [&str; 2] = ["portal", "shop"];
 const KEYS: [&str; 3] = ["x", "y", "z"];
@@ -23,23 +26,36 @@ impl World<'_> {
         sighting(subject, key, remedy, self.one_in(6).into())
     }
 
-    /// Checks `a` and `b` share a detector, so both report the same problems.
+    /// The name that the config now has for a repo or a check or, now and then, one that it may not have.
+    fn name(&mut self, wanted: &str) -> String {
+        let Policy { repos, checks, .. } = &*self.host.policy;
+        let current = repos.keys().chain(checks.keys()).find(|name| stem(name) == wanted.to_lowercase());
+        let current = current.map(|name| name.replacen(stem(name), wanted, 1));
+        current.filter(|_| !self.one_in(20)).unwrap_or(wanted.to_owned())
+    }
+
+    /// Checks `a` and `b` report the same problems. `b` keeps no checkpoint.
     pub fn run_result(&mut self) -> Option<Command> {
-        let check = self.pick(&["a", "a", "a", "b", "c"]);
-        if !self.ledger.runs.contains_key(check) {
-            self.send(Command::Call(
-                actor("operator", Role::Operator),
-                Call::RunCheck { check: check.into() },
-            ));
+        let wanted = self.pick(&["a", "a", "a", "b", "c"]);
+        let check = self.name(wanted);
+        if !self.ledger.runs.started.contains_key(&check) {
+            let (wake, call) =
+                (Command::Wake { check: check.clone() }, Call::RunCheck { check: check.clone() });
+            let command = if self.one_in(8) { wake } else { self.by_someone(call) };
+            self.send(command);
         }
-        let number = *self.ledger.runs.get(check)?;
-        let repos =
-            self.host.policy.checks.get(check).map_or(vec!["app".into()], |check| check.repos.clone());
-        let repos = repos
-            .iter()
-            .map(|repo| in_repo(repo, self.report(if check == "c" { "other" } else { "drift" })))
-            .collect();
-        Some(Command::RunEnded(RunResult { check: check.into(), number, repos }))
+        let number = self.ledger.runs.started.get(&check)?.number;
+        let repos = self.host.policy.checks[&check].repos.clone();
+        let part = |repo: &String| {
+            let is_other = (wanted == "c") != self.one_in(60);
+            let report = self.report(if is_other { "other" } else { "drift" });
+            let checkpoint = (wanted != "b" && !self.one_in(6)).then(Digest::default);
+            let lost_checkpoint =
+                self.ledger.checkpoints.contains(&(check.clone(), repo.clone())) && self.one_in(30);
+            RepoResult { checkpoint, lost_checkpoint, ..in_repo(repo, report) }
+        };
+        let repos = repos.iter().map(part).collect();
+        Some(Command::RunEnded(RunResult { check, number, repos }))
     }
 
     fn report(&mut self, detector: &str) -> Report {
@@ -74,8 +90,8 @@ impl World<'_> {
 
     /// A filer may use a detector's name, and any spelling of a repo's.
     pub fn filing(&mut self) -> Command {
-        let (source, repo) =
-            (self.pick(&["ci", "ci", "drift"]).into(), self.pick(&["app", "App", "web"]).into());
+        let (source, repo) = (self.pick(&["ci", "ci", "drift"]).into(), self.pick(&["app", "App", "web"]));
+        let repo = self.name(repo);
         let findings = Vec::from_iter(
             (0..self.pick(&[1, 1, 1, 2, 5])).map(|_| (self.pick(&SUBJECTS), self.pick(&KEYS))),
         );
@@ -119,7 +135,8 @@ impl World<'_> {
         let (check, lane) = (case.check().map(str::to_owned), case.lane);
         let Finding { subject, key, .. } = self.host.records.findings[&ticket.case].clone();
         let result = match (self.random.u8(..40), step, check) {
-            (0..3, ..) => stalled(),
+            (0, ..) => StepResult::Stalled { why: "a rate limit".into(), wait: Some(HOUR) },
+            (1 | 2, ..) => stalled(),
             (3, ..) => StepResult::Blocked("no access".into()),
             (_, Step::Attempt, _) if lane == Some(Lane::Replace) => {
                 StepResult::Attempted(work(Outcome::Patched, Some(self.random.u8(..2))))
@@ -183,7 +200,8 @@ impl World<'_> {
                     Dismissal::UntilFilesChange,
                     Dismissal::Until(self.host.now + HOUR),
                 ]);
-                Call::Dismiss { cases: vec![self.case_in(state), self.case_in(state)], dismissal, note }
+                let other = self.pick(&[state, State::Held]);
+                Call::Dismiss { cases: vec![self.case_in(state), self.case_in(other)], dismissal, note }
             }
             10 => Call::Release { cases: vec![self.case_in(State::Held)], note },
             11..14 => {
@@ -217,17 +235,18 @@ impl World<'_> {
     }
 
     pub fn halt_or_resume(&mut self) -> Command {
-        let standing = self.random.choice(&self.ledger.halts).cloned();
+        let standing = self.random.choice(&self.ledger.halts).map(|(scope, _)| scope.clone());
+        let (repo, check) = (self.pick(&["app", "APP", "web"]), self.pick(&["a", "b"]));
         let scope = match self.random.u8(..4) {
             0 => Scope::All,
-            1 => Scope::Repo(self.pick(&["app", "APP", "web"]).into()),
-            2 => Scope::Check(self.pick(&["a", "b"]).into()),
+            1 => Scope::Repo(self.name(repo)),
+            2 => Scope::Check(self.name(check)),
             _ => Scope::Case(self.case_in(State::Attempting)),
         };
         let call = match standing {
             Some(scope) if !self.one_in(6) => Call::Resume { scope, note: String::new() },
             _ if self.one_in(3) => Call::Resume { scope: Scope::All, note: String::new() },
-            _ => Call::Halt { scope, reason: "wait".into() },
+            _ => Call::Halt { scope, reason: self.pick(&["wait", "freeze"]).into() },
         };
         self.by_someone(call)
     }

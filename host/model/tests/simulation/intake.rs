@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use thymus_model::*;
 
-use crate::ledger::{Book, Ledger, Problem, Turn};
+use crate::{
+    ledger::{Book, Ledger, Problem, Turn},
+    world::stem,
+};
 
 /// What one run or one filing reported.
 struct Arrivals<'a> {
@@ -15,7 +18,7 @@ struct Arrivals<'a> {
 }
 
 fn problem(repo: &str, source: &str, finding: &Finding) -> Problem {
-    [&repo.to_lowercase(), source, &finding.subject, &finding.key].map(str::to_owned)
+    [stem(&repo.to_lowercase()), source, &finding.subject, &finding.key].map(str::to_owned)
 }
 
 fn believed(run: &RunResult) -> impl Iterator<Item = &RepoResult> {
@@ -68,6 +71,10 @@ impl Book {
 
     /// True if no check is left that has to look.
     fn see_gone(&mut self, check: &str) -> bool {
+        if self.forgotten.contains(check) {
+            self.lose(check);
+            return false;
+        }
         (self.reporters.remove(check) | self.lost.remove(check))
             && self.reporters.is_empty()
             && self.lost.is_empty()
@@ -78,11 +85,14 @@ impl Book {
         if self.reporters.remove(check) && self.reporters.is_empty() {
             self.lost.insert(check.to_owned());
         }
+        self.forgotten.retain(|name| self.reporters.contains(name) || self.lost.contains(name));
     }
 }
 
 impl Ledger {
     pub fn judge_intake(&mut self, turn: &Turn) {
+        self.books.values_mut().for_each(|book| book.regained = false);
+        self.note_evidence(turn);
         let arrivals = turn.arrivals();
         let fresh = arrivals.as_ref().map(|arrivals| self.admit(turn, arrivals)).unwrap_or_default();
         let fixed = self.look(turn, arrivals.as_ref());
@@ -113,9 +123,33 @@ impl Ledger {
         }
     }
 
+    /// Checkpoints that are lost and made, and findings that are withdrawn.
+    fn note_evidence(&mut self, turn: &Turn) {
+        match turn.command {
+            Command::RunEnded(run) => {
+                for part in believed(run) {
+                    if part.lost_checkpoint {
+                        self.forget(&run.check, &part.repo);
+                    }
+                    self.checkpoints.extend(part.checkpoint.map(|_| (run.check.clone(), part.repo.clone())));
+                }
+            }
+            Command::Call(_, Call::Withdraw { source, repo, findings, .. }) => {
+                for (subject, key) in findings.iter().cloned() {
+                    let named = problem(repo, source, &Finding { subject, key, ..Finding::default() });
+                    if let Some(book) = self.newest.get(&named).and_then(|id| self.books.get_mut(id)) {
+                        book.withdrawn = book.dismissal.is_some() && !book.detected;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Returns the cases that should have opened or reopened.
     fn admit(&mut self, turn: &Turn, arrivals: &Arrivals) -> BTreeSet<CaseId> {
         let (host, mut fresh) = (turn.host, BTreeSet::new());
+        let mut unreleased = BTreeSet::new();
         let standing = self.books.values().any(|book| book.flood.as_ref() == Some(&arrivals.flood));
         for (wanted, files) in &arrivals.problems {
             let known = self.newest.get(wanted).map(|id| (*id, &self.books[id]));
@@ -138,13 +172,18 @@ impl Ledger {
                 }
             };
             let book = self.book(id);
+            book.withdrawn = false;
             if returns {
+                unreleased.extend((book.dismissal.is_some() && book.unreleased.is_some()).then_some(id));
                 assert!(host.case(id).state.is_open(), "promise 2: case {id} should have reopened");
-                *book = Book { repo: wanted[0].clone(), ladder: book.ladder, ..Book::default() };
+                let repo = host.policy.repos.keys().find(|name| stem(name) == wanted[0]).unwrap().clone();
+                *book = Book { repo, ladder: book.ladder, ..Book::default() };
                 fresh.insert(id);
             }
             if let Some(check) = arrivals.check.filter(|_| book.is_open()) {
+                book.regained = book.reporters.is_empty() && !book.lost.is_empty();
                 book.reporters.insert(check.clone());
+                book.forgotten.retain(|name| name != check && book.reporters.contains(name));
                 (book.lost, book.detected) = (BTreeSet::new(), true);
             }
         }
@@ -154,7 +193,7 @@ impl Ledger {
             // After a check's upgrade, findings that are all new are held however few they are.
             let rekeyed = arrivals.check.is_some() && fresh.len() == arrivals.problems.len();
             assert!(
-                held == flood || (held && rekeyed),
+                held == (flood || unreleased.contains(id)) || (held && rekeyed),
                 "promise 3: {} arrived, and held is {held}",
                 fresh.len()
             );
@@ -178,11 +217,17 @@ impl Ledger {
                     .newest
                     .iter()
                     .filter(|(problem, _)| !arrivals.unwrap().problems.contains_key(*problem));
-                for ([repo, _, subject, _], id) in unreported {
+                for ([repo, source, subject, _], id) in unreported {
                     let book = self.books.get_mut(id).filter(|book| book.is_open());
-                    let part = believed(run).find(|part| part.repo == *repo && part.report.faults.is_empty());
-                    let Some((book, RepoResult { report, .. })) = book.zip(part) else { continue };
-                    if !report.examined.contains(subject) && report.skipped.is_empty() {
+                    let part = believed(run).find(|part| stem(&part.repo) == repo);
+                    let Some((book, RepoResult { report, lost_checkpoint, .. })) = book.zip(part) else {
+                        continue;
+                    };
+                    if report.detector != *source {
+                        book.lose(&run.check);
+                    } else if *lost_checkpoint || !report.faults.is_empty() {
+                        continue;
+                    } else if !report.examined.contains(subject) && report.skipped.is_empty() {
                         book.lose(&run.check);
                     } else if report.examined.contains(subject)
                         && report.skipped.iter().all(|skip| skip.subject != *subject)
@@ -222,9 +267,14 @@ impl Ledger {
     /// A change of state that no report explains.
     fn judge_move(&mut self, turn: &Turn, before: &Case, case: &Case, fixed: bool) {
         let (id, now, book) = (case.id, turn.host.now, self.book(case.id));
-        assert!(
-            book.resolved.is_none() && case.state != State::Held,
-            "promise 2: case {id} came back unreported"
+        assert!(book.resolved.is_none(), "promise 2: case {id} came back unreported");
+        let (was_dismissed, unreleased) = (book.dismissal.is_some(), book.unreleased.take());
+        assert!(!book.withdrawn || case.state == State::Resolved, "promise 2: withdrawn case {id} came back");
+        let by_the_host = turn.call().is_none() && (was_dismissed || book.regained) && !book.withdrawn;
+        assert_eq!(
+            case.state == State::Held,
+            by_the_host && unreleased.is_some(),
+            "promise 3: case {id} goes back to its flood if, and only if, no person took it out"
         );
         if let Some((dismissal, _)) = book.dismissal.take() {
             let ended = matches!(dismissal, Dismissal::Until(end) if end <= now);
@@ -234,7 +284,8 @@ impl Ledger {
         match (case.state, turn.call()) {
             (State::Resolved, call) => {
                 let said = matches!(call, Some(Call::Withdraw { .. } | Call::Resolve { .. }))
-                    || turn.approves(Some(before));
+                    || turn.approves(Some(before))
+                    || book.withdrawn;
                 assert!(fixed || (said && !book.detected), "promise 10: case {id} was not seen fixed");
                 book.resolved = Some(now);
             }
@@ -247,13 +298,15 @@ impl Ledger {
                 assert!(turn.approves(Some(before)), "promise 8: no person dismissed case {id}");
                 book.dismissal = Some((Dismissal::UntilFilesChange, before.gist.files));
             }
-            (State::NeedsOperator, _) => {}
+            (State::NeedsOperator | State::Held, _) => {}
             (_, call) => {
                 let released =
                     matches!(call, Some(Call::Release { cases, .. }) if turn.names(cases, id, book));
                 assert!(released || book.flood.is_none(), "promise 3: no person released case {id}");
             }
         }
-        book.flood = None;
+        let left = std::mem::replace(&mut book.flood, unreleased.filter(|_| case.state == State::Held));
+        let is_taken = matches!(turn.call(), Some(Call::Take { .. } | Call::Release { .. }));
+        book.unreleased = left.filter(|_| !is_taken && case.state != State::Resolved);
     }
 }

@@ -1,29 +1,41 @@
 //! The simulation's own books. They are written from the commands sent and the answers and effects that came
 //! back. A case is read to see what the rules did, never to learn what they were allowed to do.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use thymus_model::*;
 
-use crate::support::Host;
+use crate::{runs::Runs, support::Host};
 
-/// Repo, source, subject and key.
+/// The stem of the repo's name, source, subject and key.
 pub type Problem = [String; 4];
 
 #[derive(Default)]
 pub struct Ledger {
     pub books: BTreeMap<CaseId, Book>,
     pub newest: BTreeMap<Problem, CaseId>,
-    pub halts: Vec<Scope>,
+    /// With their reasons.
+    pub halts: Vec<(Scope, String)>,
+    /// As of the last start or reload.
+    pub policy: Rc<Policy>,
+    /// By check and repo.
+    pub checkpoints: BTreeSet<(String, String)>,
     /// What the engine is doing.
     pub tasks: Vec<(Ticket, Step)>,
-    pub runs: BTreeMap<String, u64>,
+    pub runs: Runs,
     /// With the worker that holds each.
     pub leases: Vec<(String, Lease)>,
     /// Every proposal ever made: its case, its attempt and its patch.
     pub proposals: BTreeMap<String, (CaseId, usize, Option<Digest>)>,
-    /// When agents started.
+    /// When agents started, less those that the host itself cut short.
     pub starts: Vec<Time>,
+    /// The same, from before the clock last went back.
+    pub starts_before_clock_change: Vec<Time>,
+    /// Proposals that came back with their check, which no cap holds up.
+    pub regained: usize,
     pub now: Time,
 }
 
@@ -35,8 +47,16 @@ pub struct Book {
     pub reporters: BTreeSet<String>,
     /// Its last reporter can no longer look.
     pub lost: BTreeSet<String>,
+    /// The checks that have lost the checkpoint or the settings with which they reported it.
+    pub forgotten: BTreeSet<String>,
+    /// This command has a check report it, when none could.
+    pub regained: bool,
     pub detected: bool,
+    /// Its source has withdrawn it during a dismissal.
+    pub withdrawn: bool,
     pub flood: Option<Hold>,
+    /// The flood that held it until it was dismissed, or lost from sight.
+    pub unreleased: Option<Hold>,
     pub resolved: Option<Time>,
     /// With the files that were judged.
     pub dismissal: Option<(Dismissal, Digest)>,
@@ -94,13 +114,16 @@ impl Ledger {
     pub fn judge(&mut self, host: &Host, command: &Command, answer: &Result<Reply, Refusal>) {
         // A cap on a day means nothing across a clock that was set back.
         if host.now < std::mem::replace(&mut self.now, host.now) {
-            self.starts.clear();
+            self.starts_before_clock_change.append(&mut self.starts);
         }
         self.judge_admission(host, command, answer.is_ok());
         let Ok(reply) = answer else { return };
         let turn = Turn { host, command, reply };
         self.note_halts(&turn);
+        self.note_config(&turn);
+        self.judge_runs(&turn);
         self.judge_intake(&turn);
+        self.judge_checkpoints(&turn);
         self.judge_recovery(&turn);
         self.judge_engine(&turn);
         self.judge_standing(host);
@@ -112,7 +135,7 @@ impl Ledger {
 
     pub fn is_halted(&self, id: CaseId) -> bool {
         let book = &self.books[&id];
-        self.halts.iter().any(|scope| match scope {
+        self.halts.iter().any(|(scope, _)| match scope {
             Scope::All => true,
             Scope::Repo(repo) => *repo == book.repo,
             Scope::Check(check) => book.reporters.contains(check),
@@ -130,6 +153,13 @@ impl Ledger {
                     "promise 11: a result counts if, and only if, its task still runs"
                 );
             }
+            Command::RunEnded(run) => {
+                let running = self.runs.started.get(&run.check).is_some_and(|it| it.number == run.number);
+                assert_eq!(
+                    accepted, running,
+                    "promise 1: a run counts if, and only if, it is the current one"
+                );
+            }
             Command::Call(actor, Call::Renew { ticket } | Call::Record { ticket, .. }) if accepted => {
                 let holds = |(worker, lease): &(String, Lease)| {
                     *worker == actor.token().name && lease.ticket == *ticket && host.now < lease.until
@@ -139,7 +169,10 @@ impl Ledger {
             Command::Call(_, Call::File { .. } | Call::Withdraw { .. } | Call::Claim { .. }) => {}
             Command::Call(actor, call) if accepted => {
                 let roles = &actor.token().roles;
-                let operates = matches!(call, Call::Retry { .. } | Call::Submit { .. } | Call::Resume { .. });
+                let operates = matches!(
+                    call,
+                    Call::Retry { .. } | Call::Submit { .. } | Call::Resume { .. } | Call::RunCheck { .. }
+                );
                 let may = roles.contains(&Role::Operator) || (roles.contains(&Role::Approver) && !operates);
                 assert!(may, "promise 8: {roles:?} decided something");
             }
@@ -152,28 +185,28 @@ impl Ledger {
             Scope::Repo(repo) => Scope::Repo(repo.to_lowercase()),
             other => other.clone(),
         };
-        let (scope, halted) = match turn.command {
-            Command::Start { halted: Some(_), .. } => (Scope::All, true),
-            Command::Call(_, Call::Halt { scope, .. }) => (spelled(scope), true),
-            Command::Call(_, Call::Resume { scope, .. }) => (spelled(scope), false),
-            _ => return,
-        };
-        self.halts.retain(|other| *other != scope);
-        self.halts.extend(halted.then_some(scope));
+        match turn.command {
+            Command::Start { halted: Some(reason), .. } => self.halts.push((Scope::All, reason.clone())),
+            Command::Call(_, Call::Halt { scope, reason }) => {
+                self.halts.push((spelled(scope), reason.clone()))
+            }
+            Command::Call(_, Call::Resume { scope, .. }) => {
+                self.halts.retain(|(other, _)| *other != spelled(scope))
+            }
+            _ => {}
+        }
     }
 
     /// Keeps the engine's tasks and the workers' leases.
     fn judge_engine(&mut self, turn: &Turn) {
         match turn.command {
-            Command::Start { .. } => (self.tasks, self.runs) = Default::default(),
+            Command::Start { .. } => self.tasks.clear(),
             Command::Done { ticket, .. } => self.tasks.retain(|(running, _)| running != ticket),
-            Command::RunEnded(run) => _ = self.runs.remove(&run.check),
             _ => {}
         }
         for effect in &turn.host.effects {
             match effect {
-                Effect::Run { check, run } => _ = self.runs.insert(check.clone(), run.number),
-                Effect::StopRun { number } => self.runs.retain(|_, running| running != number),
+                Effect::Run { .. } | Effect::StopRun { .. } => {}
                 Effect::Start { ticket, step } => {
                     assert!(
                         *step == Step::Follow || !self.is_halted(ticket.case),
@@ -194,9 +227,15 @@ impl Ledger {
 
     /// What must hold between any two commands.
     fn judge_standing(&self, host: &Host) {
+        let standing = BTreeSet::from_iter(host.board.halts.iter().map(|halt| (&halt.scope, &halt.reason)));
+        let imposed = BTreeSet::from_iter(self.halts.iter().map(|(scope, reason)| (scope, reason)));
+        assert_eq!(standing, imposed, "promise 11: a halt or its reason was lost");
+        let starts = self.starts.iter().chain(&self.starts_before_clock_change);
+        let recent = starts.filter(|start| host.now.since(**start) < DAY + 2 * HOUR).count();
+        let counted = host.board.attempts_today(host.now) as usize;
         assert!(
-            host.board.halts.iter().map(|halt| &halt.scope).eq(&self.halts),
-            "promise 11: a halt was lost"
+            counted <= recent,
+            "promise 5: an attempt that the host cut short counts against the daily cap"
         );
         let recovering =
             self.tasks.iter().filter(|(_, step)| *step != Step::Follow).map(|(ticket, _)| ticket);
@@ -216,7 +255,10 @@ impl Ledger {
         assert!(agents <= caps.max_attempts_at_once as usize, "promise 3: too many attempts at once");
         let waiting =
             cases.iter().filter(|case| case.state == State::AwaitingApproval && case.rung != Rung::Operator);
-        assert!(waiting.count() <= caps.max_waiting_proposals as usize, "promise 3: too many proposals wait");
+        assert!(
+            waiting.count() <= caps.max_waiting_proposals as usize + self.regained,
+            "promise 3: too many proposals wait"
+        );
 
         for case in cases {
             let running = self.tasks.iter().filter(|(ticket, _)| ticket.case == case.id).count();

@@ -3,10 +3,13 @@
 //! `THYMUS_HISTORIES` sets how many. `THYMUS_SEED` plays one, and prints it. `tests/drills/break-rules` shows
 //! that a broken rule is caught.
 
+mod actions;
 mod commands;
+mod config;
 mod intake;
 mod ledger;
 mod recovery;
+mod runs;
 #[path = "../support/mod.rs"]
 mod support;
 mod world;

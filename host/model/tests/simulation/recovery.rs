@@ -20,6 +20,13 @@ impl Turn<'_> {
     }
 }
 
+/// The attempt that this change has halted.
+fn cut_short<'a>(before: &Case, case: &'a Case) -> Option<&'a Attempt> {
+    let running = before.attempts.last()?.outcome.is_none();
+    Some(&case.attempts[before.attempts.len() - 1])
+        .filter(|it| running && it.outcome == Some(Outcome::Halted))
+}
+
 impl Ledger {
     pub fn judge_recovery(&mut self, turn: &Turn) {
         if let Some(Call::Approve { proposals, .. }) = turn.call() {
@@ -32,18 +39,24 @@ impl Ledger {
                 assert!(named, "promise 8: proposal {id} was approved, and was not waiting");
             }
         }
+        turn.changes().filter_map(|(before, case)| cut_short(before?, case)).for_each(|it| self.uncount(it));
         for (before, case) in turn.changes() {
             self.judge_ladder(turn, before, case);
             self.judge_proposal(turn, before, case);
         }
     }
 
+    fn uncount(&mut self, attempt: &Attempt) {
+        let mut lists = [&mut self.starts, &mut self.starts_before_clock_change].into_iter();
+        lists.find_map(|starts| {
+            Some(starts.remove(starts.iter().position(|start| *start == attempt.started)?))
+        });
+    }
+
     fn judge_ladder(&mut self, turn: &Turn, before: Option<&Case>, case: &Case) {
         let (id, made) = (case.id, before.map_or(0, |before| before.attempts.len()));
         let was = |state| before.is_some_and(|before| before.state == state);
-        let ended = made.checked_sub(1).and_then(|last| case.attempts[last].outcome);
-        let halted = ended == Some(Outcome::Halted)
-            && before.is_some_and(|before| before.attempts[made - 1].outcome.is_none());
+        let halted = before.and_then(|before| cut_short(before, case)).is_some();
         assert!(!halted || !self.halts.is_empty(), "promise 5: only a halt gives a rung back");
         let book = self.book(id);
         let unchecked = match turn.result_for(id) {
@@ -82,10 +95,10 @@ impl Ledger {
         book.ladder.granted &= matches!(case.state, State::Queued);
 
         if agent_starts {
-            self.starts.retain(|start| turn.host.now.since(*start) < DAY);
             self.starts.push(turn.host.now);
             let cap = turn.host.policy.recovery.max_attempts_a_day as usize;
-            assert!(self.starts.len() <= cap, "promise 3: too many attempts in a day");
+            let today = self.starts.iter().filter(|start| turn.host.now.since(**start) < DAY);
+            assert!(today.count() <= cap, "promise 3: too many attempts in a day");
         }
     }
 
@@ -93,17 +106,22 @@ impl Ledger {
         let id = case.id;
         let Some((proposal, attempt)) = case.proposal().zip(case.attempts.last()) else {
             assert!(!turn.starts(id, Step::Deliver), "promise 8: case {id} is delivered with no proposal");
-            return self.book(id).approved = None;
+            let book = self.book(id);
+            // A delivered fix is still the approved one when its check is back.
+            return book.approved = book.approved.take().filter(|_| !book.lost.is_empty());
         };
         let made = (id, case.attempts.len(), attempt.patch);
         let first_made = *self.proposals.entry(proposal.id.clone()).or_insert(made);
         assert_eq!(first_made, made, "promise 8: one id names two proposals");
 
+        let returns =
+            self.book(id).regained && before.is_some_and(|before| before.state == State::NeedsOperator);
+        self.regained += usize::from(returns);
         let book = self.book(id);
         if turn.approves(before) {
             book.approved = Some(proposal.id.clone());
         }
-        if before.and_then(Case::proposal).is_none() && attempt.patch.is_some() {
+        if before.and_then(Case::proposal).is_none() && attempt.patch.is_some() && !returns {
             let Some(StepResult::Verified { verification, paths, deletes }) = turn.result_for(id) else {
                 panic!("promise 8: case {id} has a patch proposed that was not verified");
             };

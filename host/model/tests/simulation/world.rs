@@ -5,7 +5,7 @@ use std::{rc::Rc, time::Duration};
 use fastrand::Rng;
 use thymus_model::*;
 
-use crate::{ledger::Ledger, support::*};
+use crate::{actions::is_offered, ledger::Ledger, support::*};
 
 /// Compiling zones is slow, so histories share these. The configs of one family have the same caps.
 pub struct Configs(Vec<Vec<Rc<Policy>>>);
@@ -21,7 +21,10 @@ impl Configs {
                 max_new_filed: random.u32(1..4),
                 ..Recovery::default()
             };
-            (0..6).map(|_| Rc::new(config(&mut random, recovery.clone()))).collect()
+            let mut configs = Vec::from_iter((0..5).map(|_| config(&mut random, recovery.clone())));
+            // Most edits are small, so each config has one that differs only in its names.
+            configs.extend(configs.clone().iter().map(|config| renamed(&mut random, config)));
+            configs.into_iter().map(Rc::new).collect()
         };
         Configs((0..12).map(family).collect())
     }
@@ -44,6 +47,24 @@ fn config(random: &mut Rng, recovery: Recovery) -> Policy {
     policy.lanes.extend(architect.map(|kind| (Rung::Architect, lane(kind))));
     policy.heartbeats.insert("job".into(), HeartbeatPolicy { schedule: Schedule::Every(DAY), grace: HOUR });
     policy
+}
+
+/// See [`versions`] for what the names mean.
+fn renamed(random: &mut Rng, policy: &Policy) -> Policy {
+    let mut policy = policy.clone();
+    let suffix = random.choice(["", "-2"]).unwrap();
+    policy.repos = policy.repos.into_iter().map(|(name, zones)| (name + suffix, zones)).collect();
+    let rename = |(name, mut check): (String, CheckPolicy)| {
+        check.repos.iter_mut().for_each(|repo| *repo += suffix);
+        (name + random.choice(["", "-2", "-2", "~edited"]).unwrap(), check)
+    };
+    policy.checks = policy.checks.into_iter().map(rename).collect();
+    policy
+}
+
+/// What a repo's or a check's names have in common.
+pub fn stem(name: &str) -> &str {
+    name.split(['-', '~']).next().unwrap()
 }
 
 pub struct World<'a> {
@@ -80,6 +101,7 @@ impl<'a> World<'a> {
         if self.prints {
             println!("\n{} {command:?}", self.host.now);
         }
+        let offered = is_offered(&self.host, &command);
         let answer = self.host.apply(command.clone());
         if self.prints {
             println!("  => {answer:?} {:?}", self.host.effects);
@@ -87,9 +109,13 @@ impl<'a> World<'a> {
                 println!("  {:?} {what:?}", about.as_ref().map(|about| about.case.0));
             }
         }
+        assert!(
+            offered.is_none_or(|offered| offered == answer.is_ok()),
+            "actions: one is offered if, and only if, it works"
+        );
         self.ledger.judge(&self.host, &command, &answer);
         self.commands += 1;
-        if matches!(command, Command::Call(..) | Command::Done { .. }) {
+        if matches!(command, Command::Call(..) | Command::Done { .. } | Command::RunEnded(_)) {
             self.sent.push(command);
         }
     }
@@ -103,9 +129,10 @@ impl<'a> World<'a> {
             63..79 => self.decision(),
             79..84 => Some(self.halt_or_resume()),
             84..88 => self.random.choice(self.sent.iter().rev().take(30)).cloned(),
-            88..97 => self.move_clock(),
-            97..99 => return self.restart(),
-            _ => Some(Command::Reload { versions: self.reconfigure() }),
+            88..96 => self.move_clock(),
+            96..98 => return self.restart(),
+            98 => Some(Command::Reload { versions: self.reconfigure() }),
+            _ => return self.reload_in_haste(),
         };
         command.into_iter().for_each(|command| self.send(command));
     }
@@ -121,14 +148,28 @@ impl<'a> World<'a> {
         (self.random.u8(..5) > 0).then_some(Command::Tick)
     }
 
+    /// Several reloads that change nothing, or only the detectors.
+    fn reload_in_haste(&mut self) {
+        let change = u8::from(self.random.bool());
+        for _ in 0..self.random.u8(1..5) {
+            self.edition = self.edition.wrapping_add(change);
+            self.send(Command::Reload { versions: versions(&self.host.policy, self.edition) });
+        }
+    }
+
     fn reconfigure(&mut self) -> Versions {
-        self.host.policy = self.random.choice(self.configs).unwrap().clone();
-        self.edition += u8::from(self.random.u8(..4) == 0);
+        let count = self.configs.len();
+        let current = self.configs.iter().position(|config| Rc::ptr_eq(config, &self.host.policy)).unwrap();
+        let next =
+            if self.random.bool() { (current + count / 2) % count } else { self.random.usize(..count) };
+        self.host.policy = self.configs[next].clone();
+        self.edition = self.edition.wrapping_add(u8::from(self.random.u8(..4) == 0));
         versions(&self.host.policy, self.edition)
     }
 
     fn restart(&mut self) {
         self.host.crash();
+        self.sent.retain(|command| !matches!(command, Command::RunEnded(_)));
         let versions = if self.random.u8(..4) == 0 {
             self.reconfigure()
         } else {
@@ -140,9 +181,9 @@ impl<'a> World<'a> {
 
     /// People and workers go away. Detection must go on, and every case must come before a person.
     fn settle(&mut self) {
-        while let Some((check, number)) = self.ledger.runs.first_key_value() {
-            let repos = vec![in_repo("app", Report::failed("trap"))];
-            self.send(Command::RunEnded(RunResult { check: check.clone(), number: *number, repos }));
+        while let Some((check, run)) = self.ledger.runs.started.first_key_value() {
+            let repos = vec![in_repo(&self.host.policy.checks[check].repos[0], Report::failed("trap"))];
+            self.send(Command::RunEnded(RunResult { check: check.clone(), number: run.number, repos }));
         }
         self.host.now = self.latest_time.max(self.host.now);
         for round in 0.. {
@@ -150,7 +191,7 @@ impl<'a> World<'a> {
             self.host.now = self.host.now + 4 * DAY;
             self.send(Command::Tick);
             assert!(
-                self.ledger.runs.keys().eq(self.host.policy.checks.keys()),
+                self.ledger.runs.started.keys().eq(self.host.policy.checks.keys()),
                 "promise 11: a check is no longer run"
             );
             let busy = |case: &Case| case.task.is_some_and(|task| task.progress != Progress::Frozen);

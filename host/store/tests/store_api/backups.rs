@@ -86,7 +86,7 @@ async fn a_restore_has_everything_and_is_halted() {
     let halt = board.halts.pop().unwrap();
     assert!(halt.scope == Scope::All && halt.reason.starts_with("restored from a backup of"));
     board.tally.last_event -= 1;
-    assert_eq!(board, *old.store.board());
+    assert_eq!(to_json(&board), to_json(&*old.store.board()));
     for (tag, count) in &board.tally.counts {
         assert_eq!(new.store.tagged(tag, None, 99).unwrap().len() as u64, *count);
     }
