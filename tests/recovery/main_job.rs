@@ -17,7 +17,7 @@ fn a_rename_becomes_an_approved_and_confirmed_fix() {
     };
     assert_eq!(of("apps/portal", host.cases()), 1);
     assert_eq!(of("apps/revenue", host.cases()), 0, "it has only a look-alike");
-    assert_eq!(attempts(&waiting), ["simple patched proved"]);
+    assert_eq!(attempts(&waiting), ["simple patched unproved"], "the example has no `test`");
     assert_eq!(attempts(&host.wait_for_state("openapi.yaml", "needs-operator")), [""; 0]);
 
     host.restart();

@@ -18,6 +18,8 @@ pub struct Shop {
     pub check: String,
     pub settings: String,
     pub tables: String,
+    /// Otherwise a repo that is given no test has one that passes.
+    pub untested: bool,
 }
 
 impl Deref for Shop {
@@ -38,6 +40,7 @@ impl Shop {
             check: String::new(),
             settings: String::new(),
             tables: String::new(),
+            untested: false,
         }
     }
 
@@ -97,8 +100,10 @@ gate() {{ until [ -e "$NOTES/$1" ]; do sleep 0.02; done; }}"#,
 
     pub fn configure(&self) {
         let Shop { repo, check, settings, tables, .. } = self;
+        let has_test = self.untested || repo.lines().any(|line| line.starts_with("test ="));
+        let test = if has_test { "" } else { "test = [\"true\"]" };
         let config = format!(
-            "[repos.shop]\nurl = \".\"\n{repo}\n[checks.spelling]\ndetector = {:?}\n{check}\n\
+            "[repos.shop]\nurl = \".\"\n{test}\n{repo}\n[checks.spelling]\ndetector = {:?}\n{check}\n\
              [checks.spelling.settings]\nsubjects = \"apps/*\"\nold = \"colour\"\nnew = \"color\"\n{settings}\n{tables}",
             scripted()
         );

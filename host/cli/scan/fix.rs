@@ -3,12 +3,17 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
-use thymus_model::{Digest, Edit, Location, Patch, Report, Zone};
+use thymus_model::{
+    Commands, Digest, Edit, Finding, Location, Next, Observation, Patch, Report, Sighting, Verdict, Verifier,
+    Witnesses, Zone,
+};
 
 use super::{
     end_of,
-    runs::{Found, Job, Scan, examined},
+    runs::{Found, Job, Scan},
 };
+
+type Withheld = HashMap<(String, Digest), String>;
 
 #[derive(Default)]
 pub struct Fixes {
@@ -16,7 +21,7 @@ pub struct Fixes {
     /// What was written, by repo.
     pub patches: BTreeMap<String, Patch>,
     /// Why a finding's edits were not applied, by check and fingerprint.
-    withheld: HashMap<(String, Digest), &'static str>,
+    withheld: Withheld,
 }
 
 pub struct Applied {
@@ -29,8 +34,8 @@ pub struct Applied {
 }
 
 impl Fixes {
-    pub fn withheld(&self, found: &Found) -> Option<&'static str> {
-        self.withheld.get(&key(found)).copied()
+    pub fn withheld(&self, found: &Found) -> Option<&str> {
+        self.withheld.get(&key(found)).map(String::as_str)
     }
 }
 
@@ -40,9 +45,9 @@ fn key(found: &Found) -> (String, Digest) {
 
 /// Leaves `scan` with the reports of the fixed trees.
 pub async fn apply(scan: &mut Scan<'_>) -> Result<Fixes> {
-    let mut harmful = HashSet::new();
+    let mut refuted = Withheld::new();
     loop {
-        let fixes = plan(scan, &harmful)?;
+        let fixes = plan(scan, &refuted)?;
         let patched = fixes.patches.iter().map(|(repo, patch)| {
             (
                 repo.clone(),
@@ -51,9 +56,9 @@ pub async fn apply(scan: &mut Scan<'_>) -> Result<Fixes> {
         });
         let patched = patched.collect();
         let reports = scan.reports(&patched).await;
-        let known = harmful.len();
-        harmful.extend(blinding(scan, &fixes, &reports));
-        if harmful.len() > known {
+        let newly_refuted = refutations(scan, &fixes, &reports);
+        if !newly_refuted.is_empty() {
+            refuted.extend(newly_refuted);
             continue;
         }
         for (repo, patch) in &fixes.patches {
@@ -82,19 +87,19 @@ pub fn barred(scan: &Scan, found: &Found) -> Option<&'static str> {
     }
 }
 
-fn plan(scan: &Scan, harmful: &HashSet<(String, Digest)>) -> Result<Fixes> {
+fn plan(scan: &Scan, refuted: &Withheld) -> Result<Fixes> {
     let mut fixes = Fixes::default();
     let mut taken: BTreeMap<&str, Taken> = BTreeMap::new();
     for found in
         scan.runs.iter().flat_map(|run| run.findings()).filter(|found| !found.finding.edits().is_empty())
     {
         let Found { check, repo, finding, .. } = found;
-        let withheld = barred(scan, &found).or_else(|| match harmful.contains(&key(&found)) {
-            true => Some("with the edits made, the detector can no longer examine its subject"),
-            false => taken.entry(repo).or_default().add(finding.edits()).err(),
+        let withheld: Option<&str> = barred(scan, &found).or_else(|| match refuted.get(&key(&found)) {
+            Some(why) => Some(why.as_str()),
+            None => taken.entry(repo).or_default().add(finding.edits()).err(),
         });
         match withheld {
-            Some(why) => fixes.withheld.extend([(key(&found), why)]),
+            Some(why) => fixes.withheld.extend([(key(&found), why.to_owned())]),
             None => fixes.applied.push(Applied {
                 check: check.to_owned(),
                 repo: repo.to_owned(),
@@ -113,16 +118,53 @@ fn plan(scan: &Scan, harmful: &HashSet<(String, Digest)>) -> Result<Fixes> {
     Ok(fixes)
 }
 
-/// The applied findings whose subjects could be examined before the edits, and cannot after them.
-fn blinding(scan: &Scan, fixes: &Fixes, after: &BTreeMap<Job, Report>) -> Vec<(String, Digest)> {
-    let mut lost = HashSet::new();
-    for ((index, repo), report) in after {
-        let (run, still) = (&scan.runs[*index], examined(report).collect::<HashSet<_>>());
-        let gone = examined(&run.reports[repo]).filter(|subject| !still.contains(subject));
-        lost.extend(gone.map(|subject| (run.check.name.as_str(), repo.as_str(), subject)));
+/// The applied findings that the host would refute, and why.
+fn refutations(scan: &Scan, fixes: &Fixes, after: &BTreeMap<Job, Report>) -> Withheld {
+    let applied: HashSet<_> = fixes.applied.iter().map(|fix| (fix.check.clone(), fix.fingerprint)).collect();
+    let mut refuted = Withheld::new();
+    for ((index, repo), after) in after {
+        let run = &scan.runs[*index];
+        let (before, mut after) = (&run.reports[repo], BySubject::new(after));
+        let (check, detector, mut parts) = (&run.check.name, &before.detector, BySubject::new(before));
+        for Sighting { finding, .. } in &before.sightings {
+            let key = key(&Found { check, repo, detector, finding });
+            if applied.contains(&key) {
+                let why = refutation(finding, parts.about(&finding.subject), after.about(&finding.subject));
+                refuted.extend(why.map(|why| (key, why)));
+            }
+        }
     }
-    let blinding = fixes.applied.iter().filter(|fix| lost.contains(&(&fix.check, &fix.repo, &fix.subject)));
-    blinding.map(|fix| (fix.check.clone(), fix.fingerprint)).collect()
+    refuted
+}
+
+/// A person has asked for these edits and will read them, so no limits bind them and no commands are run.
+fn refutation(finding: &Finding, before: &Report, after: &Report) -> Option<String> {
+    let mut verifier = Verifier::new(Witnesses { limits: false, detector: true, commands: Commands::NONE });
+    verifier.answer(Observation::of_detector(finding, before, after));
+    let refuted = verifier.next() == Next::Verdict(Verdict::Refuted);
+    verifier.into_trials().pop().filter(|_| refuted).map(|trial| trial.to_string())
+}
+
+/// A whole run, cut into what a run for each one subject would have reported, which is what the host compares.
+struct BySubject<'a> {
+    whole: &'a Report,
+    parts: HashMap<&'a str, Report>,
+}
+
+impl<'a> BySubject<'a> {
+    fn new(whole: &'a Report) -> Self {
+        let mut cut = BySubject { whole, parts: HashMap::new() };
+        whole.examined.iter().for_each(|subject| cut.about(subject).examined.push(subject.clone()));
+        whole.skipped.iter().for_each(|skip| cut.about(&skip.subject).skipped.push(skip.clone()));
+        whole.sightings.iter().for_each(|seen| cut.about(&seen.finding.subject).sightings.push(seen.clone()));
+        cut
+    }
+
+    fn about(&mut self, subject: &'a str) -> &mut Report {
+        let Report { error, faults, .. } = self.whole;
+        let blank = || Report { error: error.clone(), faults: faults.clone(), ..Report::default() };
+        self.parts.entry(subject).or_insert_with(blank)
+    }
 }
 
 /// The edits accepted so far in one repo, by where they start.

@@ -7,10 +7,10 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use thymus_model::Policy;
+use thymus_model::{Commands, Policy};
 
 use crate::{
-    Config, DEFAULT_REPO,
+    Config, DEFAULT_REPO, Repo,
     check::CheckKeys,
     error::{At, Fault},
     host::{HeartbeatKeys, MonitorKeys, NotifyKeys, RecoveryKeys, RetentionKeys, ServerKeys},
@@ -58,8 +58,10 @@ impl File {
         let (checks, check_policies) =
             checks.into_iter().map(|(name, (check, policy))| ((name.clone(), check), (name, policy))).unzip();
         let rungs = self.rungs.unwrap_or_default().resolve(folder).at("rungs")?;
+        let commands = |repo: &Repo| Commands { setup: repo.setup.clone(), test: repo.test.clone() };
         let policy = Policy {
             repos: BTreeMap::new(),
+            commands: repos.iter().map(|(name, repo)| (name.clone(), commands(repo))).collect(),
             checks: check_policies,
             heartbeats: each(self.heartbeats, |_, keys| keys.resolve()).at("heartbeats")?,
             lanes: rungs.iter().map(|(rung, lane)| (*rung, lane.policy())).collect(),

@@ -24,9 +24,9 @@ const EVIDENCE_SETTINGS: [&str; 4] = ["spec", "current", "source", "fixtures"];
 pub(crate) struct ZoneKeys {
     /// The machinery, which nothing automatic may change.
     core: Option<Vec<Glob>>,
-    /// What checks judge by. An attempt may change one only where the finding's own edits name it.
+    /// What checks judge by. An attempt may change one only where the finding cites or edits it.
     evidence: Option<Vec<Glob>>,
-    /// Product paths whose proved patches need no person.
+    /// Product paths whose proved patches need no person. Proof takes the repo's `test`.
     auto_approve: Option<Vec<Glob>>,
 }
 

@@ -28,11 +28,20 @@ struct Folder(PathBuf);
 impl Scratches {
     pub fn new(data: &Path) -> Self {
         let prefix = format!("thymus-{:.12}-", Digest::of([data.as_os_str().as_encoded_bytes()]).to_string());
+        let scratches = Scratches { prefix };
+        scratches.folders().for_each(|path| drop(Folder(path)));
+        scratches
+    }
+
+    /// Blocks until they are all gone, since an exit would not wait for that.
+    pub fn clear(&self) {
+        self.folders().for_each(|path| drop(remove_tree(&path)));
+    }
+
+    fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let entries = fs::read_dir(env::temp_dir()).into_iter().flatten().flatten();
-        let left = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix));
-        left.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-            .for_each(|entry| drop(Folder(entry.path())));
-        Scratches { prefix }
+        let own = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&self.prefix));
+        own.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
     }
 
     pub fn make(&self) -> io::Result<Scratch> {
@@ -57,7 +66,9 @@ impl Drop for Folder {
         let path = std::mem::take(&mut self.0);
         // A checkout with its dependencies can take seconds to remove, and a halt must not wait for that.
         tokio::task::spawn_blocking(move || {
-            if let Err(error) = remove_tree(&path) {
+            if let Err(error) = remove_tree(&path)
+                && path.exists()
+            {
                 tracing::warn!(path = %path.display(), %error, "cannot remove a checkout");
             }
         });

@@ -14,6 +14,9 @@ use crate::{Engine, Result, calls::cut, steps::Context};
 /// A cap can lift with no change to the board, so a waiting worker asks again this often.
 const ASK_AGAIN: Duration = Duration::from_secs(5);
 
+/// How long even a caller that will not wait does, for the case that is being confirmed for it.
+const CONFIRMATION: Duration = Duration::from_secs(3);
+
 pub struct Assignment {
     pub lease: Lease,
     pub commit: String,
@@ -37,7 +40,7 @@ impl Engine {
         wait: Duration,
         request: Option<RequestId>,
     ) -> Result<Option<Assignment>> {
-        let (deadline, mut changes) = (Instant::now() + wait, self.store.changes());
+        let (began, mut changes) = (Instant::now(), self.store.changes());
         loop {
             changes.mark_unchanged();
             self.require_live(actor)?;
@@ -51,6 +54,10 @@ impl Engine {
                 }));
             }
             let rungs = self.config().policy.worker_rungs(&rungs)?;
+            let board = self.store.board();
+            let mut coming = rungs.iter().flat_map(|rung| [Tag::Confirming(*rung), Tag::Offered(*rung)]);
+            let deadline =
+                began + if coming.any(|tag| board.count(&tag) > 0) { wait.max(CONFIRMATION) } else { wait };
             let news = async {
                 while changes.changed().await.is_ok() && !has_work(&changes.borrow_and_update(), &rungs) {}
             };

@@ -130,13 +130,20 @@ impl Engine {
         Ok(engine)
     }
 
-    /// Stops all work and closes the store. An agent's attempt that was running is used up, as in a crash.
+    /// Stops all work and closes the store. An agent's attempt that was running is made again at the next start.
     pub async fn shutdown(&self) {
         self.stopping.cancel();
         self.tasks.wait_for_all().await;
+        if let Err(error) = self.store.apply(Command::Stop, None).await {
+            tracing::warn!(%error, "the attempts that were running could not be given back");
+        }
         self.notifiers.stop().await;
-        let store = self.store.clone();
-        let _ = tokio::task::spawn_blocking(move || store.close()).await;
+        let engine = self.clone();
+        let _ = tokio::task::spawn_blocking(move || {
+            engine.store.close();
+            engine.scratches.clear();
+        })
+        .await;
     }
 
     pub fn store(&self) -> &Store {

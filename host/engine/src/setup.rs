@@ -26,6 +26,7 @@ impl Setup {
     /// A repo whose URL and branch are unchanged keeps its mirror, as only one may have a folder open.
     pub fn new(config: Config, data: &Path, old: Option<&Setup>) -> Self {
         warn_of_unready_lanes(&config);
+        warn_of_idle_auto_approval(&config);
         let repos = config.repos.iter().map(|(name, repo)| {
             let fresh = Source::new(repo, data, &config.secret_files());
             let kept = old.into_iter().flat_map(|old| old.repos.values()).find(|kept| kept.is_same(&fresh));
@@ -88,6 +89,16 @@ fn warn_of_unready_lanes(config: &Config) {
         }
         for name in lane.access.env.iter().filter(|name| env::var_os(name).is_none()) {
             tracing::warn!("[rungs.{rung}] passes on {name}, which is not set");
+        }
+    }
+}
+
+fn warn_of_idle_auto_approval(config: &Config) {
+    for (name, zones) in &config.policy.repos {
+        if zones.approves_any() && config.policy.commands_of(name).test.is_empty() {
+            tracing::warn!(
+                "[repos.{name}] has no `test`, so no patch is proved, and `auto-approve` approves none"
+            );
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod base;
 mod bundle;
+mod changes;
 mod command;
 mod commit;
 mod conflict;

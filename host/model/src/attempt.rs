@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Author, CaseId, Digest, Lane, Rung, Time, word};
+use crate::{Author, CaseId, Digest, Lane, Rung, Time, Verdict, Verification, word};
 
 word! {
     /// How an attempt ended. Only the host gives the last two.
@@ -12,15 +12,11 @@ word! {
         Failed,
         Advice,
         Override,
-        /// A halt stopped it. The rung is not spent.
+        /// A halt or a shutdown stopped it. The rung is not spent.
         Halted,
         /// The case was taken, dismissed or resolved while it ran.
         Cancelled,
     }
-}
-
-word! {
-    pub enum Verdict { Proved, Unproved, Refuted, Unchecked }
 }
 
 word! {
@@ -45,14 +41,14 @@ pub struct Attempt {
     pub by: Option<Author>,
     pub started: Time,
     pub ended: Option<Time>,
-    /// The commit that it starts from. None for a filed finding, until it ends: the branch's head.
+    /// The commit that it starts from. None while `replace` works on a filed finding, at the branch's head.
     pub commit: Option<String>,
     /// The finding's repair and files when it began. See [`crate::Gist::basis`].
     pub basis: Digest,
     pub grant: Option<Grant>,
     /// The finding is in the core zone.
     pub advice_only: bool,
-    /// False if it was halted, or if its patch could not be checked.
+    /// False if the host cut it short, or if its patch could not be checked.
     pub spent: bool,
     pub outcome: Option<Outcome>,
     pub explanation: String,
@@ -79,24 +75,6 @@ pub struct Work {
     pub commit: Option<String>,
     /// None if it changed nothing.
     pub patch: Option<Digest>,
-    pub log: Option<Digest>,
-}
-
-/// What the host ran to check an attempt, and at which commit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Verification {
-    pub verdict: Verdict,
-    pub commit: String,
-    pub at: Time,
-    pub trials: Vec<Trial>,
-}
-
-/// One part of a verification: the limits, the detector, or a command.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trial {
-    pub name: String,
-    pub passed: bool,
-    pub detail: String,
     pub log: Option<Digest>,
 }
 
@@ -134,14 +112,6 @@ impl Attempt {
 
     pub fn verdict(&self) -> Option<Verdict> {
         self.verification.as_ref().map(|verification| verification.verdict)
-    }
-}
-
-impl Verification {
-    /// The details of the trials that did not pass.
-    pub fn failures(&self) -> String {
-        let failed = self.trials.iter().filter(|trial| !trial.passed);
-        Vec::from_iter(failed.map(|trial| trial.detail.as_str())).join("; ")
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     State, Tag, Time, Token,
 };
 
-/// How many cases `replace` has in hand at once. It bounds the work of verification, not a cost.
+/// How many cases `replace` has in hand at once. It is for each repo, so that one that hangs holds up no other.
 const REPLACE_AT_ONCE: u64 = 8;
 
 /// The part of the state that is small enough to keep in memory.
@@ -169,7 +169,7 @@ impl Board {
         now: Time,
     ) -> Option<Blocker<'_>> {
         self.barrier(policy, queue, case).or_else(|| match policy.lanes.get(&queue.rung) {
-            Some(lane) => self.cap(policy, lane.lane, now),
+            Some(lane) => self.cap(policy, &queue.repo, lane.lane, now),
             None => Some(Blocker::NoLane),
         })
     }
@@ -193,7 +193,15 @@ impl Board {
         }
     }
 
-    fn cap(&self, policy: &Policy, lane: Lane, now: Time) -> Option<Blocker<'_>> {
+    /// A repo's cases that have left the queue, and have no verdict yet.
+    fn in_hand(&self, repo: &str) -> u64 {
+        let count = |state| self.count(&Tag::Repo(repo.to_owned(), state));
+        let in_line: u64 =
+            self.queues().filter(|(queue, _)| queue.repo == repo).map(|(_, count)| count).sum();
+        (count(State::Queued) + count(State::Attempting)).saturating_sub(in_line)
+    }
+
+    fn cap(&self, policy: &Policy, repo: &str, lane: Lane, now: Time) -> Option<Blocker<'_>> {
         let caps = &policy.recovery;
         let replacing = self.count(&Tag::Lane(Lane::Replace));
         let agents = self.count(&Tag::Lane(Lane::Command)) + self.count(&Tag::Lane(Lane::Workers));
@@ -202,7 +210,8 @@ impl Board {
         if proposals >= caps.max_waiting_proposals.into() {
             Some(Blocker::WaitingProposals(caps.max_waiting_proposals))
         } else if lane == Lane::Replace {
-            (replacing >= REPLACE_AT_ONCE).then_some(Blocker::AttemptsAtOnce(REPLACE_AT_ONCE))
+            (replacing >= REPLACE_AT_ONCE && self.in_hand(repo) >= REPLACE_AT_ONCE)
+                .then_some(Blocker::AttemptsAtOnce(REPLACE_AT_ONCE))
         } else if agents >= caps.max_attempts_at_once.into() {
             Some(Blocker::AttemptsAtOnce(caps.max_attempts_at_once.into()))
         } else {

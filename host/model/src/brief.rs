@@ -134,7 +134,7 @@ impl Brief {
 
     fn write_finding(&self, out: &mut String) -> fmt::Result {
         let finding = &self.finding;
-        let place = |at: &Location| format!("{}:{}:{}", at.path, at.line, at.column);
+
         writeln!(out, "\n## The finding")?;
         quote(out, "What is wrong", &format!("{}: {}\n{}", finding.subject, finding.title, finding.detail))?;
         quote(
@@ -142,14 +142,13 @@ impl Brief {
             "Evidence",
             &listed(&finding.evidence, |item| format!("{} ({})", item.claim, item.source)),
         )?;
-        quote(out, "Where", &listed(&finding.locations, place))?;
+        quote(out, "Where", &listed(&finding.locations, Location::to_string))?;
         quote(
             out,
             "The suggested repair",
             finding.repair.as_ref().map_or("", |repair| &repair.instructions),
         )?;
-        let edits =
-            listed(finding.edits(), |edit| format!("{}  {:?} -> {:?}", place(&edit.at), edit.old, edit.new));
+        let edits = listed(finding.edits(), |edit| format!("{}  {:?} -> {:?}", edit.at, edit.old, edit.new));
         quote(out, "The suggested edits", &edits)
     }
 
@@ -165,15 +164,14 @@ impl Brief {
         writeln!(out, "The host works out your diff itself, and refuses one that breaks a limit.\n")?;
         writeln!(out, "- At most {max_files} files, and {max_lines} lines added plus removed.")?;
         writeln!(out, "- No symlinks, submodules or binary files. Leave no scratch files in the checkout.")?;
-        writeln!(
-            out,
-            "- No change to config, CI or agent instructions, nor to specs, fixtures, tests or build files."
-        )?;
+        writeln!(out, "- No change to config, CI or agent instructions.")?;
+        let except = if evidence.is_empty() { "" } else { ", except those listed below" };
+        writeln!(out, "- No change to specs, fixtures, tests or build files{except}.")?;
         quote(out, "Change only these files", &listed(files, String::clone))?;
         quote(out, "Change only files that match", &listed(paths, String::clone))?;
         quote(
             out,
-            "As an exception, you may change these tests or fixtures",
+            "The finding names these, so bring them into line with the repair, and weaken nothing that they check",
             &listed(evidence, String::clone),
         )?;
         quote(out, "The patch must pass", &self.test.join(" "))
@@ -183,14 +181,17 @@ impl Brief {
 impl Earlier {
     fn of(attempt: &Attempt, texts: &impl Texts) -> Self {
         let trials = attempt.verification.iter().flat_map(|verification| &verification.trials);
-        let logs = trials.filter(|trial| !trial.passed).filter_map(|trial| texts.log(trial.log?));
+        let logs = trials.filter(|trial| !trial.passed()).filter_map(|trial| texts.log(trial.log?));
         Earlier {
             rung: attempt.rung,
             outcome: attempt.outcome,
             explanation: attempt.explanation.clone(),
             patch: attempt.patch.and_then(|patch| texts.diff(patch)),
             verdict: attempt.verdict(),
-            failures: attempt.verification.as_ref().and_then(|verification| some(verification.failures())),
+            failures: attempt
+                .verification
+                .as_ref()
+                .and_then(|verification| some(verification.failures().as_str().to_owned())),
             output: some(Vec::from_iter(logs).join("\n")),
             feedback: attempt.review().filter(|review| !review.approved).map(|review| review.note.clone()),
         }

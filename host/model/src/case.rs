@@ -8,7 +8,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time, Why, word,
+    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time,
+    Verification, Why, word,
 };
 
 /// Cases are numbered from 1, in the order in which they open.
@@ -48,7 +49,7 @@ word! {
 word! {
     /// What the host is to do next for a case.
     pub enum Step {
-        /// Look for the finding at the branch's head.
+        /// Look for the finding at the branch's head. For a filed finding, only find that head.
         Confirm,
         /// Confirmed, for the next worker that claims it.
         Offer,
@@ -57,7 +58,9 @@ word! {
         Deliver,
         /// See what became of the delivered fix.
         Follow,
-        /// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
+/// Close the pull request of a case that resolved without it.
+Close,
+/// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
         Wait,
     }
 }
@@ -222,6 +225,17 @@ impl Case {
         self.proposal().filter(|proposal| proposal.review.is_none())
     }
 
+    pub fn is_approved_automatically(&self) -> bool {
+        self.proposal()
+            .and_then(|proposal| proposal.review.as_ref())
+            .is_some_and(|review| review.by.is_none())
+    }
+
+    /// Of its last attempt.
+    pub fn verification(&self) -> Option<&Verification> {
+        self.attempts.last()?.verification.as_ref()
+    }
+
     /// The check that speaks for the case: the first that still reports it.
     pub fn check(&self) -> Option<&str> {
         self.checks.iter().find(|(_, sight)| **sight == Sight::Reported).map(|(name, _)| name.as_str())
@@ -233,10 +247,6 @@ impl Case {
 
     pub fn ticket(&self) -> Ticket {
         Ticket { case: self.id, generation: self.generation }
-    }
-
-    pub fn branch(&self) -> String {
-        format!("thymus/{}", self.id)
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Command {
     Reload {
         versions: Versions,
     },
+    /// The host is shutting down, and all its commands are dead.
+    Stop,
     /// Time has passed.
     Tick,
     /// A check has errors to read, or its canary has failed.
@@ -226,19 +228,21 @@ pub enum StepResult {
         commit: String,
         sighting: Box<Sighting>,
     },
-    Attempted(Work),
-    /// From `Verify`, and from `Deliver` when the patch no longer passes.
-    Verified {
-        verification: Verification,
-        paths: Vec<String>,
-        deletes: bool,
+    /// From `Confirm`, for a filed finding: the branch's head, from which its attempt is to start.
+    Based {
+        commit: String,
     },
+    Attempted(Work),
+    /// From `Attempt`: the agent was never started.
+    NotStarted(String),
+    /// From `Verify`, and from `Deliver` when the new verdict does not let the patch out.
+    Verified(Verification),
     /// With the verification that was made again because the base had moved.
     Delivered {
         delivery: Delivery,
         verification: Option<Verification>,
     },
-    /// Unless the fate is `Open`, the case's check, if it has one, has looked since and still reports it.
+    /// From `Follow` and `Close`. Unless a followed fix is `Open`, the case's check, if it has one, has looked since and still reports it.
     Followed(Fate),
     /// This check examined the subject at the branch's head, with no fault, and did not report the finding.
     Gone {
@@ -249,7 +253,7 @@ pub enum StepResult {
     Lost {
         check: String,
     },
-    /// The files have changed since the patch was made.
+    /// The files or the finding's edits have changed since the patch was made, and it no longer fits.
     Conflict(String),
     /// It cannot be done now. `wait` is how long a rate limit asks for.
     Stalled {

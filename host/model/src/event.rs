@@ -18,7 +18,7 @@ word! {
         /// A step could not be done, and will be tried again.
         Stalled,
         Proposed,
-        /// The finding or its files changed, so the waiting proposal is being made again.
+        /// A proposal or a delivered fix no longer holds, or is no longer needed.
         Withdrawn,
         Approved,
         SentBack,
@@ -73,6 +73,10 @@ pub enum Happening {
     SentBack { proposal: String, note: Note },
     #[strum(to_string = "{0}")]
     Delivered(Why),
+    #[strum(to_string = "the fix is no longer needed, and {url} is closed")]
+    PullRequestClosed { url: String },
+    #[strum(to_string = "{url} is no longer needed, and is left for a person to close: {why}")]
+    PullRequestLeft { url: String, why: Why },
     #[strum(to_string = "the fix is merged")]
     Merged,
     #[strum(to_string = "{0}")]
@@ -150,9 +154,9 @@ impl Event {
             Happening::AttemptStarted(_) => EventKind::AttemptStarted,
             Happening::AttemptEnded { .. } => EventKind::AttemptEnded,
             Happening::Verified { .. } => EventKind::Verified,
-            Happening::Stalled { .. } => EventKind::Stalled,
+            Happening::Stalled { .. } | Happening::PullRequestLeft { .. } => EventKind::Stalled,
             Happening::Proposed(_) => EventKind::Proposed,
-            Happening::Withdrawn(_) => EventKind::Withdrawn,
+            Happening::Withdrawn(_) | Happening::PullRequestClosed { .. } => EventKind::Withdrawn,
             Happening::Approved { .. } => EventKind::Approved,
             Happening::SentBack { .. } => EventKind::SentBack,
             Happening::Delivered(_) => EventKind::Delivered,

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -70,6 +70,12 @@ pub struct Finding {
     pub extensions: Map<String, Value>,
 }
 
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.path, self.line, self.column)
+    }
+}
+
 impl Finding {
     /// What makes two reports one problem. `source` is the detector's name, or the filer's.
     pub fn fingerprint(&self, repo: &str, source: &str) -> Digest {
@@ -108,7 +114,7 @@ impl Finding {
         for at in self.places() {
             check_path(&at.path)?;
             if at.line == 0 || at.column == 0 {
-                return Err(format!("{}:{}:{}: lines and columns start at 1", at.path, at.line, at.column));
+                return Err(format!("{at}: lines and columns start at 1"));
             }
         }
         if let Some(repair) = self.repair.as_ref().filter(|repair| !repair.paths.is_empty()) {

@@ -1,6 +1,6 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, TextDiff, TextMerge};
 
 use crate::{Digest, word};
 
@@ -54,6 +54,21 @@ impl Change {
         read(TextDiff::from_lines(&*before, &*after))
     }
 
+    fn merged_into(&self, present: Option<Vec<u8>>) -> Option<Change> {
+        if present.as_ref() == self.before.as_ref().map(|before| &before.bytes) {
+            return Some(self.clone());
+        }
+        let (before, after, present) = (self.before.as_ref()?, self.after.as_ref()?, present?);
+        let text = |bytes| str::from_utf8(bytes).ok();
+        let merge = TextMerge::from_lines(text(&before.bytes)?, text(&after.bytes)?, text(&present)?);
+        let merged = (!merge.is_conflicted()).then(|| merge.to_string())?;
+        Some(Change {
+            path: self.path.clone(),
+            after: Some(Content { mode: after.mode, bytes: merged.into_bytes() }),
+            before: Some(Content { mode: before.mode, bytes: present }),
+        })
+    }
+
     fn unified(&self) -> String {
         let name = |prefix: &str, side: &Option<Content>| match side {
             Some(_) => format!("{prefix}/{}", self.path),
@@ -97,6 +112,12 @@ impl Patch {
 
     pub fn digest(&self) -> Digest {
         Digest::of_json(self)
+    }
+
+    /// What merging it would do to files that have changed since it was made. None if that would conflict.
+    pub fn merged_into(&self, read: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Patch> {
+        let changes = self.changes.iter().map(|change| change.merged_into(read(&change.path)));
+        Some(Patch { changes: changes.collect::<Option<_>>()? })
     }
 
     /// A unified diff, for people to read.

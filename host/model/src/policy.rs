@@ -1,5 +1,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
+use serde::Serialize;
+
 use crate::{DAY, MINUTE, Reason, Refusal, Schedule, Zones, word};
 
 /// The cap on new findings in one run or one filing, unless the config sets another.
@@ -14,10 +16,39 @@ word! {
     pub enum Lane { Replace, Command, Workers }
 }
 
+word! {
+    pub enum RepoCommand { Setup, Test }
+}
+
+/// What a repo has every patch pass. Each is empty if there is none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Commands {
+    pub setup: Vec<String>,
+    pub test: Vec<String>,
+}
+
+impl Commands {
+    pub const NONE: &Commands = &Commands { setup: Vec::new(), test: Vec::new() };
+
+    pub fn argv(&self, command: RepoCommand) -> &[String] {
+        match command {
+            RepoCommand::Setup => &self.setup,
+            RepoCommand::Test => &self.test,
+        }
+    }
+
+    /// Those that there are, in the order in which they run.
+    pub fn given(&self) -> impl Iterator<Item = RepoCommand> {
+        [RepoCommand::Setup, RepoCommand::Test].into_iter().filter(|command| !self.argv(*command).is_empty())
+    }
+}
+
 /// The part of the config that the rules read. Repo names are in lower case.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub repos: BTreeMap<String, Zones>,
+    /// By repo.
+    pub commands: BTreeMap<String, Commands>,
     pub checks: BTreeMap<String, CheckPolicy>,
     pub heartbeats: BTreeMap<String, HeartbeatPolicy>,
     pub lanes: BTreeMap<Rung, LanePolicy>,
@@ -29,6 +60,10 @@ impl Policy {
     pub fn repo(&self, name: &str) -> Result<String, Refusal> {
         let known = Some(name.to_lowercase()).filter(|name| self.repos.contains_key(name));
         known.ok_or_else(|| not_named("repo", name, self.repos.keys()))
+    }
+
+    pub fn commands_of(&self, repo: &str) -> &Commands {
+        self.commands.get(repo).unwrap_or(Commands::NONE)
     }
 
     pub fn check(&self, name: &str) -> Result<&CheckPolicy, Refusal> {

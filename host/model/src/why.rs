@@ -47,6 +47,8 @@ pub enum Why {
     AttemptHalted,
     #[strum(to_string = "the host stopped during the attempt")]
     HostStopped,
+    #[strum(to_string = "the host was shut down during its attempt")]
+    ShutDown,
     #[strum(to_string = "the architect advises{0}")]
     Advice(Note),
     #[strum(to_string = "the {rung} rung stopped to ask{note}")]
@@ -75,6 +77,16 @@ pub enum Why {
 
     #[strum(to_string = "a proved patch waits for a decision")]
     ProvedPatch,
+    #[strum(
+        to_string = "a patch that the detector accepts waits for a decision; the repo has no `test` to prove it"
+    )]
+    UntestedPatch,
+    #[strum(
+        to_string = "the config has changed, so the patch that waits for a decision is being verified again"
+    )]
+    VerdictLapsed,
+    #[strum(to_string = "its automatic approval has lapsed, so the patch waits for a decision")]
+    ApprovalLapsed,
     #[strum(to_string = "a patch that no detector can prove waits for a decision")]
     UnprovablePatch,
     #[strum(to_string = "the architect's override held: the earlier patch now passes")]

@@ -1,6 +1,6 @@
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::word;
+use crate::{Digest, word};
 
 word! {
     /// A path's blast radius.
@@ -59,6 +59,7 @@ pub struct Zones {
     core: GlobSet,
     evidence: GlobSet,
     auto_approve: GlobSet,
+    digest: Digest,
 }
 
 impl Zones {
@@ -71,7 +72,18 @@ impl Zones {
             core: guarded(CORE, core)?,
             evidence: guarded(EVIDENCE, evidence)?,
             auto_approve: globs(auto_approve)?,
+            digest: Digest::of_json(&(CORE, core, EVIDENCE, evidence)),
         })
+    }
+
+    /// Changes when a path might change its zone.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// Whether any path is listed for automatic approval.
+    pub fn approves_any(&self) -> bool {
+        !self.auto_approve.is_empty()
     }
 
     pub fn of(&self, path: &str) -> Zone {

@@ -4,22 +4,19 @@ use thymus_git::Commit;
 use thymus_model::{Brief, Digest, Lane, Outcome, Patch, StepResult, Texts, Work};
 use thymus_store::Store;
 
-use super::{Context, Stepped, stalled};
+use super::{Context, Stepped, blocked, early};
 use crate::{agent, calls::blocking, tasks::Leash};
 
 impl Context {
     pub(super) async fn attempt(&self, leash: &Leash) -> Stepped {
-        let work = match self.case.lane {
-            Some(Lane::Replace) => self.replace().await?,
-            // Whatever goes wrong once an agent may have run, its one attempt is over.
-            _ => self.run_agent(leash).await.unwrap_or_else(|early| match *early.0 {
-                StepResult::Stalled { why, .. } | StepResult::Blocked(why) => {
-                    Work::without_patch(Outcome::Failed, why)
-                }
-                other => Work::without_patch(Outcome::Failed, format!("{other:?}")),
-            }),
-        };
-        Ok(StepResult::Attempted(work))
+        match self.case.lane {
+            Some(Lane::Replace) => self.replace().await.map(StepResult::Attempted),
+            _ => self.run_agent(leash).await.map(StepResult::Attempted),
+        }
+    }
+
+    pub(super) async fn base(&self) -> Stepped {
+        Ok(StepResult::Based { commit: self.source.mirror().await?.head().await?.to_string() })
     }
 
     async fn replace(&self) -> Stepped<Work> {
@@ -39,10 +36,15 @@ impl Context {
     async fn run_agent(&self, leash: &Leash) -> Stepped<Work> {
         let config = &self.setup.config;
         let lane = config.rungs.get(&self.case.rung).filter(|lane| lane.lane == Lane::Command);
-        let lane = lane.ok_or_else(|| stalled("the rung no longer has a command"))?;
-        let (mirror, commit) = (self.source.mirror().await?, self.start().await?);
-        let scratch = self.engine.scratches.make()?;
-        mirror.checkout(&commit, &scratch.checkout(), None).await?;
+        let lane = lane.ok_or_else(|| blocked("the rung no longer has a command"))?;
+        let prepared = async {
+            let (mirror, commit, scratch) =
+                (self.source.mirror().await?, self.start().await?, self.engine.scratches.make()?);
+            mirror.checkout(&commit, &scratch.checkout(), None).await?;
+            thymus_git::Result::Ok((mirror, commit, scratch))
+        };
+        let (mirror, commit, scratch) =
+            prepared.await.map_err(|error| early(StepResult::NotStarted(error.to_string())))?;
         let job = agent::Job {
             command: lane.command.clone(),
             wrapper: config.wrapper.clone(),

@@ -1,73 +1,86 @@
 //! An approved patch leaves the host. Doing it twice has the effect of doing it once.
 
 use thymus_config::Deliver;
-use thymus_git::{Commit, Fit};
+use thymus_git::{Commit, Error::BaseMoved, Fit};
 use thymus_github::NewPull;
-use thymus_model::{Delivery, Patch, PullRequest, StepResult, Verdict};
+use thymus_model::{Delivery, Head, Move, Patch, PullRequest, Shipment, StepResult, Verification};
 use thymus_store::now;
 
-use super::{Context, Stepped, blocked, message::Message, verify::verified};
+use super::{Context, Stepped, blocked, message::Message};
 use crate::tasks::Leash;
 
 impl Context {
     pub(super) async fn deliver(&self, leash: &Leash) -> Stepped {
-        let (attempt, how) = (self.last_attempt()?, self.repo().deliver);
-        let patch = self.patch(attempt.patch)?;
+        let (patch, pushes) = (self.patch(self.last_attempt()?.patch)?, self.repo().deliver == Deliver::Push);
         // Without its token, no branch is pushed that would have no pull request.
-        let github = (how == Deliver::PullRequest).then(|| self.github()).transpose()?;
-        let _turn = self.source.delivery_turn(how == Deliver::Push).await;
+        let github = (self.repo().deliver == Deliver::PullRequest).then(|| self.github()).transpose()?;
+        let _turn = self.source.delivery_turn(pushes).await;
         let mirror = self.source.mirror().await?;
-        let mut base = mirror.head().await?;
-
-        let mut verification = None;
-        let landed = how == Deliver::Push && mirror.applies(&base, &patch).await? == Fit::After;
-        if !landed && !self.still_verified(&base, &patch).await? {
-            let fresh = self.verify(&patch, leash).await?;
-            if !matches!(fresh.verdict, Verdict::Proved | Verdict::Unproved) {
-                return Ok(verified(fresh, &patch));
+        let mut shipment = Shipment::new(&self.case, &self.finding, pushes);
+        let (branch, commit) = loop {
+            let head = mirror.head().await?;
+            if pushes && mirror.applies(&head, &patch).await? == Fit::After {
+                // It landed before a crash or a halt, and only has to be recorded.
+                break self.send(&head, &patch, &self.message(shipment.fresh())?).await?;
             }
-            base = fresh.commit.parse()?;
-            verification = Some(fresh);
-        }
-
-        let checked = verification.as_ref().or(attempt.verification.as_ref());
-        let message = Message { case: &self.case, finding: &self.finding, attempt, verification: checked };
-        let deliverer = self.source.deliverer(self.repo()).await?;
-        let (branch, commit) = match how {
-            Deliver::Push => {
-                (mirror.branch().await?, deliverer.deliver_push(&base, &patch, &message.commit()).await?)
-            }
-            Deliver::Branch | Deliver::PullRequest => {
-                let own = Vec::from_iter(
-                    self.case.delivery.iter().filter_map(|earlier| earlier.commit.parse().ok()),
-                );
-                let branch = self.repo().delivery_branch(self.case.id);
-                let commit =
-                    deliverer.deliver_branch(&base, &patch, &branch, &message.commit(), &own).await?;
-                (branch, commit)
+            let changed = match shipment.fresh().filter(|fresh| fresh.commit != head.as_str()) {
+                Some(fresh) => mirror.changed_paths(&fresh.commit.parse()?, &head).await?,
+                None => Vec::new(),
+            };
+            match shipment
+                .next(&self.engine.config().policy, Head { commit: head.as_str(), changed: &changed })
+            {
+                Move::Verify => shipment.verified(self.verify(&patch, leash).await?),
+                Move::HandBack(verification) => return Ok(StepResult::Verified(*verification)),
+                Move::Wait => return Err(BaseMoved.into()),
+                Move::Send { base } => {
+                    match self.send(&base.parse()?, &patch, &self.message(shipment.fresh())?).await {
+                        Err(BaseMoved) => {}
+                        sent => break sent?,
+                    }
+                }
             }
         };
+
         let mut pull_request = None;
         if let Some((client, repo)) = github {
-            let (commit, base) = (commit.as_str(), &mirror.branch().await?);
+            let (message, base) = (self.message(shipment.fresh())?, &mirror.branch().await?);
             let (title, body) = (&message.title(), &message.pull_request());
-            let pull = client.open(&NewPull { repo, branch: &branch, commit, base, title, body }).await?;
+            let wanted = NewPull { repo, branch: &branch, commit: commit.as_str(), base, title, body };
+            let pull = client.open(&wanted).await?;
+            if self.case.unmerged_pull_request().is_some_and(|earlier| earlier.number == pull.number) {
+                client.revise(pull.number, &wanted).await?;
+            }
             pull_request = Some(PullRequest { number: pull.number, url: pull.url });
         }
-        let (commit, merged) = (commit.to_string(), how == Deliver::Push);
-        let delivery = Delivery { branch, commit, patch: patch.digest(), pull_request, at: now(), merged };
-        Ok(StepResult::Delivered { delivery, verification })
+        let (commit, patch) = (commit.to_string(), patch.digest());
+        let delivery = Delivery { branch, commit, patch, pull_request, at: now(), merged: pushes };
+        Ok(StepResult::Delivered { delivery, verification: shipment.fresh().cloned() })
     }
 
-    /// Whether the base, the finding and the limits are all as they were when the patch passed.
-    async fn still_verified(&self, base: &Commit, patch: &Patch) -> Stepped<bool> {
-        let attempt = self.last_attempt()?;
-        let passed = attempt.verification.as_ref().is_some_and(|verification| {
-            verification.commit == base.as_str()
-                && matches!(verification.verdict, Verdict::Proved | Verdict::Unproved)
-        });
-        let same_finding = attempt.basis == self.case.gist.basis;
-        Ok(passed && same_finding && self.try_limits(patch).await?.is_none_or(|trial| trial.passed))
+    /// Gives the branch and the commit that hold the patch.
+    async fn send(
+        &self,
+        base: &Commit,
+        patch: &Patch,
+        message: &Message<'_>,
+    ) -> thymus_git::Result<(String, Commit)> {
+        let (deliverer, message) = (self.source.deliverer(self.repo()).await?, message.commit());
+        if self.repo().deliver == Deliver::Push {
+            let branch = self.source.mirror().await?.branch().await?;
+            return Ok((branch, deliverer.deliver_push(base, patch, &message).await?));
+        }
+        let own = Vec::from_iter(self.case.delivery.iter().filter_map(|earlier| earlier.commit.parse().ok()));
+        // A fix that is made again takes the place of the one that is out, even if the prefix has changed.
+        let out = self.case.delivery.as_ref().filter(|earlier| !earlier.merged);
+        let branch = out.map_or_else(|| self.repo().delivery_branch(self.case.id), |out| out.branch.clone());
+        let commit = deliverer.deliver_branch(base, patch, &branch, &message, &own).await?;
+        Ok((branch, commit))
+    }
+
+    fn message<'a>(&'a self, fresh: Option<&'a Verification>) -> Stepped<Message<'a>> {
+        let (attempt, verification) = (self.last_attempt()?, fresh.or(self.case.verification()));
+        Ok(Message { case: &self.case, finding: &self.finding, attempt, verification })
     }
 
     /// The client for the repo's pull requests, and the repo's name on GitHub.

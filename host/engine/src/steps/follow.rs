@@ -2,7 +2,7 @@
 
 use thymus_model::{Delivery, Fate, StepResult};
 
-use super::{Context, Stepped, blocked};
+use super::{Context, Stepped, blocked, message::closing_comment};
 
 impl Context {
     pub(super) async fn follow(&self) -> Stepped {
@@ -11,8 +11,29 @@ impl Context {
         if fate != Fate::Open {
             // However the branch ended, the problem may be gone, and then nobody need be asked.
             self.look().await?;
+        } else if self.conflicts(delivery).await? {
+            return Ok(StepResult::Conflict(format!(
+                "{} conflicts with the tracked branch",
+                delivery.branch
+            )));
         }
         Ok(StepResult::Followed(fate))
+    }
+
+    async fn conflicts(&self, delivery: &Delivery) -> Stepped<bool> {
+        let (commit, patch) = (delivery.commit.parse()?, self.patch(Some(delivery.patch))?);
+        let _turn = self.source.following.acquire().await;
+        Ok(self.source.deliverer(self.repo()).await?.conflicts(&delivery.branch, &commit, &patch).await?)
+    }
+
+    pub(super) async fn close(&self) -> Stepped {
+        let pull_request =
+            self.case.unmerged_pull_request().ok_or_else(|| blocked("no pull request is open"))?;
+        let (client, repo) = self.github()?;
+        let _turn = self.source.following.acquire().await;
+        Ok(StepResult::Followed(fate_of(
+            client.close(repo, pull_request.number, &closing_comment(&self.case)).await?,
+        )))
     }
 
     async fn fate(&self, delivery: &Delivery) -> Stepped<Fate> {
@@ -26,11 +47,9 @@ impl Context {
                 let patch = self.patch(Some(delivery.patch))?;
                 Ok(self.source.deliverer(self.repo()).await?.awaits_pull(&patch).await?)
             };
-            return Ok(match client.state(repo, pull_request.number).await? {
-                thymus_github::State::Open => Fate::Open,
-                thymus_github::State::Merged if awaits_pull().await? => Fate::Open,
-                thymus_github::State::Merged => Fate::Merged,
-                thymus_github::State::Closed => Fate::Closed,
+            return Ok(match fate_of(client.state(repo, pull_request.number).await?) {
+                Fate::Merged if awaits_pull().await? => Fate::Open,
+                fate => fate,
             });
         }
         let (commit, patch) = (delivery.commit.parse()?, self.patch(Some(delivery.patch))?);
@@ -39,5 +58,13 @@ impl Context {
             thymus_git::Fate::Merged => Fate::Merged,
             thymus_git::Fate::Vanished => Fate::Vanished,
         })
+    }
+}
+
+fn fate_of(pull_request: thymus_github::State) -> Fate {
+    match pull_request {
+        thymus_github::State::Open => Fate::Open,
+        thymus_github::State::Merged => Fate::Merged,
+        thymus_github::State::Closed => Fate::Closed,
     }
 }

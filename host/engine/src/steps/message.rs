@@ -34,7 +34,10 @@ impl Message<'_> {
             ("The case", String::from_iter(facts)),
             ("What was wrong", block(&format!("{}\n\n{}", self.finding.title, self.finding.detail))),
             ("What was done", block(&self.attempt.explanation)),
-            ("What Thymus checked", trials.map(|trial| format!("- {}\n", inline(&trial.detail))).collect()),
+            (
+                "What Thymus checked",
+                trials.map(|trial| format!("- {}\n", inline(&trial.to_string()))).collect(),
+            ),
             ("Evidence", evidence.collect()),
         ];
         let filled = sections.into_iter().filter(|(_, text)| !text.is_empty());
@@ -53,4 +56,9 @@ impl Message<'_> {
         ];
         facts.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
+}
+
+pub(super) fn closing_comment(case: &Case) -> String {
+    let why = inert(&case.reason.to_string(), Place::Inline);
+    format!("Thymus is closing this, because case {} has resolved without it: {why}.", case.id)
 }

@@ -6,12 +6,13 @@ mod follow;
 mod look;
 mod message;
 mod verify;
+mod workbench;
 
 use std::sync::Arc;
 
 use thymus_config::Repo;
 use thymus_git::Commit;
-use thymus_model::{Attempt, Case, Digest, Finding, Limits, Patch, Step, StepResult, Ticket, Zones};
+use thymus_model::{Attempt, Case, Digest, Finding, Limits, Origin, Patch, Step, StepResult, Ticket, Zones};
 
 use crate::{Engine, Error, repos::Source, setup::Setup, tasks::Leash};
 
@@ -37,11 +38,13 @@ impl Engine {
             let (case, finding) = current.ok_or_else(|| blocked("the case has moved on"))?;
             let context = Context::new(self, case, finding).map_err(blocked)?;
             match step {
+                Step::Confirm if context.case.origin == Origin::Filed => context.base().await,
                 Step::Confirm => context.confirm().await,
                 Step::Attempt => context.attempt(leash).await,
                 Step::Verify => context.verify_attempt(leash).await,
                 Step::Deliver => context.deliver(leash).await,
                 Step::Follow => context.follow().await,
+                Step::Close => context.close().await,
                 Step::Offer | Step::Wait => Err(blocked(format!("a {step} step only waits"))),
             }
         };

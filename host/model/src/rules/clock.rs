@@ -59,9 +59,7 @@ impl Rules<'_> {
                 self.climb(case, case.reason.clone())
             }
             (State::Queued, _) => self.unreserve(case),
-            (_, Step::Attempt) if case.lane == Some(Lane::Workers) => {
-                self.attempted(case, Work::without_patch(Outcome::Failed, "the worker's lease lapsed"));
-            }
+            (_, Step::Attempt) if case.lane == Some(Lane::Workers) => self.lease_lapsed(case),
             _ => self.begin(case, step),
         }
     }

@@ -14,32 +14,54 @@ impl Rules<'_> {
     /// Fills the host's own lanes. Workers fill theirs by claiming.
     pub(super) fn dispatch(&mut self) {
         for (rung, lane) in self.policy.lanes.iter().filter(|(_, lane)| lane.lane != Lane::Workers) {
-            while let Some(case) = self.next_queued(*rung, |_| true) {
+            while let Some(case) = self.next_queued(*rung, |queue| self.leaves_room(queue, lane.lane)) {
                 self.update(case, |rules, case| rules.reserve(case, lane.lane));
             }
         }
+    }
+
+    /// A repo that does not answer keeps its places while it is confirmed, so it never gets the agents' last one too.
+    fn leaves_room(&self, queue: &Queue, lane: Lane) -> bool {
+        let taken =
+            || self.board.count(&Tag::Lane(Lane::Command)) + self.board.count(&Tag::Lane(Lane::Workers));
+        let is_last = || taken() + 1 == u64::from(self.policy.recovery.max_attempts_at_once);
+        lane == Lane::Replace || !is_last() || !self.is_confirming(&queue.repo, &Tag::Lane(lane))
+    }
+
+    pub(super) fn is_confirming(&self, repo: &str, among: &Tag) -> bool {
+        let ids = self.records.tagged(among, self.board.count(among) as usize);
+        let mut cases = ids.into_iter().filter_map(|id| self.records.case(id));
+        cases.any(|case| case.repo == repo && case.step() == Some(Step::Confirm))
     }
 
     /// The oldest case on this rung that nothing blocks.
     pub(super) fn next_queued(&self, rung: Rung, wanted: impl Fn(&Queue) -> bool) -> Option<Case> {
         let board = &*self.board;
         let free = |queue: &&Queue| board.blocker(self.policy, queue, None, self.now).is_none();
-        let queues =
-            board.queues().map(|(queue, _)| queue).filter(|queue| queue.rung == rung && wanted(queue));
-        let heads = queues.filter(free).filter_map(|queue| {
+        let queues = board.queues().map(|(queue, _)| queue).filter(|queue| queue.rung == rung);
+        let heads = queues.filter(free).filter(|queue| wanted(queue)).filter_map(|queue| {
             let ids = self.records.tagged(&Tag::Queue(queue.clone()), board.halts.len() + 1);
             ids.into_iter().find(|id| board.halt_over(queue, Some(*id)).is_none())
         });
         self.records.case(heads.min()?)
     }
 
-    /// Gives a queued case a place in its lane. A filed finding has no check to confirm it.
+    /// Gives a queued case a place in its lane. No agent's rung is spent until its repo has answered with a commit.
     pub(super) fn reserve(&mut self, case: &mut Case, lane: Lane) {
         case.lane = Some(lane);
-        match case.check() {
-            Some(_) => self.begin(case, Step::Confirm),
-            None => self.cleared(case),
+        match (case.check(), lane) {
+            (None, Lane::Replace) => self.cleared(case),
+            _ => self.begin(case, Step::Confirm),
         }
+    }
+
+    pub(super) fn based(&mut self, case: &mut Case, commit: String) {
+        // A check may have come to report it meanwhile.
+        if case.check().is_some() {
+            return self.begin(case, Step::Confirm);
+        }
+        case.commit = Some(commit);
+        self.cleared(case);
     }
 
     /// Gives the place back. The case keeps its turn.
@@ -88,13 +110,17 @@ impl Rules<'_> {
         let why = case.lane.map_or(Why::Submitted, |lane| Why::Attempting { rung: case.rung, lane });
         self.enter(case, State::Attempting, why.clone());
         case.stalls = 0;
+        let commit = match case.origin {
+            Origin::Detector => case.commit.clone(),
+            _ => case.commit.take().filter(|_| case.lane != Some(Lane::Replace)),
+        };
         case.attempts.push(Attempt {
             rung: case.rung,
             lane: case.lane,
             by: by.clone(),
             started: self.now,
             ended: None,
-            commit: case.commit.clone().filter(|_| case.origin == Origin::Detector),
+            commit,
             basis: case.gist.basis,
             grant: case.grant.take(),
             advice_only: case.lane.is_some() && case.gist.remedy == Remedy::Core,

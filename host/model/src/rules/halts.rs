@@ -2,8 +2,8 @@
 
 use super::{Answer, Rules, alarms::Alarm};
 use crate::{
-    Actor, Author, Case, CaseId, Halt, Happening, Lane, MAX_BATCH, Note, Outcome, Progress, Reason, Refusal,
-    Reply, Scope, State, Step, Stopped, Tag, Task, Why, Work,
+    Actor, Author, Case, CaseId, Halt, Happening, Lane, MAX_BATCH, Note, Progress, Reason, Refusal, Reply,
+    Scope, State, Step, Stopped, Tag, Task, Why,
 };
 
 /// How many reasons one scope's halt keeps. The log has them all.
@@ -71,13 +71,7 @@ impl Rules<'_> {
         if case.state == State::Queued {
             self.unreserve(case);
         } else if step == Step::Attempt && case.lane != Some(Lane::Replace) {
-            self.end_attempt(case, Work::without_patch(Outcome::Halted, why));
-            case.with_attempt(|attempt| {
-                attempt.spent = false;
-                self.board.uncount_attempt(attempt.started);
-            });
-            case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
-            self.enqueue(case, case.rung, Why::AttemptHalted);
+            self.give_back(case, why.to_owned(), Why::AttemptHalted);
         } else {
             self.begin(case, step);
         }

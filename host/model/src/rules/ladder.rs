@@ -91,6 +91,7 @@ impl Rules<'_> {
         self.enter(case, State::Resolved, why);
         (case.grant, case.decided_by) = (None, by.clone());
         self.log_by(case, by, Happening::Resolved(case.reason.clone()));
+        self.close_pull_request(case);
     }
 }
 

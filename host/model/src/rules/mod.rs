@@ -10,6 +10,7 @@ mod heartbeats;
 mod intake;
 mod ladder;
 mod outcomes;
+mod proposals;
 mod reload;
 mod repos;
 mod runs;
@@ -74,6 +75,7 @@ impl Rules<'_> {
         match command {
             Command::Start { versions, halted } => self.start(versions, halted),
             Command::Reload { versions } => self.reload(versions),
+            Command::Stop => self.stop(),
             Command::Tick => self.tick(),
             Command::Wake { check } => self.want_run(&check, RunCause::Woken),
             Command::RunEnded(result) => return self.run_ended(result),

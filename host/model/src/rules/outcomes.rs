@@ -2,8 +2,8 @@
 
 use super::{Rules, alarms::Alarm};
 use crate::{
-    Attempt, Case, Digest, Happening, Lane, Note, Outcome, ProposalKind, Rung, Step, Trial, Verdict,
-    Verification, Why, Work, clipped,
+    Attempt, Breach, Case, Digest, Happening, Lane, NoOverride, Note, Outcome, ProposalKind, Rung, Step, Tag,
+    Verdict, Why, Work, clipped,
 };
 
 /// So many `failed` outcomes in a row pause a lane.
@@ -21,17 +21,14 @@ impl Rules<'_> {
         }
         match outcome {
             Outcome::Patched | Outcome::Override if advice_only => {
-                self.refute_unseen(
-                    case,
-                    "the finding is in the core zone, where the architect may only advise",
-                );
+                self.refute_unseen(case, Breach::AdviceOnly);
             }
             Outcome::Override => match case.overridable() {
                 Ok(patch) => {
                     case.with_attempt(|attempt| attempt.patch = Some(patch));
                     self.begin(case, Step::Verify);
                 }
-                Err(why) => self.refute_unseen(case, &format!("the override is refused: {why}")),
+                Err(why) => self.refute_unseen(case, Breach::Override(why)),
             },
             Outcome::AlreadyFixed if case.check().is_none() => self.propose(case, ProposalKind::AlreadyFixed),
             Outcome::NoChangeNeeded if case.check().is_none() => self.propose(case, ProposalKind::NoChange),
@@ -56,17 +53,26 @@ impl Rules<'_> {
         self.log_by(case, by, Happening::AttemptEnded { outcome: work.outcome, explanation });
     }
 
-    /// Refutes an outcome that needs no running to be wrong.
-    fn refute_unseen(&mut self, case: &mut Case, why: &str) {
-        let trials =
-            vec![Trial { name: "limits".to_owned(), passed: false, detail: why.to_owned(), log: None }];
-        let commit = case.attempts.last().and_then(|attempt| attempt.commit.clone()).unwrap_or_default();
-        self.verified(
-            case,
-            Verification { verdict: Verdict::Refuted, commit, at: self.now, trials },
-            &[],
-            false,
-        );
+    /// A clean shutdown spends no rung. A worker may outlast it, so its attempt goes on, unspent until it is heard.
+    pub(super) fn stop(&mut self) {
+        self.update_tagged(&Tag::Busy, |rules, case| match (case.step(), case.lane) {
+            (Some(Step::Attempt), Some(Lane::Command)) => {
+                rules.give_back(case, Why::ShutDown.to_string(), Why::ShutDown)
+            }
+            (Some(Step::Attempt), Some(Lane::Workers)) => case.with_attempt(|attempt| attempt.spent = false),
+            _ => {}
+        });
+    }
+
+    /// Ends an agent's attempt that the host cut short, and queues the case for the same rung again.
+    pub(super) fn give_back(&mut self, case: &mut Case, explanation: String, why: Why) {
+        self.end_attempt(case, Work::without_patch(Outcome::Halted, explanation));
+        case.with_attempt(|attempt| {
+            attempt.spent = false;
+            self.board.uncount_attempt(attempt.started);
+        });
+        case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
+        self.enqueue(case, case.rung, why);
     }
 
     /// An outage of the agent's service must not spend every case's rung.
@@ -107,18 +113,18 @@ impl Case {
     }
 
     /// The patch that the present attempt may have verified afresh: the last before it, if the host refuted it.
-    pub fn overridable(&self) -> Result<Digest, &'static str> {
+    pub fn overridable(&self) -> Result<Digest, NoOverride> {
         let earlier = &self.attempts[..self.attempts.len().saturating_sub(1)];
         let (attempt, patch) = earlier
             .iter()
             .rev()
             .find_map(|attempt| Some((attempt, attempt.patch?)))
-            .ok_or("there is no earlier patch")?;
+            .ok_or(NoOverride::NoPatch)?;
         if earlier.iter().any(|other| other.was_sent_back() && other.patch == Some(patch)) {
-            Err("a person sent that patch back")
+            Err(NoOverride::SentBack)
         } else if attempt.lane.is_none() || attempt.advice_only || attempt.verdict() != Some(Verdict::Refuted)
         {
-            Err("the earlier patch is not one that evidence refuted")
+            Err(NoOverride::NotRefuted)
         } else {
             Ok(patch)
         }

@@ -36,6 +36,7 @@ impl Rules<'_> {
             self.update_tagged(&Tag::Queue(queue), |rules, case| rules.climb(case, Why::LaneOrRepoRemoved));
         }
         self.configure_heartbeats();
+        self.lapse_verdicts();
     }
 
     fn configure_checks(&mut self, versions: &BTreeMap<String, CheckVersion>) {

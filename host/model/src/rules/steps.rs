@@ -23,11 +23,16 @@ impl Rules<'_> {
                 (Step::Confirm, StepResult::Confirmed { commit, sighting }) => {
                     rules.confirmed(case, commit, &sighting)
                 }
+                (Step::Confirm, StepResult::Based { commit }) => rules.based(case, commit),
+                (Step::Attempt, StepResult::NotStarted(why)) => rules.stall(case, step, Note::new(why), None),
+                (Step::Close, StepResult::Followed(fate)) => rules.closed(case, fate),
                 (Step::Attempt, StepResult::Attempted(work)) => rules.attempted(case, work),
-                (Step::Verify | Step::Deliver, StepResult::Verified { verification, paths, deletes }) => {
-                    rules.verified(case, verification, &paths, deletes);
+                (Step::Verify | Step::Deliver, StepResult::Verified(verification)) => {
+                    rules.verified(case, verification)
                 }
-                (Step::Verify | Step::Deliver, StepResult::Conflict(why)) => rules.conflict(case, &why),
+                (Step::Verify | Step::Deliver | Step::Follow, StepResult::Conflict(why)) => {
+                    rules.conflict(case, Note::new(why))
+                }
                 (Step::Deliver, StepResult::Delivered { delivery, verification }) => {
                     rules.delivered(case, delivery, verification);
                 }
@@ -89,6 +94,9 @@ impl Rules<'_> {
 
     /// A patch that could not be checked spends no rung.
     fn give_up(&mut self, case: &mut Case, why: Why) {
+        if case.step() == Some(Step::Close) {
+            return self.leave_open(case, why);
+        }
         if let (State::Attempting, Some(attempt)) = (case.state, case.attempts.last_mut()) {
             attempt.spent = false;
         }

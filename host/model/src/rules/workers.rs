@@ -2,8 +2,8 @@
 
 use super::{Answer, Rules};
 use crate::{
-    Actor, Case, Lane, Lease, Policy, Progress, Queue, Reason, Refusal, Reply, Rung, Step, Tag, Task, Ticket,
-    Time, Work,
+    Actor, Case, Lane, Lease, Outcome, Policy, Progress, Queue, Reason, Refusal, Reply, Rung, Step, Tag,
+    Task, Ticket, Time, Why, Work,
 };
 
 impl Rules<'_> {
@@ -14,9 +14,10 @@ impl Rules<'_> {
                 if let Some(lease) = self.take_offer(actor, rung) {
                     return Ok(Reply::Lease(Some(lease)));
                 }
-                let confirming = self.board.count(&Tag::Confirming(rung)) > 0;
-                let wanted =
-                    |queue: &Queue| actor.reaches(&queue.repo) && (!confirming || queue.checks.is_empty());
+                let confirming = Tag::Confirming(rung);
+                let wanted = |queue: &Queue| {
+                    actor.reaches(&queue.repo) && !self.is_confirming(&queue.repo, &confirming)
+                };
                 let Some(case) = self.next_queued(rung, wanted) else { break };
                 self.update(case, |rules, case| rules.reserve(case, Lane::Workers));
             }
@@ -40,7 +41,9 @@ impl Rules<'_> {
     /// Moves the end of the lease. The generation stays, so the worker's ticket stays good.
     fn extend(&self, case: &mut Case) -> Option<Lease> {
         let lane = self.policy.lanes.get(&case.rung)?;
-        let deadline = case.attempts.last()?.started + lane.timeout;
+        let attempt = case.attempts.last_mut()?;
+        attempt.spent = true;
+        let deadline = attempt.started + lane.timeout;
         let until = deadline.min(self.now + lane.lease);
         case.task = Some(Task { step: Step::Attempt, progress: Progress::Until(until) });
         Some(Lease { ticket: case.ticket(), until, deadline })
@@ -57,8 +60,18 @@ impl Rules<'_> {
     pub(super) fn record(&mut self, actor: &Actor, ticket: Ticket, work: Work) -> Answer {
         let case = self.case_for(actor, ticket.case)?;
         case.require_lease(actor, ticket, self.now)?;
-        self.update(case, |rules, case| rules.attempted(case, work));
+        self.update(case, |rules, case| {
+            case.with_attempt(|attempt| attempt.spent = true);
+            rules.attempted(case, work);
+        });
         Ok(Reply::Cases(vec![ticket.case]))
+    }
+
+    pub(super) fn lease_lapsed(&mut self, case: &mut Case) {
+        match case.attempts.last().is_some_and(|attempt| attempt.spent) {
+            true => self.attempted(case, Work::without_patch(Outcome::Failed, "the worker's lease lapsed")),
+            false => self.give_back(case, Why::ShutDown.to_string(), Why::ShutDown),
+        }
     }
 }
 

@@ -143,8 +143,10 @@ fn attempts_under_a_clock_that_was_far_ahead_fill_no_cap() {
     let today = host.now;
     host.now = today + 365 * DAY;
     host.call(file("app", [edits("x"), edits("y")]));
+    host.confirm(ONE);
     host.now = today;
     host.wait(MOMENT);
+    host.confirm(TWO);
     assert_eq!(host.count(State::Attempting), 2);
 }
 

@@ -64,7 +64,8 @@ fn a_patch_keeps_to_the_findings_limits() {
             "it changes 5 lines, and the limit is 4",
         ),
     ] {
-        let breaches = limits.breaches(&Patch { changes }, &zones);
+        let breaches =
+            Vec::from_iter(limits.breaches(&Patch { changes }, &zones).iter().map(Breach::to_string));
         assert!(
             breaches.len() == breach.len().min(1) && breaches.concat().starts_with(breach),
             "{breaches:?} for {breach}"
@@ -87,7 +88,7 @@ fn with_no_paths_only_the_cited_files_may_change_and_they_are_no_globs() {
 #[test]
 fn a_verdict_is_judged_by_the_zones_as_they_are_when_it_comes() {
     let reloads: [(fn(&mut Policy), _); 2] = [
-        (|policy| _ = policy.repos.insert("app".into(), zones(true)), "attempting architect attempt"),
+        (|policy| _ = policy.repos.insert("app".into(), zones(true)), "queued architect confirm"),
         (|policy| _ = policy.repos.remove("app"), "needs-operator"),
     ];
     for (reload, place) in reloads {

@@ -64,7 +64,7 @@ impl Ledger {
             Some(StepResult::Stalled { .. }) => {
                 before.is_some_and(|was| was.step() != Some(Step::Attempt) || was.lane == Some(Lane::Replace))
             }
-            Some(StepResult::Verified { verification, .. }) => verification.verdict == Verdict::Unchecked,
+            Some(StepResult::Verified(verification)) => verification.verdict == Verdict::Unchecked,
             _ => false,
         };
         if halted || (unchecked && was(State::Attempting) && case.state == State::NeedsOperator) {
@@ -122,9 +122,10 @@ impl Ledger {
             book.approved = Some(proposal.id.clone());
         }
         if before.and_then(Case::proposal).is_none() && attempt.patch.is_some() && !returns {
-            let Some(StepResult::Verified { verification, paths, deletes }) = turn.result_for(id) else {
+            let Some(StepResult::Verified(verification)) = turn.result_for(id) else {
                 panic!("promise 8: case {id} has a patch proposed that was not verified");
             };
+            let Footprint { paths, deletes, .. } = &verification.footprint;
             let (verdict, automatic) = (verification.verdict, attempt.rung != Rung::Operator);
             assert!(
                 matches!(verdict, Verdict::Proved | Verdict::Unproved),

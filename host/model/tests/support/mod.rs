@@ -201,10 +201,19 @@ pub fn work(outcome: Outcome, patch: Option<u8>) -> Work {
 }
 
 pub fn verified(verdict: Verdict, path: &str, deletes: bool) -> StepResult {
-    let passed = matches!(verdict, Verdict::Proved | Verdict::Unproved);
-    let trials = vec![Trial { name: "tests".into(), passed, detail: "tests ran".into(), log: None }];
-    let verification = Verification { verdict, commit: "c1".into(), at: Time(0), trials };
-    StepResult::Verified { verification, paths: vec![path.into()], deletes }
+    let ending =
+        if verdict.passes() { CommandEnding::Succeeded } else { CommandEnding::Failed("failed".into()) };
+    let tested = Observation::Command {
+        command: RepoCommand::Test,
+        patched: true,
+        argv: vec!["tests".into()],
+        ending,
+    };
+    let footprint = Footprint { paths: vec![path.into()], evidence: Vec::new(), deletes };
+    StepResult::Verified(Verification {
+        footprint,
+        ..Verification::untried(verdict, tested, "c1".into(), Time(0))
+    })
 }
 
 pub fn delivered(merged: bool) -> StepResult {

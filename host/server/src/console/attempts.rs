@@ -3,7 +3,7 @@
 use axum::{extract::Path, response::Response};
 use maud::{Markup, html};
 use thymus_model::{
-    Attempt, Case, CaseId, Digest, Event, Happening, Lane, Reason, Rung, State, Verdict, Verification,
+    Attempt, Case, CaseId, Digest, Event, Happening, Lane, Reason, Rung, State, Verification,
 };
 
 use super::{
@@ -93,7 +93,9 @@ pub fn told(screen: &Screen, case: &Case, index: usize, diff_bytes: usize) -> Re
         Some(_) => Some("The agent says"),
         None => Some("Its author says"),
     };
-    let diff = patch.as_ref().map(|patch| diff::show(patch, diff_bytes, &whole)).unwrap_or_default();
+    let evidence = attempt.verification.as_ref().map_or(&[][..], |made| &made.footprint.evidence);
+    let diff =
+        patch.as_ref().map(|patch| diff::show(patch, evidence, diff_bytes, &whole)).unwrap_or_default();
     let markup = html! {
         @if let Some(grant) = attempt.grant.as_ref().filter(|grant| !grant.guidance.is_empty()) {
             (quote(html! { "Guidance from " (grant.by) }, &grant.guidance))
@@ -123,19 +125,18 @@ fn quote(from: Markup, text: &str) -> Markup {
 }
 
 fn verified(case: CaseId, verification: &Verification) -> Markup {
-    let passed = matches!(verification.verdict, Verdict::Proved | Verdict::Unproved);
-    let untested = passed && verification.trials.iter().all(|trial| trial.name != "test");
+    let untested = verification.verdict.passes() && !verification.ran_test();
     html! {
         div.verified {
             p { (badge(verification.verdict)) " by the host at " (commit(&verification.commit)) ", " (when(verification.at)) }
             ul {
                 @for trial in &verification.trials {
                     li {
-                        @if trial.passed { span.mark.good role="img" aria-label="passed" { "✓" } }
+                        @if trial.passed() { span.mark.good role="img" aria-label="passed" { "✓" } }
                         @else { span.mark.bad role="img" aria-label="failed" { "✕" } }
-                        b { (trial.name) }
+                        b { (trial.name()) }
                         span {
-                            (prose(trial.detail.strip_prefix(&format!("{}: ", trial.name)).unwrap_or(&trial.detail)))
+                            (prose(&trial.detail()))
                             @if let Some(log) = trial.log { " " a href=(log_path(case, log)) { "output" } }
                         }
                     }
@@ -161,8 +162,9 @@ pub async fn patch_page(Path((id, number)): Path<(String, String)>, visit: Visit
             let attempt = case.attempts.get(parse::<usize>("attempt", &number)?.wrapping_sub(1));
             let patch = attempt.map(|attempt| screen.patch(attempt)).transpose()?.flatten();
             let patch = patch.ok_or_else(|| Reason::NotFound.because(format!("attempt {number} has no patch")))?;
-            let title = format!("The patch of attempt {number}");
-            let body = html! { header.lead { p.meta { (back_to(case.id)) } h1 { (title) } } (diff::show(&patch, usize::MAX, "").markup) };
+            let evidence = attempt.and_then(|attempt| attempt.verification.as_ref()).map_or(&[][..], |made| &made.footprint.evidence);
+let title = format!("The patch of attempt {number}");
+            let body = html! { header.lead { p.meta { (back_to(case.id)) } h1 { (title) } } (diff::show(&patch, evidence, usize::MAX, "").markup) };
             Ok(Page::still(title, body))
         })
         .await

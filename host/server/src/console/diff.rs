@@ -20,11 +20,17 @@ pub struct Shown {
     pub cut: bool,
 }
 
-/// Stops once it has written `bytes`, and then says so, with a link to the `whole`.
-pub fn show(patch: &Patch, bytes: usize, whole: &str) -> Shown {
+/// Stops once it has written `bytes`, and then says so, with a link to the `whole`. The `evidence` files stand apart.
+pub fn show(patch: &Patch, evidence: &[String], bytes: usize, whole: &str) -> Shown {
     let mut pen = Pen { left: bytes, cut: false, deadline: Instant::now() + WORD_TIME };
+    let (judging, product): (Vec<_>, Vec<_>) =
+        patch.changes.iter().partition(|change| evidence.contains(&change.path));
     let markup = html! {
-        @for change in &patch.changes { @if !pen.cut { (pen.file(change)) } }
+        @for change in product { @if !pen.cut { (pen.file(change)) } }
+        @if !judging.is_empty() && !pen.cut {
+            p.problem { "It also changes what checks judge by. See that these are brought into line, and not weakened." }
+        }
+        @for change in judging { @if !pen.cut { (pen.file(change)) } }
         @if pen.cut {
             p.problem {
                 "This is only the start of the patch, which changes " (count(patch.changes.len(), "file")) ". "

@@ -66,9 +66,9 @@ fn attempt(case: CaseId, attempt: Attempt) -> pb::Attempt {
 
 fn verification(case: CaseId, verification: Verification) -> pb::Verification {
     let trials = verification.trials.into_iter().map(|trial| pb::Trial {
-        name: trial.name,
-        passed: trial.passed,
-        detail: trial.detail,
+        name: trial.name(),
+        passed: trial.passed(),
+        detail: trial.detail(),
         log_id: log_id("case", case.0, trial.log),
     });
     pb::Verification {

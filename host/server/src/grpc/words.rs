@@ -53,6 +53,6 @@ twins! {
     Rung: Simple Architect Operator;
     Severity: Low Medium High Critical;
     State: Held Queued Attempting AwaitingApproval Delivered NeedsOperator Resolved Dismissed;
-    Step: Confirm Offer Attempt Verify Deliver Follow Wait;
+    Step: Confirm Offer Attempt Verify Deliver Follow Close Wait;
     Verdict: Proved Unproved Refuted Unchecked;
 }

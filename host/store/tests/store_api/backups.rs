@@ -29,9 +29,15 @@ pub async fn lived_in() -> Rig {
     ])
     .await;
     let case = rig.attempt(rig.store.put_patch(&patch("new")).unwrap(), blob("agent log")).await;
-    let verification =
-        Verification { verdict: Verdict::Unproved, commit: "c1".into(), at: Time(1), trials: vec![] };
-    let result = StepResult::Verified { verification, paths: vec!["a.js".into()], deletes: false };
+    let verification = Verification {
+        verdict: Verdict::Unproved,
+        commit: "c1".into(),
+        at: Time(1),
+        trials: vec![],
+        grounds: None,
+        footprint: Default::default(),
+    };
+    let result = StepResult::Verified(verification);
     rig.store
         .apply(Command::Done { ticket: rig.store.case(case).unwrap().unwrap().ticket(), result }, None)
         .await

@@ -1,0 +1,88 @@
+//! The one machine that judges a patch. Its driver answers each question with a trial, until there is a verdict.
+
+use crate::{Commands, Observation, RepoCommand, Trial, Verdict};
+
+/// What the driver is to find out next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    /// Does the diff keep to the limits?
+    Limits,
+    /// What does the detector report without the patch, and with it?
+    Detector,
+    /// Does this command pass? Those with the same `patched` run in one fresh copy.
+    Command { command: RepoCommand, patched: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    Ask(Question),
+    Verdict(Verdict),
+}
+
+/// What there is to judge a patch by.
+#[derive(Clone, Copy, Debug)]
+pub struct Witnesses<'a> {
+    /// False for what a person does: the limits bind what is automatic.
+    pub limits: bool,
+    /// False if no check reports the finding.
+    pub detector: bool,
+    pub commands: &'a Commands,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verifier {
+    /// What is asked of the patch, in order. The first failure ends it.
+    plan: Vec<Question>,
+    /// What is asked if a command fails, to learn whether the patch is to blame.
+    baseline: Vec<Question>,
+    trials: Vec<Trial>,
+}
+
+impl Verifier {
+    pub fn new(Witnesses { limits, detector, commands }: Witnesses) -> Self {
+        let runs = |patched| commands.given().map(move |command| Question::Command { command, patched });
+        let checks = [limits.then_some(Question::Limits), detector.then_some(Question::Detector)];
+        Verifier {
+            plan: checks.into_iter().flatten().chain(runs(true)).collect(),
+            baseline: runs(false).collect(),
+            trials: Vec::new(),
+        }
+    }
+
+    pub fn next(&self) -> Next {
+        let Some(failed) = self.trials.iter().position(|trial| !trial.passed()) else {
+            return self
+                .plan
+                .get(self.trials.len())
+                .map_or(Next::Verdict(self.passing_verdict()), |next| Next::Ask(*next));
+        };
+        let without_patch = &self.trials[failed + 1..];
+        match self.trials[failed].observation {
+            Observation::Blind { .. } => Next::Verdict(Verdict::Unchecked),
+            Observation::Command { .. } if !without_patch.iter().all(Trial::passed) => {
+                Next::Verdict(Verdict::Unchecked)
+            }
+            Observation::Command { .. } => self
+                .baseline
+                .get(without_patch.len())
+                .map_or(Next::Verdict(Verdict::Refuted), |next| Next::Ask(*next)),
+            _ => Next::Verdict(Verdict::Refuted),
+        }
+    }
+
+    /// Answers the question that [`Verifier::next`] asks.
+    pub fn answer(&mut self, trial: impl Into<Trial>) {
+        self.trials.push(trial.into());
+    }
+
+    pub fn into_trials(self) -> Vec<Trial> {
+        self.trials
+    }
+
+    /// A detector that agrees with its own edit is no witness, so proof takes the repo's test as well.
+    fn passing_verdict(&self) -> Verdict {
+        let proved =
+            self.trials.iter().any(Trial::silences_detector) && self.trials.iter().any(Trial::is_test);
+        if proved { Verdict::Proved } else { Verdict::Unproved }
+    }
+}
