@@ -7,6 +7,7 @@ use crate::support::Host;
 /// For a call about one case, whose other arguments cannot be at fault: whether the case offers it.
 pub fn is_offered(host: &Host, command: &Command) -> Option<bool> {
     let Command::Call(actor, call) = command else { return None };
+    host.board.require_live(actor, host.now).ok()?;
     let of_proposal = |id: &String| {
         let case = host.records.case(Proposal::case_of(id)?)?;
         (case.proposal()?.id == *id).then_some(case.id)

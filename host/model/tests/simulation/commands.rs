@@ -106,7 +106,7 @@ impl World<'_> {
                 sightings: findings.iter().map(|(subject, key)| self.sighting(subject, key)).collect(),
             }
         };
-        Command::Call(actor("ci", Role::Reporter), call)
+        Command::Call(self.token_holder(Role::Reporter).unwrap_or_else(|| actor("ci", Role::Reporter)), call)
     }
 
     fn work(&mut self) -> Work {
@@ -251,8 +251,8 @@ impl World<'_> {
         self.by_someone(call)
     }
 
-    fn by_someone(&mut self, call: Call) -> Command {
+    pub fn by_someone(&mut self, call: Call) -> Command {
         let role = if self.one_in(6) { self.pick(Role::VARIANTS) } else { Role::Operator };
-        Command::Call(actor(&role.to_string(), role), call)
+        Command::Call(self.token_holder(role).unwrap_or_else(|| actor(&role.to_string(), role)), call)
     }
 }

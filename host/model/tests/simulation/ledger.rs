@@ -26,6 +26,10 @@ pub struct Ledger {
     /// What the engine is doing.
     pub tasks: Vec<(Ticket, Step)>,
     pub runs: Runs,
+    /// The digests of those that stand, by name.
+    pub tokens: BTreeMap<String, Digest>,
+    /// Every token ever made.
+    pub issued: Vec<Token>,
     /// With the worker that holds each.
     pub leases: Vec<(String, Lease)>,
     /// Every proposal ever made: its case, its attempt and its patch.
@@ -119,6 +123,9 @@ impl Ledger {
         self.judge_admission(host, command, answer.is_ok());
         let Ok(reply) = answer else { return };
         let turn = Turn { host, command, reply };
+        if let Command::Call(actor, call) = command {
+            self.judge_token(actor, call, host.now);
+        }
         self.note_halts(&turn);
         self.note_config(&turn);
         self.judge_runs(&turn);

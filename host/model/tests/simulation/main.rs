@@ -12,6 +12,7 @@ mod recovery;
 mod runs;
 #[path = "../support/mod.rs"]
 mod support;
+mod tokens;
 mod world;
 
 use std::{collections::HashMap, panic};
@@ -42,9 +43,19 @@ fn every_history_keeps_the_promises() {
     // Histories that never get far would keep every promise.
     if only.is_none() {
         use EventKind::*;
-        for kind in
-            [Reopened, Released, Withdrawn, Approved, SentBack, Delivered, Merged, Granted, Resolved, Resumed]
-        {
+        for kind in [
+            Reopened,
+            Released,
+            Withdrawn,
+            Approved,
+            SentBack,
+            Delivered,
+            Merged,
+            Granted,
+            Resolved,
+            Resumed,
+            TokenRevoked,
+        ] {
             assert!(kinds.contains_key(&kind), "no history has a `{kind}` event");
         }
         assert_eq!(outcomes.len(), Outcome::VARIANTS.len(), "some outcome is in no history");
