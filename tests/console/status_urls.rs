@@ -1,6 +1,6 @@
 //! What customers are told.
 
-use thymus_harness::{Host, Value, json, wait_for};
+use thymus_harness::{Host, Output, Value, json, wait_for};
 
 use crate::{browser::Browser, file, project, proposal, repairable};
 
@@ -81,4 +81,21 @@ fn a_url_works_only_whole_and_only_while_the_config_allows() {
     host.run(&["reload"]).ok();
     browser.get(&a).is(404);
     assert!(host.run(&["status-url", "--repo", "shop", "a"]).stderr.contains("status-urls = true"));
+}
+
+#[test]
+fn the_end_of_a_dismissal_tells_nothing_that_was_withdrawn_or_held() {
+    let project = project(ON);
+    let host = project.serve();
+    file(&project, "shop", &[noticed("real", "a"), noticed("withdrawn", "a")]);
+    file(&project, "shop", &Vec::from_iter((0..11).map(|key| noticed(&key.to_string(), "a"))));
+    let flood = host.wait_for_case("the flood", |case| case["flood"] == true);
+    host.run(&["dismiss", "1", "2", flood["id"].as_str().unwrap(), "--until", "5s"]).ok();
+    let source = host.case("2")["source"].take();
+    let withdraw = ["file", "--repo", "shop", "--source", source.as_str().unwrap(), "--withdraw"];
+    Output::of(&mut project.thymus(&withdraw), r#"{"key": "withdrawn", "subject": "a"}"#).ok();
+
+    host.wait_for_state("2", "resolved");
+    assert_eq!(host.cases().iter().filter(|case| case["state"] == "held").count(), 11);
+    wait_for_notices(&host, &path(&host, "a"), json!([{ "notice": "notice real", "repair": "waiting" }]));
 }

@@ -9,6 +9,7 @@ mod health;
 mod identity;
 mod ladder;
 mod main_job;
+mod next_steps;
 mod reloads;
 mod shop;
 mod unseen;

@@ -84,6 +84,12 @@ fn a_renamed_repo_stays_halted_and_keeps_its_cases() {
     assert_eq!(branches(&shop), [""; 0]);
     host.run(&["resume", "--repo", "market"]).ok();
     host.wait_for_state(id(&case), "delivered");
+
+    // Its fix is followed under yet another name.
+    reload(&shop, &host, "repos.market", "repos.mall");
+    shop.git(&["branch", "--delete", "--force", &branches(&shop)[0]]);
+    run(&host);
+    assert_reason(&host.wait_for_state(id(&case), "needs-operator"), "is gone, and was not merged");
 }
 
 #[test]
