@@ -43,7 +43,7 @@ impl Rules<'_> {
 
     pub(super) fn end_attempt(&mut self, case: &mut Case, work: Work) {
         let Some(attempt) = case.attempts.last_mut() else { return };
-        attempt.ended = Some(self.now);
+        (attempt.ended, attempt.spent) = (Some(self.now), true);
         attempt.outcome = Some(work.outcome);
         attempt.explanation = clipped(work.explanation);
         attempt.commit = work.commit.or(attempt.commit.take());

@@ -60,10 +60,7 @@ impl Rules<'_> {
     pub(super) fn record(&mut self, actor: &Actor, ticket: Ticket, work: Work) -> Answer {
         let case = self.case_for(actor, ticket.case)?;
         case.require_lease(actor, ticket, self.now)?;
-        self.update(case, |rules, case| {
-            case.with_attempt(|attempt| attempt.spent = true);
-            rules.attempted(case, work);
-        });
+        self.update(case, |rules, case| rules.attempted(case, work));
         Ok(Reply::Cases(vec![ticket.case]))
     }
 

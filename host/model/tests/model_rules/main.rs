@@ -5,6 +5,7 @@ mod cases;
 mod dismissals;
 mod halts;
 mod ladder;
+mod lapses;
 mod reloads;
 mod rig;
 mod runs;
@@ -12,4 +13,5 @@ mod schedules;
 #[path = "../support/mod.rs"]
 mod support;
 mod tokens;
+mod verifier;
 mod zones;

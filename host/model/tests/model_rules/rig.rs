@@ -50,6 +50,10 @@ pub fn report(sightings: impl IntoIterator<Item = Sighting>) -> Report {
     Report { detector, examined, sightings: sightings.into_iter().collect(), ..Report::default() }
 }
 
+pub fn verified(verdict: Verdict, path: &str, deletes: bool) -> StepResult {
+    StepResult::Verified(verification(verdict, path, deletes))
+}
+
 pub fn proved() -> StepResult {
     verified(Verdict::Proved, "src/a.js", false)
 }
@@ -166,6 +170,17 @@ impl Host {
             self.confirm(id);
         }
         self.done(id, StepResult::Attempted(work(outcome, patch)));
+    }
+
+    /// A verdict that rests on the finding and the config as they are now.
+    pub fn verdict(&self, id: CaseId, verdict: Verdict, path: &str) -> StepResult {
+        let grounds = Grounds::of(self.case(id), &self.policy);
+        StepResult::Verified(Verification { grounds, ..verification(verdict, path, false) })
+    }
+
+    #[track_caller]
+    pub fn judge(&mut self, id: CaseId, verdict: Verdict, path: &str) {
+        self.done(id, self.verdict(id, verdict, path));
     }
 
     /// A proved patch. Returns its proposal.

@@ -5,6 +5,7 @@ use thymus_model::*;
 
 use crate::{
     support::*,
+    verdicts::terms,
     world::{World, stem},
 };
 
@@ -115,7 +116,8 @@ impl World<'_> {
         work(outcome, patch)
     }
 
-    fn verdict(&mut self) -> StepResult {
+    /// Now and then it was made under another config, as when a reload comes while the tests run.
+    fn verdict(&mut self, id: CaseId) -> StepResult {
         let verdict = if self.one_in(2) { Verdict::Proved } else { self.pick(Verdict::VARIANTS) };
         let path = self.pick(&[
             "src/a.js",
@@ -126,7 +128,12 @@ impl World<'_> {
             "deploy/a.sh",
             CORE_FILE,
         ]);
-        verified(verdict, path, self.one_in(6))
+        let policy =
+            if self.one_in(10) { self.random.choice(self.configs).unwrap() } else { &self.host.policy };
+        let case = self.host.case(id);
+        let policy = if policy.repos.contains_key(&case.repo) { policy } else { &self.host.policy };
+        let (grounds, commit) = (Grounds::of(case, policy), terms(policy, &case.repo).unwrap_or_default());
+        StepResult::Verified(Verification { grounds, commit, ..verification(verdict, path, self.one_in(6)) })
     }
 
     pub fn step_result(&mut self) -> Option<Command> {
@@ -141,16 +148,21 @@ impl World<'_> {
             (_, Step::Attempt, _) if lane == Some(Lane::Replace) => {
                 StepResult::Attempted(work(Outcome::Patched, Some(self.random.u8(..2))))
             }
+            (4..8, Step::Attempt, _) => StepResult::NotStarted("no checkout".into()),
             (_, Step::Attempt, _) => StepResult::Attempted(self.work()),
+            (_, Step::Close, _) => StepResult::Followed(self.pick(&[Fate::Closed, Fate::Merged])),
+            (_, Step::Confirm, None) => StepResult::Based { commit: "c1".into() },
             (4 | 5, _, Some(check)) => StepResult::Gone { check, commit: "c1".into() },
             (6, _, Some(check)) => StepResult::Lost { check },
             (_, Step::Confirm, _) => {
                 StepResult::Confirmed { commit: "c1".into(), sighting: self.sighting(&subject, &key).into() }
             }
-            (_, Step::Follow, _) => StepResult::Followed(self.pick(Fate::VARIANTS)),
+            (10.., Step::Follow, _) => StepResult::Followed(self.pick(Fate::VARIANTS)),
+            (4..7, Step::Follow, _) => StepResult::Followed(Fate::Open),
             (7..10, ..) => StepResult::Conflict("a file has changed".into()),
+            (30.., Step::Deliver, _) => delivered_for_review(),
             (14.., Step::Deliver, _) => delivered(self.one_in(3)),
-            _ => self.verdict(),
+            _ => self.verdict(ticket.case),
         };
         Some(Command::Done { ticket, result })
     }

@@ -69,6 +69,12 @@ pub struct Book {
     pub before_attempt: Ladder,
     pub in_core: bool,
     pub approved: Option<String>,
+    /// The last that passed, under the config of its time.
+    pub verdict: Option<Verification>,
+    /// Its worker has not been heard from since a clean shutdown.
+    pub excused: bool,
+    /// Its attempt is stored, and its agent has not run.
+    pub unstarted: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -132,6 +138,7 @@ impl Ledger {
         self.judge_intake(&turn);
         self.judge_checkpoints(&turn);
         self.judge_recovery(&turn);
+        self.judge_verdicts(&turn);
         self.judge_engine(&turn);
         self.judge_standing(host);
     }
@@ -270,7 +277,9 @@ impl Ledger {
         for case in cases {
             let running = self.tasks.iter().filter(|(ticket, _)| ticket.case == case.id).count();
             let moves = match (case.state, case.task.map(|task| task.progress)) {
-                (state, Some(Progress::Running)) => running == 1 && state.is_open(),
+                (state, Some(Progress::Running)) => {
+                    running == 1 && (state.is_open() || case.step() == Some(Step::Close))
+                }
                 _ if running > 0 => false,
                 (_, Some(Progress::Until(_))) => true,
                 (_, Some(Progress::Frozen)) => host.board.halt_over(&case.queue(), Some(case.id)).is_some(),

@@ -13,6 +13,7 @@ mod runs;
 #[path = "../support/mod.rs"]
 mod support;
 mod tokens;
+mod verdicts;
 mod world;
 
 use std::{

@@ -5,6 +5,7 @@ use thymus_model::*;
 use crate::{
     ledger::{Ladder, Ledger, Turn},
     support::CORE_FILE,
+    verdicts::earns_approval,
 };
 
 impl Turn<'_> {
@@ -39,6 +40,13 @@ impl Ledger {
                 assert!(named, "promise 8: proposal {id} was approved, and was not waiting");
             }
         }
+        if let Some(Call::Renew { ticket }) = turn.call() {
+            self.book(ticket.case).excused = false;
+        }
+        if matches!(turn.command, Command::Stop) {
+            let runs = |case: &Case| case.step() == Some(Step::Attempt) && case.lane == Some(Lane::Command);
+            assert!(!turn.host.records.cases.iter().any(runs), "promise 5: a clean shutdown spends a rung");
+        }
         turn.changes().filter_map(|(before, case)| cut_short(before?, case)).for_each(|it| self.uncount(it));
         for (before, case) in turn.changes() {
             self.judge_ladder(turn, before, case);
@@ -57,10 +65,23 @@ impl Ledger {
         let (id, made) = (case.id, before.map_or(0, |before| before.attempts.len()));
         let was = |state| before.is_some_and(|before| before.state == state);
         let halted = before.and_then(|before| cut_short(before, case)).is_some();
-        assert!(!halted || !self.halts.is_empty(), "promise 5: only a halt gives a rung back");
+        let shuts_down = matches!(turn.command, Command::Stop);
+        let may_give_back = !self.halts.is_empty() || shuts_down || self.book(id).excused;
+        assert!(!halted || may_give_back, "promise 5: only a halt or a shutdown gives a rung back");
+        let lapses = matches!(turn.command, Command::Tick)
+            && case.attempts.last().is_some_and(|last| last.outcome.is_some());
+        assert!(
+            halted || !(self.book(id).excused && lapses),
+            "promise 5: a shutdown cost case {id} its worker's rung"
+        );
         let book = self.book(id);
+        book.excused &= case.step() == Some(Step::Attempt);
+        book.excused |= shuts_down && case.step() == Some(Step::Attempt);
+        let never_ran = matches!(turn.result_for(id), Some(StepResult::NotStarted(_)));
+        let is_spent = case.attempts.last().is_some_and(|last| last.spent && last.outcome.is_some());
+        assert!(!(never_ran && is_spent), "promise 5: case {id} spent a rung, and no agent ran");
         let unchecked = match turn.result_for(id) {
-            Some(StepResult::Blocked(_)) => true,
+            Some(StepResult::Blocked(_) | StepResult::NotStarted(_)) => true,
             Some(StepResult::Stalled { .. }) => {
                 before.is_some_and(|was| was.step() != Some(Step::Attempt) || was.lane == Some(Lane::Replace))
             }
@@ -74,6 +95,12 @@ impl Ledger {
 
         let leased = matches!((turn.call(), turn.reply), (Some(Call::Claim { .. }), Reply::Lease(Some(lease))) if lease.ticket.case == id);
         let agent_starts = leased || (turn.starts(id, Step::Attempt) && case.lane != Some(Lane::Replace));
+        // An agent that never ran starts again under the same attempt.
+        let starts_again = agent_starts && case.attempts.len() == made && std::mem::take(&mut book.unstarted);
+        book.unstarted = (book.unstarted || never_ran) && case.step() == Some(Step::Attempt);
+        let agent_starts = agent_starts && !starts_again;
+        let has_base = case.attempts.last().is_some_and(|last| last.commit.is_some());
+        assert!(!agent_starts || has_base, "promise 7: an agent works on case {id} from no fixed commit");
         assert!(
             !agent_starts || case.attempts.len() > made,
             "promise 5: an agent ran with no attempt stored"
@@ -125,7 +152,7 @@ impl Ledger {
             let Some(StepResult::Verified(verification)) = turn.result_for(id) else {
                 panic!("promise 8: case {id} has a patch proposed that was not verified");
             };
-            let Footprint { paths, deletes, .. } = &verification.footprint;
+            let Footprint { paths, .. } = &verification.footprint;
             let (verdict, automatic) = (verification.verdict, attempt.rung != Rung::Operator);
             assert!(
                 matches!(verdict, Verdict::Proved | Verdict::Unproved),
@@ -133,10 +160,13 @@ impl Ledger {
             );
             let core = book.in_core || paths.iter().any(|path| turn.is_core(&book.repo, path));
             assert!(!(automatic && core), "promise 9: case {id} proposes to change the core zone");
-            let proved = verdict == Verdict::Proved && !book.reporters.is_empty();
-            if proved && *paths == ["auto/a.js"] && !deletes && attempt.outcome == Some(Outcome::Patched) {
-                book.approved = Some(proposal.id.clone());
-            }
+        }
+        if let Some(StepResult::Verified(verification)) = turn.result_for(id)
+            && earns_approval(&turn.host.policy, &case.repo, verification)
+            && !book.reporters.is_empty()
+            && attempt.outcome == Some(Outcome::Patched)
+        {
+            book.approved = Some(proposal.id.clone());
         }
         let goes_out =
             turn.starts(id, Step::Deliver) || proposal.review.is_some() || case.state == State::Delivered;

@@ -34,6 +34,11 @@ fn config(random: &mut Rng, recovery: Recovery) -> Policy {
     let mut policy = Policy { recovery, ..Policy::default() };
     policy.repos.insert("app".into(), zones(random.bool()));
     policy.repos.extend((random.u8(..4) > 0).then(|| ("web".into(), zones(false))));
+    if random.u8(..4) == 0 {
+        policy.repos.insert("app".into(), Zones::new(&[], &[], &[]).unwrap());
+    }
+    let test = vec![random.choice(["check", "check", "check-more"]).unwrap().to_owned()];
+    policy.commands.insert("app".into(), Commands { setup: Vec::new(), test });
     for name in ["a", "b", "c"] {
         let repos = policy.repos.keys().filter(|repo| *repo == "app" || random.bool()).cloned().collect();
         let (max_new_cases, observe) = (random.choice([1, 3, 10, 10]).unwrap(), random.u8(..10) == 0);
@@ -54,6 +59,7 @@ fn renamed(random: &mut Rng, policy: &Policy) -> Policy {
     let mut policy = policy.clone();
     let suffix = random.choice(["", "-2"]).unwrap();
     policy.repos = policy.repos.into_iter().map(|(name, zones)| (name + suffix, zones)).collect();
+    policy.commands = policy.commands.into_iter().map(|(name, commands)| (name + suffix, commands)).collect();
     let rename = |(name, mut check): (String, CheckPolicy)| {
         check.repos.iter_mut().for_each(|repo| *repo += suffix);
         (name + random.choice(["", "-2", "-2", "~edited"]).unwrap(), check)
@@ -74,7 +80,7 @@ pub struct World<'a> {
     pub commands: u64,
     /// Commands to send again, late.
     sent: Vec<Command>,
-    configs: &'a [Rc<Policy>],
+    pub configs: &'a [Rc<Policy>],
     edition: u8,
     latest_time: Time,
     prints: bool,
@@ -169,6 +175,9 @@ impl<'a> World<'a> {
     }
 
     fn restart(&mut self) {
+        if self.commands > 0 && self.random.bool() {
+            self.send(Command::Stop);
+        }
         self.host.crash();
         self.sent.retain(|command| !matches!(command, Command::RunEnded(_)));
         let versions = if self.random.u8(..4) == 0 {

@@ -200,7 +200,7 @@ pub fn work(outcome: Outcome, patch: Option<u8>) -> Work {
     Work { patch: patch.map(|patch| Digest([patch; 16])), ..Work::without_patch(outcome, "said") }
 }
 
-pub fn verified(verdict: Verdict, path: &str, deletes: bool) -> StepResult {
+pub fn verification(verdict: Verdict, path: &str, deletes: bool) -> Verification {
     let ending =
         if verdict.passes() { CommandEnding::Succeeded } else { CommandEnding::Failed("failed".into()) };
     let tested = Observation::Command {
@@ -210,16 +210,20 @@ pub fn verified(verdict: Verdict, path: &str, deletes: bool) -> StepResult {
         ending,
     };
     let footprint = Footprint { paths: vec![path.into()], evidence: Vec::new(), deletes };
-    StepResult::Verified(Verification {
-        footprint,
-        ..Verification::untried(verdict, tested, "c1".into(), Time(0))
-    })
+    Verification { footprint, ..Verification::untried(verdict, tested, "c1".into(), Time(0)) }
 }
 
 pub fn delivered(merged: bool) -> StepResult {
+    delivered_as(merged, None)
+}
+
+pub fn delivered_for_review() -> StepResult {
+    delivered_as(false, Some(PullRequest { number: 1, url: "https://example.com/pull/1".into() }))
+}
+
+fn delivered_as(merged: bool, pull_request: Option<PullRequest>) -> StepResult {
     let (branch, commit) = ("thymus/1".into(), "c2".into());
-    let delivery =
-        Delivery { branch, commit, patch: Digest::default(), pull_request: None, at: Time(0), merged };
+    let delivery = Delivery { branch, commit, patch: Digest::default(), pull_request, at: Time(0), merged };
     StepResult::Delivered { delivery, verification: None }
 }
 
