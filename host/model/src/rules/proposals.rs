@@ -62,23 +62,26 @@ impl Rules<'_> {
 
     /// After a change of config. A proposal keeps its id while it is verified again, and can still be decided.
     pub(super) fn lapse_verdicts(&mut self) {
-        self.update_tagged(&Tag::State(State::AwaitingApproval), |rules, case| {
-            rules.void_unearned_approval(case);
-            let present = Grounds::of(case, rules.policy);
-            let outdated =
-                case.verification().zip(present).is_some_and(|(made, present)| made.is_outdated_by(&present));
-            match case.task {
-                None if outdated => {
-                    case.reason = Why::VerdictLapsed;
-                    rules.begin(case, Step::Verify);
-                }
-                // It may be about to push.
-                Some(Task { step: Step::Deliver, progress: Progress::Running }) if outdated => {
-                    rules.begin(case, Step::Deliver)
-                }
-                _ => {}
+        self.update_tagged(&Tag::State(State::AwaitingApproval), Self::lapse_verdict);
+    }
+
+    pub(super) fn lapse_verdict(&mut self, case: &mut Case) {
+        self.void_unearned_approval(case);
+        let present = Grounds::of(case, self.policy);
+        if !case.verification().zip(present).is_some_and(|(made, present)| made.is_outdated_by(&present)) {
+            return;
+        }
+        match case.task {
+            None => {
+                case.reason = Why::VerdictLapsed;
+                self.begin(case, Step::Verify);
             }
-        });
+            // It may be about to push.
+            Some(Task { step: Step::Deliver, progress: Progress::Running }) => {
+                self.begin(case, Step::Deliver)
+            }
+            Some(_) => {}
+        }
     }
 
     /// The patch no longer applies, or is no longer what the finding's edits make.

@@ -74,8 +74,10 @@ impl Rules<'_> {
             _ => return self.ask_operator(case, Why::SightRegained),
         }
         (case.since, case.rung, case.hold) = (since, rung, hold);
-        if state == State::Delivered {
-            self.begin(case, Step::Follow);
+        match state {
+            State::Delivered => self.begin(case, Step::Follow),
+            State::AwaitingApproval => self.lapse_verdict(case),
+            _ => {}
         }
         self.log(case, Happening::SightRegained);
     }

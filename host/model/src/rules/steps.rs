@@ -97,9 +97,10 @@ impl Rules<'_> {
         if case.step() == Some(Step::Close) {
             return self.leave_open(case, why);
         }
-        if let (State::Attempting, Some(attempt)) = (case.state, case.attempts.last_mut()) {
-            attempt.spent = false;
-        }
+        let unchecked = case.state == State::Attempting;
         self.ask_operator(case, why);
+        if unchecked {
+            case.with_attempt(|attempt| attempt.spent = false);
+        }
     }
 }

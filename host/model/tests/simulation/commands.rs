@@ -148,7 +148,7 @@ impl World<'_> {
             (_, Step::Attempt, _) if lane == Some(Lane::Replace) => {
                 StepResult::Attempted(work(Outcome::Patched, Some(self.random.u8(..2))))
             }
-            (4..8, Step::Attempt, _) => StepResult::NotStarted("no checkout".into()),
+            (4..7, Step::Attempt, _) => StepResult::NotStarted("no checkout".into()),
             (_, Step::Attempt, _) => StepResult::Attempted(self.work()),
             (_, Step::Close, _) => StepResult::Followed(self.pick(&[Fate::Closed, Fate::Merged])),
             (_, Step::Confirm, None) => StepResult::Based { commit: "c1".into() },
