@@ -248,7 +248,7 @@ fn step(case: &Case, action: thymus_proto::Action) -> Option<(&str, Vec<&str>)> 
         Release => (one_or_all("let it go on", "let them all go on"), vec!["release", id]),
         Retry => ("grant one more attempt", vec!["retry", id, "-m", "guidance"]),
         Submit => ("give your own patch", vec!["submit", id, "fix.diff"]),
-        Resolve => (one_or_all("say that it is fixed", "say that all are fixed"), vec!["resolve", id]),
+        Resolve => ("say that it is fixed", vec!["resolve", id]),
         Take if case.state() == State::Dismissed => ("open it again", vec!["take", id]),
         Take => ("leave it to a person", vec!["take", id]),
         Dismiss => (one_or_all("close it", "close them all"), vec!["dismiss", id, "-m", "why"]),

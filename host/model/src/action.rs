@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use strum::VariantArray;
 
-use crate::{Actor, Case, Hold, Obstacles, Origin, Policy, Reason, Refusal, Role, Rung, State, word};
+use crate::{Actor, Case, Obstacles, Origin, Policy, Reason, Refusal, Role, Rung, State, word};
 
 const AUTOMATIC: [Rung; 2] = [Rung::Simple, Rung::Architect];
 
@@ -70,8 +70,7 @@ impl Case {
             Action::Resolve => {
                 require(self.state.is_open(), "is not open")?;
                 let unseen = "resolves only when Thymus sees it fixed, but can be dismissed";
-                let filed_flood = self.stands_for_flood() && matches!(self.hold, Some(Hold::Source(_)));
-                require(self.origin == Origin::Filed || filed_flood, unseen)
+                require(self.origin == Origin::Filed, unseen)
             }
             Action::Take => require(self.state != State::Resolved, "cannot be taken"),
             Action::Dismiss => require(self.state.is_open(), "is not open"),

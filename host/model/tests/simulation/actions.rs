@@ -18,7 +18,10 @@ pub fn is_offered(host: &Host, command: &Command) -> Option<bool> {
         }
         Call::SendBack { proposal, .. } => (Action::SendBack, of_proposal(proposal)?),
         Call::Release { cases, .. } => (Action::Release, cases[0]),
-        Call::Resolve { cases, .. } => (Action::Resolve, cases[0]),
+        // Whether a whole flood can be resolved depends on each case that it holds, so that is not offered.
+        Call::Resolve { cases, .. } if !host.records.case(cases[0])?.stands_for_flood() => {
+            (Action::Resolve, cases[0])
+        }
         Call::Retry { case, rung: None, .. } => (Action::Retry, *case),
         Call::Submit { case, .. } => (Action::Submit, *case),
         Call::Take { case, .. } if host.records.case(*case)?.state != State::NeedsOperator => {

@@ -57,9 +57,7 @@ pub fn card(screen: &Screen, case: &Case, history: &[Event]) -> Markup {
             @if may(Action::Submit) {
                 p.quiet { "To give your own patch:" br; code { "thymus submit " (case.id) " fix.diff" } }
             }
-            @if may(Action::Resolve) {
-                (folded("resolve", &held.map_or("Mark as fixed".to_owned(), |held| format!("Mark all {held} as fixed")), html! {}))
-            }
+            @if may(Action::Resolve) { (folded("resolve", "Mark as fixed", html! {})) }
             @if may(Action::Take) && open {
                 (folded("take", "Take", html! { p.quiet { "Stops what is under way, and leaves the case to a person." } }))
             }
