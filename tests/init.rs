@@ -131,4 +131,5 @@ fn what_is_commented_out_is_valid_when_turned_on() {
     assert_eq!(turned_on.checks["schedules"].settings, json!({ "repo": "acme/web" }));
     assert_eq!(turned_on.checks["api"].settings["spec"], "openapi.yaml");
     assert_eq!(turned_on.repos["default"].test, ["npm", "test"]);
+    assert_eq!(turned_on.repos["default"].github.as_ref().unwrap().repo, "acme/web");
 }

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/thymus.yml. Set the variables THYMUS_ARCHIVE (the URL of your copy of the release
-# archive), THYMUS_SHA256 and THYMUS_SERVER, and the secret THYMUS_TOKEN (a reporter's).
+# archive), THYMUS_SHA256 and THYMUS_SERVER, and the secret THYMUS_TOKEN, from
+# `thymus token create ci --role reporter --source ci`.
 name: thymus
 on: [push]
 permissions:

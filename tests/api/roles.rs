@@ -14,9 +14,10 @@ use tonic_reflection::pb::v1::{
 
 use crate::rig::*;
 
-const ROLES: [&str; 5] = ["viewer", "reporter", "agent", "approver", "operator"];
+const ROLES: [&str; 6] = ["viewer", "reporter", "error-reporter", "agent", "approver", "operator"];
 const READERS: &[&str] = &["viewer", "approver", "operator"];
 const REPORTERS: &[&str] = &["reporter", "operator"];
+const ERROR_REPORTERS: &[&str] = &["error-reporter", "reporter", "operator"];
 const DECIDERS: &[&str] = &["approver", "operator"];
 const AGENTS: &[&str] = &["agent"];
 const OPERATORS: &[&str] = &["operator"];
@@ -71,7 +72,7 @@ fn table() -> Vec<Row> {
         CheckService RunCheck OPERATORS RunCheckRequest { check: "api" }
         FilingService FileFindings REPORTERS FileFindingsRequest { source: "ci", findings: [finding("a")] }
         FilingService WithdrawFindings REPORTERS WithdrawFindingsRequest { source: "ci" }
-        FilingService ReportErrors REPORTERS ReportErrorsRequest {}
+        FilingService ReportErrors ERROR_REPORTERS ReportErrorsRequest {}
         FilingService PingHeartbeat REPORTERS PingHeartbeatRequest { heartbeat: "nightly" }
         HostService GetStatus READERS GetStatusRequest {}
         HostService GetStatusUrls READERS GetStatusUrlsRequest {}
@@ -93,7 +94,7 @@ fn table() -> Vec<Row> {
 }
 
 fn every_row() -> impl Iterator<Item = Row> {
-    table().into_iter().chain(OTLP.map(|method| (method, REPORTERS, Vec::new())))
+    table().into_iter().chain(OTLP.map(|method| (method, ERROR_REPORTERS, Vec::new())))
 }
 
 async fn reflect(host: &Host<'_>, question: MessageRequest) -> MessageResponse {

@@ -59,6 +59,34 @@ async fn a_token_limited_to_a_repo_sees_and_changes_no_other() {
 }
 
 #[tokio::test]
+async fn a_token_limited_to_a_source_cannot_touch_anothers_findings_or_send_its_errors() {
+    let project = project("");
+    let host = project.serve();
+    let case = file(&host.client(), filing([finding("a")])).await.remove(0);
+    let client = host.client_as(&host.token("lint", &["--role", "reporter", "--source", "lint"]));
+    host.run(&["token", "list"]).says("SOURCES");
+    let forbidden =
+        |answer| refused::<()>(answer, Code::PermissionDenied, "FORBIDDEN", "speaks only for lint");
+
+    let rewritten = filing([pb::Finding { title: "All is well".into(), ..finding("a") }]);
+    forbidden(client.filing().file_findings(rewritten.clone()).await.map(drop));
+    let findings = vec![pb::FindingName { key: "a".into(), ..Default::default() }];
+    let withdrawal = pb::WithdrawFindingsRequest { source: "ci".into(), findings, ..Default::default() };
+    forbidden(client.filing().withdraw_findings(withdrawal).await.map(drop));
+    let errors = |services: &[&str]| {
+        let errors =
+            services.iter().map(|&service| pb::ErrorEvent { service: service.into(), ..Default::default() });
+        pb::ReportErrorsRequest { errors: errors.collect(), ..Default::default() }
+    };
+    forbidden(client.filing().report_errors(errors(&["lint", "shop"])).await.map(drop));
+
+    client.filing().report_errors(errors(&["lint"])).await.unwrap();
+    assert_ne!(file(&client, pb::FileFindingsRequest { source: "lint".into(), ..rewritten }).await[0], case);
+    let case = host.case(&case);
+    assert_eq!((&case["title"], &case["state"]), (&json!("It broke"), &json!("needs-operator")));
+}
+
+#[tokio::test]
 async fn an_expired_or_revoked_token_is_refused_and_its_stream_ends() {
     let project = project("");
     let host = project.serve();

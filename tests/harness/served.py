@@ -51,7 +51,7 @@ class Host:
         return json.loads(self.thymus(*args, "--format", "json"))
 
     def token(self, name: str) -> str:
-        return self.thymus("token", "create", name, "--role", "reporter").strip()
+        return self.thymus("token", "create", name, "--role", "error-reporter").strip()
 
     def cases(self, subject: str) -> list[Any]:
         """Those that are open."""

@@ -2,6 +2,7 @@
 
 mod agents;
 mod approvals;
+mod clones;
 mod confinement;
 mod delivery;
 mod halts;
@@ -12,7 +13,9 @@ mod lapses;
 mod main_job;
 mod next_steps;
 mod outages;
+mod own_code;
 mod reloads;
+mod remotes;
 mod shop;
 mod stale_fixes;
 mod unseen;

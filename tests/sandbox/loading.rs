@@ -92,11 +92,19 @@ fn the_cache_compiles_once_and_trusts_nothing_damaged_or_shared() {
 
     let folder = project.outside("cache/detectors");
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
-    for entry in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()) {
-        let bytes = fs::read(&entry).unwrap();
-        fs::write(&entry, &bytes[..bytes.len() / 2]).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..12 {
+        for entry in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()) {
+            let mut bytes = fs::read(&entry).unwrap();
+            let at = random.usize(..=bytes.len());
+            match bytes.get_mut(at) {
+                Some(byte) if round % 3 > 0 => *byte ^= 1,
+                _ => bytes.truncate(at.saturating_sub(1) * round / 12),
+            }
+            fs::write(&entry, bytes).unwrap();
+        }
+        assert_eq!([compiles(), compiles()], [true, false]);
     }
-    assert_eq!([compiles(), compiles()], [true, false]);
 
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
     scan_with_own_cache(&project, "clean").says("another user can write to it");

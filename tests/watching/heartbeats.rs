@@ -109,3 +109,15 @@ fn the_monitor_is_pinged_through_an_outage_and_follows_a_reload() {
     host.run(&["reload"]).ok();
     wait_for("the new monitor", || monitor.requests().iter().any(|it| it.path == "/other").then_some(()));
 }
+
+#[test]
+fn a_ping_that_healthchecks_drops_with_a_200_is_a_failure() {
+    let (monitor, project) = (Mock::start(), project("[monitor]\nurl-env = 'MONITOR'\nevery = '1s'"));
+    monitor.reply("/uuid", Reply::new(200, "OK")).outage(Some(Reply::new(200, "OK (not found)")));
+    let mut host = project.serve_with(&[], &[("MONITOR", &format!("{}/uuid", monitor.url()))]);
+    host.process.wait_for_output("could not ping the monitor: it answered \"OK (not found)\"");
+    monitor.outage(Some(Reply::new(200, "OK (rate limited)\n")));
+    host.process.wait_for_output("could not ping the monitor: it answered \"OK (rate limited)\"");
+    monitor.outage(None);
+    host.process.wait_for_output("the monitor is pinged again");
+}

@@ -77,7 +77,7 @@ fn signed<T>(message: T, token: &str) -> tonic::Request<T> {
 fn every_form_of_both_signals_comes_to_one_case() {
     let project = project(WATCH);
     let host = project.serve();
-    let token = host.token("shop", &["--role", "reporter"]);
+    let token = host.token("shop", &["--role", "error-reporter"]);
     let logs: ExportLogsServiceRequest = from_value(log("")).unwrap();
     let spans: ExportTraceServiceRequest = from_value(span("00000000000000a1")).unwrap();
     for (signal, kind, body, answer) in [

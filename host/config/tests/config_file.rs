@@ -52,6 +52,10 @@ fn every_key_is_read() {
     assert_eq!((apps.branch.as_deref(), apps.access.timeout), (Some("main"), 5 * MINUTE));
     assert_eq!(apps.access.write, [folder.join("cache")]);
 
+    let far = &config.repos["far"];
+    assert_eq!(far.delivery_branch("7".parse().unwrap()), "bot/fix-7");
+    assert_eq!(far.author.as_ref().map(|it| (&*it.name, &*it.email)), Some(("Repair Bot", "bot@acme.test")));
+
     let api = &config.checks["api"];
     assert_eq!(api.repos, ["apps"]);
     assert_eq!(api.settings, json!({ "spec": "docs/api.yml", "since": "2026-01-31", "weights": [1, 2.5] }));
@@ -147,6 +151,9 @@ fn a_mistake_names_its_line_and_its_mend() {
         ("[repos.a]\nurl = '.'\nbranch = '--force'", "git allows"),
         ("[repos.a]\nurl = '.'\ntest = ['npm test']", "its own string"),
         ("[repos]\na = { url = '.', deliver = 'pull-request' }", "owner/name"),
+        ("[repos.a]\nurl = '.'\nbranch-prefix = 'my fixes/'", "git allows"),
+        ("[repos.a]\nurl = '.'\nbranch-prefix = ''", "it is empty"),
+        ("[repos.a]\nurl = '.'\nauthor = 'bot@a.test'", "Name <address"),
         ("[rungs.operator]", "`simple` or `architect`"),
         ("[rungs.architect]", "`workers = true`"),
         ("[rungs.simple]\ncommand = ['a']\nworkers = true", "not both"),
@@ -256,6 +263,20 @@ fn zones_take_in_what_the_config_names() {
         ["src/app.js", "src/app.test.js", "lib/a.js"].map(|path| far.auto_approves(path)),
         [true, false, false]
     );
+}
+
+#[test]
+fn the_configs_own_files_are_core_in_any_other_copy_of_their_repo() {
+    let (clone, other) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    for folder in [clone.path().join("site/ops"), clone.path().join(".git"), other.path().join(".git")] {
+        fs::create_dir_all(folder).unwrap();
+    }
+    fs::create_dir(other.path().join("site")).unwrap();
+    let text = format!("repos.far.url = 'git@a.test:b'\nrepos.part.url = {:?}", other.path().join("site"));
+    let zones = Config::parse(&text, clone.path().join("site/ops/prod.toml")).unwrap().policy.repos;
+    let paths = ["site/ops/prod.toml", "ops/prod.toml"];
+    assert_eq!(paths.map(|path| zones["far"].of(path)), [Zone::Core, Zone::Product]);
+    assert_eq!(paths.map(|path| zones["part"].of(path)), [Zone::Product, Zone::Core]);
 }
 
 #[test]

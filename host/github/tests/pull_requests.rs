@@ -143,6 +143,30 @@ async fn the_token_follows_no_redirect_or_link_to_another_origin() {
 }
 
 #[tokio::test]
+async fn a_pull_request_is_revised_and_then_closed_with_one_comment() {
+    let fixture = Fixture::new();
+    let Fixture { github, .. } = &fixture;
+    let number = fixture.client().open(&fixture.pull()).await.unwrap().number;
+    fixture
+        .client()
+        .revise(number, &NewPull { title: "Fix again", body: "", ..fixture.pull() })
+        .await
+        .unwrap();
+    for _ in 0..2 {
+        assert_eq!(fixture.client().close(GitHub::REPO, number, "Not needed.").await, Ok(State::Closed));
+        let pull = &github.pulls()[0];
+        assert_eq!(
+            (pull.open, &*pull.title, &pull.comments[..]),
+            (false, "Fix again", &["Not needed.".into()][..])
+        );
+        github.reopen(1);
+    }
+    github.merge(1);
+    assert_eq!(fixture.client().close(GitHub::REPO, number, "Too late.").await, Ok(State::Merged));
+    assert_eq!(github.pulls()[0].comments.len(), 1);
+}
+
+#[tokio::test]
 async fn a_long_title_and_body_are_cut_to_fit() {
     let fixture = Fixture::new();
     let long = "é".repeat(70_000);
@@ -162,6 +186,8 @@ fn untrusted_text_only_reads() {
             "Fixes #·12, GH·-3 cc @·org/team [·Skip CI]",
         ),
         (Place::Title, "closes https://git.test/a/b/issues/1", "closes https:·//git.test/a/b/issues/1"),
+        (Place::Title, "zoe@a-b.test, @a.test é@a.test a@b", "zoe@a-b.test, @·a.test é@·a.test a@·b"),
+        (Place::Inline, "zoe@a.test", "zoe@·a.test"),
         (Place::Title, "\x1b[2Jred\u{202e}", "[2Jred"),
         (
             Place::Inline,

@@ -144,6 +144,10 @@ impl GitHub {
         self.state.lock().refreshed().pulls[number - 1].open = false;
     }
 
+    pub fn reopen(&self, number: usize) {
+        self.state.lock().pulls[number - 1].open = true;
+    }
+
     /// Squashes the pull request into its base, and deletes its branch.
     pub fn merge(&self, number: usize) {
         let mut state = self.state.lock();

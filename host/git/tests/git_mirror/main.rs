@@ -1,6 +1,7 @@
 mod checkouts;
 mod deliveries;
 mod heads;
+mod repairs;
 mod submissions;
 
 use std::{fs, path::PathBuf};

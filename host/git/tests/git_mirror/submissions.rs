@@ -51,6 +51,14 @@ async fn files_with_crlf_keep_it() {
 }
 
 #[tokio::test]
+async fn bytes_that_are_not_utf_8_stay_as_they_are() {
+    let fixture = Fixture::new().await;
+    let patch = fixture.work(r"printf 'caf\351\n' >>a.txt; git diff >../diff").await.unwrap();
+    let diff = std::fs::read(fixture.repo.outside("diff")).unwrap();
+    assert_eq!(fixture.mirror.parse(&fixture.base, &diff).await, Ok(patch));
+}
+
+#[tokio::test]
 async fn a_bad_diff_is_refused_with_its_cause() {
     let fixture = Fixture::new().await;
     let add = |path: &str| format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+x\n");
