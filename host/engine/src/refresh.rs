@@ -8,6 +8,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::repos::Source;
 
+/// How long a remote may be silent, beyond what is usual for it, while other repos wait.
+const PATIENCE: Duration = Duration::from_secs(3);
 const SILENCE_POLL: Duration = Duration::from_millis(100);
 
 pub(crate) struct Refreshed {
@@ -37,8 +39,7 @@ pub(crate) async fn refresh_all(sources: impl IntoIterator<Item = Arc<Source>>, 
             }
             Err(_) if ended.contains(&Some(Ok(()))) => {
                 let so_far = ended.iter().zip(&sources);
-                let so_far =
-                    so_far.map(|(outcome, source)| outcome.clone().or_else(|| source.silence().map(Err)));
+                let so_far = so_far.map(|(outcome, source)| outcome.clone().or_else(|| give_up_on(source)));
                 if let Some(outcomes) = so_far.collect() {
                     break outcomes;
                 }
@@ -48,4 +49,9 @@ pub(crate) async fn refresh_all(sources: impl IntoIterator<Item = Arc<Source>>, 
     };
     let answered = asking.fold(false, async |any, ended| any || matches!(ended, Ok((_, Ok(())))));
     Refreshed { outcomes, stragglers: answered.boxed() }
+}
+
+fn give_up_on(source: &Source) -> Option<Result<(), Error>> {
+    let why = "its remote has not answered, and the other repos went ahead";
+    (source.silent_for() > PATIENCE).then(|| Err(Error::Later(why.to_owned())))
 }

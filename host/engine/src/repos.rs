@@ -16,8 +16,6 @@ use crate::Engine;
 
 /// Branches pushed to one repo at a time.
 const DELIVERIES_AT_ONCE: u32 = 4;
-/// How long a remote may be silent while other repos wait for it, unless it is known to be slower.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Source {
     folder: PathBuf,
@@ -28,16 +26,9 @@ pub(crate) struct Source {
     mirror: OnceCell<Mirror>,
     newest: Mutex<Option<Files>>,
     is_remote: bool,
-    last_refresh: parking_lot::Mutex<Option<Refresh>>,
+    last_refresh: parking_lot::Mutex<Option<Instant>>,
     deliveries: Semaphore,
     pub following: Semaphore,
-}
-
-/// One that succeeded.
-#[derive(Clone, Copy)]
-struct Refresh {
-    ended: Instant,
-    took: Duration,
 }
 
 /// The files of one commit. They stay on disk while this is held.
@@ -95,9 +86,8 @@ impl Source {
 
     /// Asks the remote for its head. That may hang, so the caller holds nothing that other repos wait for.
     pub async fn refresh(&self) -> Result<(), Error> {
-        let began = Instant::now();
         self.mirror().await?.head().await?;
-        *self.last_refresh.lock() = Some(Refresh { ended: Instant::now(), took: began.elapsed() });
+        *self.last_refresh.lock() = Some(Instant::now());
         Ok(())
     }
 
@@ -119,18 +109,15 @@ impl Source {
     /// Spares a remote the question if it was asked within `age`.
     pub async fn refresh_unless_within(&self, age: Duration) -> Result<(), Error> {
         let last = *self.last_refresh.lock();
-        match last.is_some_and(|last| self.is_remote && last.ended.elapsed() < age) {
+        match last.is_some_and(|last| self.is_remote && last.elapsed() < age) {
             true => Ok(()),
             false => self.refresh().await,
         }
     }
 
-    /// Why it is not worth waiting for, if it is not.
-    pub fn silence(&self) -> Option<Error> {
-        let usual = self.last_refresh.lock().map_or(Duration::ZERO, |last| last.took);
-        let silent = self.mirror.get()?.silent_for();
-        let why = || format!("{} has not answered for {} s", thymus_git::redact(&self.url), silent.as_secs());
-        (silent > PATIENCE + usual.min(PATIENCE * 3)).then(|| Error::Later(why()))
+    /// See [`Mirror::silent_for`].
+    pub fn silent_for(&self) -> Duration {
+        self.mirror.get().map_or(Duration::ZERO, Mirror::silent_for)
     }
 
     /// The commit that an attempt names or, if it names none, the branch's head.

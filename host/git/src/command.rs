@@ -196,9 +196,10 @@ async fn read_all(mut pipe: impl AsyncRead + Unpin, heard: &LastHeard) -> io::Re
     Ok(bytes)
 }
 
-/// Whether the line is a meter that ran to its end.
+/// Whether the line is one of a meter that ran to its end.
 fn is_progress(line: &str) -> bool {
-    line.ends_with(", done.") || line.starts_with("remote: Total ")
+    let line = line.trim_start_matches("remote: ");
+    line.ends_with(", done.") || line.starts_with("Total ") || line.starts_with("Delta compression ")
 }
 
 /// Ends git and its helpers when dropped.

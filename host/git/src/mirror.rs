@@ -98,7 +98,7 @@ impl Mirror {
         self.last_view.lock().as_ref().map(|view| view.head.clone())
     }
 
-    /// How long the look that is under way has heard nothing from the remote.
+    /// How much longer than usual the look that is under way has heard nothing from the remote.
     pub fn silent_for(&self) -> Duration {
         self.remote.silent_for()
     }

@@ -15,6 +15,8 @@ use crate::{
 };
 
 const LISTING_DEADLINE: Duration = Duration::from_secs(60);
+/// What is expected of a remote that has not yet answered once.
+const FIRST_WAIT: Duration = Duration::from_secs(2);
 
 /// What git prints when waiting would not help.
 const LASTING_FAULTS: [&str; 13] = [
@@ -46,11 +48,13 @@ pub(crate) struct Remote {
     server: Arc<Server>,
     /// What the listing or fetch that is under way waits for.
     waiting: Mutex<Option<Waiting>>,
+    /// How long the last listing took.
+    usual_wait: Mutex<Duration>,
 }
 
 enum Waiting {
     ForSlot { since: Instant },
-    ForGit(LastHeard),
+    ForGit { since: Instant, heard: LastHeard },
 }
 
 /// Ends a wait, even one whose future is dropped.
@@ -94,7 +98,8 @@ impl Remote {
             (None, None) => (url.to_owned(), None),
         };
         let server = Server::named(server_of(&url));
-        Ok(Remote { url, login, local, of_clone: None, server, waiting: Mutex::default() })
+        let (waiting, usual_wait) = (Mutex::default(), Mutex::new(FIRST_WAIT));
+        Ok(Remote { url, login, local, of_clone: None, server, waiting, usual_wait })
     }
 
     pub fn name(&self) -> String {
@@ -106,18 +111,23 @@ impl Remote {
         self.local.as_ref().map_or("", |local| &local.prefix)
     }
 
-    /// How long a listing or fetch has waited with no sign of life from the server.
+    /// How much longer than is usual for it the server has given a listing or fetch no sign of life.
     pub fn silent_for(&self) -> Duration {
-        match &*self.waiting.lock() {
+        let silence = match &*self.waiting.lock() {
             Some(Waiting::ForSlot { since }) => self.server.last_moved.at().max(*since).elapsed(),
-            Some(Waiting::ForGit(heard)) => heard.at().elapsed(),
+            // After a long transfer git checks what it got, which takes long too, and it says nothing meanwhile.
+            Some(Waiting::ForGit { since, heard }) => {
+                heard.at().elapsed().saturating_sub(heard.at() - *since)
+            }
             None => Duration::ZERO,
-        }
+        };
+        silence.saturating_sub(*self.usual_wait.lock())
     }
 
     pub async fn branches(&self, mirror: &Path) -> Result<Branches> {
         let git = self.git(mirror).args(["ls-remote", "--symref", "--", &self.url, "HEAD", "refs/heads/*"]);
-        let output = self.ask("reach", git.deadline(LISTING_DEADLINE)).await?;
+        let (output, took) = self.ask("reach", git.deadline(LISTING_DEADLINE)).await?;
+        *self.usual_wait.lock() = took;
         let mut branches = Branches::default();
         for (value, name) in String::from_utf8_lossy(&output).lines().filter_map(|line| line.split_once('\t'))
         {
@@ -147,17 +157,18 @@ impl Remote {
         self.ask("fetch from", git).await.map(drop)
     }
 
-    async fn ask(&self, verb: &str, git: Git) -> Result<Vec<u8>> {
+    /// Gives what git printed, and how long it ran.
+    async fn ask(&self, verb: &str, git: Git) -> Result<(Vec<u8>, Duration)> {
         let _end = EndOfWait(&self.waiting);
         *self.waiting.lock() = Some(Waiting::ForSlot { since: Instant::now() });
         let _slot = self.server.slot().await;
-        let heard = LastHeard::now();
-        *self.waiting.lock() = Some(Waiting::ForGit(heard.clone()));
+        let (since, heard) = (Instant::now(), LastHeard::now());
+        *self.waiting.lock() = Some(Waiting::ForGit { since, heard: heard.clone() });
         let output = git.output_in_slot(&heard).await.map_err(|error| match error {
             Error::Later(why) => Error::Later(format!("cannot {verb} {}: {why}", self.name())),
             other => other,
         });
-        self.check(verb, output?)
+        Ok((self.check(verb, output?)?, since.elapsed()))
     }
 
     /// Moves `branch` to `commit`, if it still is at `from` (or still is absent).
