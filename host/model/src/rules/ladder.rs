@@ -31,6 +31,10 @@ impl Rules<'_> {
     /// Starts a step now or, in a halt, when the halt is lifted.
     pub(super) fn begin(&mut self, case: &mut Case, step: Step) {
         let frozen = step.is_recovery() && self.board.halt_over(&case.queue(), Some(case.id)).is_some();
+        // A fix that is out is still followed in a halt, and the first look after it takes the step up again.
+        if frozen && case.state == State::Delivered {
+            return self.follow_later(case, None);
+        }
         case.set_task(Some(Task {
             step,
             progress: if frozen { Progress::Frozen } else { Progress::Running },

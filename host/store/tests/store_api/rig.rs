@@ -132,8 +132,17 @@ pub fn error(service: &str, number: usize) -> ErrorEvent {
 }
 
 impl Rig {
+    /// Has the oldest queued case offered to workers, as the engine would once one had asked.
+    pub async fn offer(&self) {
+        self.store.apply(by("worker", Call::Claim { rungs: vec![] }), None).await.unwrap();
+        let ticket = self.store.tagged(&Tag::Confirming(Rung::Simple), None, 1).unwrap()[0].ticket();
+        let result = StepResult::Based { commit: "c1".into() };
+        self.store.apply(Command::Done { ticket, result }, None).await.unwrap();
+    }
+
     /// A worker claims the oldest queued case.
     pub async fn claim(&self) -> Ticket {
+        self.offer().await;
         match self.store.apply(by("worker", Call::Claim { rungs: vec![] }), None).await.unwrap() {
             Reply::Lease(Some(lease)) => lease.ticket,
             other => panic!("no lease: {other:?}"),

@@ -101,6 +101,7 @@ async fn an_empty_claim_is_not_remembered_and_a_lease_is() {
     let claim = || rig.store.apply(by("worker", Call::Claim { rungs: vec![] }), request("a", "claim"));
     assert_eq!(claim().await.unwrap(), Reply::Lease(None));
     rig.file([repairable(1), repairable(2)]).await;
+    rig.offer().await;
     let lease = claim().await.unwrap();
     assert!(matches!(lease, Reply::Lease(Some(_))));
     assert_eq!(claim().await.unwrap(), lease);
