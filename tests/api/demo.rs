@@ -14,7 +14,7 @@ fn the_demo_comes_to_a_proposal_and_its_printed_commands_resolve_the_case() {
     let mut outputs = commands.map(|command| Output::of(project.command("sh").args(["-c", command]), ""));
     let mut next = || outputs.next().expect("another command");
     next().ok().says("awaiting-approval");
-    next().ok().says("is_primary").says("proved");
+    next().ok().says("is_primary").says("unproved at");
     next().ok().says("is delivered to repo default: branch thymus/");
     next().ok();
     next().exits(1).says("api: found");

@@ -68,7 +68,7 @@ pub enum DetectorFault {
     StillReports(Places),
     #[strum(to_string = "{0}")]
     Breaks(String),
-    #[strum(to_string = "it skips {subject}: {reason}")]
+    #[strum(to_string = "it skips {subject}, which it can no longer examine: {reason}")]
     Skips { subject: String, reason: String },
     #[strum(to_string = "it reports a new finding: {title}{places}")]
     NewFinding { title: String, places: Places },

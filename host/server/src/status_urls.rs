@@ -15,7 +15,7 @@ use axum::{
 };
 use serde_json::{Value, json};
 use thymus_engine::Engine;
-use thymus_model::{Case, CaseId, DAY, Digest, EventKind, Origin, Progress, State, Time};
+use thymus_model::{Case, CaseId, DAY, Digest, Origin, Progress, State, Time};
 use thymus_store::{Result, Store, now};
 use tokio::sync::Mutex;
 
@@ -180,9 +180,8 @@ fn repair(store: &Store, case: &Case) -> Result<Option<Repair>> {
     Ok(match case.state {
         // What was never told as a problem is not told as mended.
         State::Resolved => {
-            let before = store.history(case)?.into_iter().rfind(|event| event.kind() != EventKind::Resolved);
-            before
-                .and_then(|event| event.about)
+            let mut stood = store.history(case)?.into_iter().filter_map(|event| event.about);
+stood.rfind(|about| about.state != State::Resolved)
                 .filter(|about| !matches!(about.state, State::Held | State::Dismissed))
                 .map(|_| Repair::Done)
         }

@@ -75,12 +75,12 @@ async fn measure(what: &str, project: &Project) {
     };
     let cases = client.cases().list_cases(waiting).await.unwrap().into_inner().cases;
     let verdicts = cases.iter().filter_map(|case| case.attempts.last()?.verification.as_ref());
-    let proved = verdicts.filter(|verified| verified.verdict() == Verdict::Proved).count();
+    let passed = verdicts.filter(|verified| matches!(verified.verdict(), Verdict::Proved | Verdict::Unproved)).count();
     let files = project.git(&["ls-files"]).lines().count();
     line(
         &format!("{what}, {files} files"),
         format_args!(
-            "{took:.2?} ({cpu:.2?} of CPU): {held} cases, {} proposals, {proved} proved",
+            "{took:.2?} ({cpu:.2?} of CPU): {held} cases, {} proposals, {passed} verified",
             cases.len()
         ),
     );

@@ -95,7 +95,7 @@ fn a_refutation_says_what_got_worse_and_where() {
         (report([left.clone()]), "it still reports the finding, at a.test.js:1:2, a.test.js:2:2, "),
         (report([left]), "a.test.js:20:2, and 2 more"),
         (report([edits("y")]), "it reports a new finding: y, at src/a.js:1:1"),
-        (Report { skipped, ..report([]) }, "it skips portal: no parse"),
+        (Report { skipped, ..report([]) }, "it skips portal, which it can no longer examine: no parse"),
         (Report { examined: vec!["shop".into()], ..report([]) }, "it no longer examines portal"),
         (Report { faults: vec!["no reply".into()], ..report([]) }, "no reply"),
         (Report::failed("a trap"), "a trap"),
