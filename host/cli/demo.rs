@@ -172,7 +172,9 @@ async fn guide(engine: &Engine, dir: &Path, console: &str) -> Result<()> {
         [cell(format!("case {}", case.id)), cell(case.state), cell(&case.subject), cell(&case.title)]
     });
     table("  ", None, rows);
-outln!("\n  The example has no `test` command, so its patches are unproved, and only a person can approve them.");
+    outln!(
+        "\n  The example has no `test` command, so its patches are unproved, and only a person can approve them."
+    );
 
     let (id, repo, data) =
         (case.id.to_string(), dir.display().to_string(), dir.join(DATA_DIR).display().to_string());

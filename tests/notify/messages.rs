@@ -117,7 +117,12 @@ fn a_proposal_that_the_config_approves_asks_nobody() {
     let rig = Rig::new();
     rig.project.write("apps/a/main.txt", "colour\n");
     let bot = rig.webhook("bot", "events = ['proposed', 'delivered', 'halted']");
-    let host = rig.serve(&["[repos.default]\nurl = '.'\ntest = ['true']", "[zones]\nauto-approve = ['apps/**']", &spelling(""), &bot]);
+    let host = rig.serve(&[
+        "[repos.default]\nurl = '.'\ntest = ['true']",
+        "[zones]\nauto-approve = ['apps/**']",
+        &spelling(""),
+        &bot,
+    ]);
     host.wait_for_state("apps/a", "delivered");
     assert_eq!(
         Vec::from_iter(rig.all_told(&host, "bot").iter().map(gist)),

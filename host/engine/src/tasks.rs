@@ -18,15 +18,15 @@ pub(crate) enum Signal {
 
 /// One task's work, and what it has started.
 #[derive(Clone)]
-pub(crate) struct Leash {
+pub(crate) struct TaskScope {
     pub stop: CancellationToken,
     pub children: TaskTracker,
 }
 
-impl Leash {
+impl TaskScope {
     /// Runs a command apart from the task, so that a stopped task's end can wait for its processes to die.
     /// `command` must itself end on `stop`.
-    pub async fn outlast<T: Send + 'static>(
+    pub async fn run_to_exit<T: Send + 'static>(
         &self,
         scratch: &Scratch,
         command: impl Future<Output = T> + Send + 'static,
@@ -39,7 +39,7 @@ impl Leash {
 
 pub(crate) struct Tasks {
     signals: mpsc::UnboundedSender<Signal>,
-    running: Arc<Mutex<HashMap<Ticket, Leash>>>,
+    running: Arc<Mutex<HashMap<Ticket, TaskScope>>>,
     /// Each detector run may take its whole memory limit, and each test command a core.
     pub looks: Semaphore,
     pub tests: Semaphore,
@@ -61,20 +61,20 @@ impl Tasks {
         let (done, barrier) = oneshot::channel();
         let _ = self.signals.send(Signal::Barrier(done));
         let _ = barrier.await;
-        self.wait(|ticket, leash| leash.stop.is_cancelled() && cases.contains(&ticket.case)).await;
+        self.wait(|ticket, scope| scope.stop.is_cancelled() && cases.contains(&ticket.case)).await;
     }
 
     pub async fn wait_for_all(&self) {
         self.wait(|_, _| true).await;
     }
 
-    async fn wait(&self, wanted: impl Fn(&Ticket, &Leash) -> bool) {
+    async fn wait(&self, wanted: impl Fn(&Ticket, &TaskScope) -> bool) {
         let trackers: Vec<_> = {
             let running = self.running.lock();
             running
                 .iter()
-                .filter(|(ticket, leash)| wanted(ticket, leash))
-                .map(|(_, leash)| leash.children.clone())
+                .filter(|(ticket, scope)| wanted(ticket, scope))
+                .map(|(_, scope)| scope.children.clone())
                 .collect()
         };
         for tracker in trackers {
@@ -91,7 +91,7 @@ impl Engine {
                 Signal::Effect(Effect::StopRun { number }) => self.checks.stop(number),
                 Signal::Effect(Effect::Start { ticket, step }) => self.start_task(ticket, step),
                 Signal::Effect(Effect::Stop { ticket }) => {
-                    self.tasks.running.lock().get(&ticket).inspect(|leash| leash.stop.cancel());
+                    self.tasks.running.lock().get(&ticket).inspect(|scope| scope.stop.cancel());
                 }
                 Signal::Barrier(done) => drop(done.send(())),
             }
@@ -99,27 +99,27 @@ impl Engine {
     }
 
     fn start_task(&self, ticket: Ticket, step: Step) {
-        let leash = Leash { stop: self.stopping.child_token(), children: TaskTracker::new() };
-        self.tasks.running.lock().insert(ticket, leash.clone());
-        let work = self.clone().do_task(ticket, step, leash.clone());
-        leash.children.spawn(leash.stop.clone().run_until_cancelled_owned(work));
-        leash.children.close();
+        let scope = TaskScope { stop: self.stopping.child_token(), children: TaskTracker::new() };
+        self.tasks.running.lock().insert(ticket, scope.clone());
+        let work = self.clone().do_task(ticket, step, scope.clone());
+        scope.children.spawn(scope.stop.clone().run_until_cancelled_owned(work));
+        scope.children.close();
         let running = self.tasks.running.clone();
         tokio::spawn(async move {
-            leash.children.wait().await;
+            scope.children.wait().await;
             running.lock().remove(&ticket);
         });
     }
 
-    async fn do_task(self, ticket: Ticket, step: Step, leash: Leash) {
+    async fn do_task(self, ticket: Ticket, step: Step, scope: TaskScope) {
         // A step must not read a case that has the old names with a setup that has the new.
         self.settled_setup().await;
-        let result = AssertUnwindSafe(self.do_step(ticket, step, &leash)).catch_unwind().await;
+        let result = AssertUnwindSafe(self.do_step(ticket, step, &scope)).catch_unwind().await;
         let result = result.unwrap_or_else(|_| {
             StepResult::Blocked("a fault in Thymus stopped it; see the host's log".into())
         });
         // A command that was stopped did not fail, so what it returned says nothing.
-        if leash.stop.is_cancelled() {
+        if scope.stop.is_cancelled() {
             return;
         }
         // If it did, the reload goes first, and starts the step again.

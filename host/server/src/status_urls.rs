@@ -181,7 +181,8 @@ fn repair(store: &Store, case: &Case) -> Result<Option<Repair>> {
         // What was never told as a problem is not told as mended.
         State::Resolved => {
             let mut stood = store.history(case)?.into_iter().filter_map(|event| event.about);
-stood.rfind(|about| about.state != State::Resolved)
+            stood
+                .rfind(|about| about.state != State::Resolved)
                 .filter(|about| !matches!(about.state, State::Held | State::Dismissed))
                 .map(|_| Repair::Done)
         }

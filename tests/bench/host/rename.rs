@@ -75,7 +75,8 @@ async fn measure(what: &str, project: &Project) {
     };
     let cases = client.cases().list_cases(waiting).await.unwrap().into_inner().cases;
     let verdicts = cases.iter().filter_map(|case| case.attempts.last()?.verification.as_ref());
-    let passed = verdicts.filter(|verified| matches!(verified.verdict(), Verdict::Proved | Verdict::Unproved)).count();
+    let passed =
+        verdicts.filter(|verified| matches!(verified.verdict(), Verdict::Proved | Verdict::Unproved)).count();
     let files = project.git(&["ls-files"]).lines().count();
     line(
         &format!("{what}, {files} files"),

@@ -5,13 +5,13 @@ use thymus_model::{Brief, Digest, Lane, Outcome, Patch, StepResult, Texts, Work}
 use thymus_store::Store;
 
 use super::{Context, Stepped, blocked, early};
-use crate::{agent, calls::blocking, tasks::Leash};
+use crate::{agent, calls::blocking, tasks::TaskScope};
 
 impl Context {
-    pub(super) async fn attempt(&self, leash: &Leash) -> Stepped {
+    pub(super) async fn attempt(&self, scope: &TaskScope) -> Stepped {
         match self.case.lane {
             Some(Lane::Replace) => self.replace().await.map(StepResult::Attempted),
-            _ => self.run_agent(leash).await.map(StepResult::Attempted),
+            _ => self.run_agent(scope).await.map(StepResult::Attempted),
         }
     }
 
@@ -33,7 +33,7 @@ impl Context {
         Ok(self.with_patch(work, files.commit(), patch).await?)
     }
 
-    async fn run_agent(&self, leash: &Leash) -> Stepped<Work> {
+    async fn run_agent(&self, scope: &TaskScope) -> Stepped<Work> {
         let config = &self.setup.config;
         let lane = config.rungs.get(&self.case.rung).filter(|lane| lane.lane == Lane::Command);
         let lane = lane.ok_or_else(|| blocked("the rung no longer has a command"))?;
@@ -53,7 +53,8 @@ impl Context {
             checkout: scratch.checkout(),
             brief: self.brief(&commit),
         };
-        let finished = leash.outlast(&scratch, agent::run(job, leash.stop.clone().cancelled_owned())).await?;
+        let finished =
+            scope.run_to_exit(&scratch, agent::run(job, scope.stop.clone().cancelled_owned())).await?;
 
         let mut work = Work::without_patch(finished.outcome, finished.explanation);
         if work.outcome == Outcome::Patched {

@@ -7,10 +7,10 @@ use thymus_model::{Delivery, Head, Move, Patch, PullRequest, Shipment, StepResul
 use thymus_store::now;
 
 use super::{Context, Stepped, blocked, message::Message};
-use crate::tasks::Leash;
+use crate::tasks::TaskScope;
 
 impl Context {
-    pub(super) async fn deliver(&self, leash: &Leash) -> Stepped {
+    pub(super) async fn deliver(&self, scope: &TaskScope) -> Stepped {
         let (patch, pushes) = (self.patch(self.last_attempt()?.patch)?, self.repo().deliver == Deliver::Push);
         // Without its token, no branch is pushed that would have no pull request.
         let github = (self.repo().deliver == Deliver::PullRequest).then(|| self.github()).transpose()?;
@@ -30,7 +30,7 @@ impl Context {
             match shipment
                 .next(&self.engine.config().policy, Head { commit: head.as_str(), changed: &changed })
             {
-                Move::Verify => shipment.verified(self.verify(&patch, leash).await?),
+                Move::Verify => shipment.verified(self.verify(&patch, scope).await?),
                 Move::HandBack(verification) => return Ok(StepResult::Verified(*verification)),
                 Move::Wait => return Err(BaseMoved.into()),
                 Move::Send { base } => {

@@ -14,7 +14,7 @@ use thymus_config::Repo;
 use thymus_git::Commit;
 use thymus_model::{Attempt, Case, Digest, Finding, Limits, Origin, Patch, Step, StepResult, Ticket, Zones};
 
-use crate::{Engine, Error, repos::Source, setup::Setup, tasks::Leash};
+use crate::{Engine, Error, repos::Source, setup::Setup, tasks::TaskScope};
 
 /// One case as it stood when its step began.
 pub(crate) struct Context {
@@ -26,12 +26,12 @@ pub(crate) struct Context {
 }
 
 /// A step's result that came before its end, so that `?` can return it.
-pub(crate) struct Early(Box<StepResult>);
+pub(crate) struct EarlyResult(Box<StepResult>);
 
-type Stepped<T = StepResult> = Result<T, Early>;
+type Stepped<T = StepResult> = Result<T, EarlyResult>;
 
 impl Engine {
-    pub(crate) async fn do_step(&self, ticket: Ticket, step: Step, leash: &Leash) -> StepResult {
+    pub(crate) async fn do_step(&self, ticket: Ticket, step: Step, scope: &TaskScope) -> StepResult {
         let stepped = async {
             let current =
                 self.store.case_with_finding(ticket.case)?.filter(|(case, _)| case.ticket() == ticket);
@@ -40,15 +40,15 @@ impl Engine {
             match step {
                 Step::Confirm if context.case.origin == Origin::Filed => context.base().await,
                 Step::Confirm => context.confirm().await,
-                Step::Attempt => context.attempt(leash).await,
-                Step::Verify => context.verify_attempt(leash).await,
-                Step::Deliver => context.deliver(leash).await,
+                Step::Attempt => context.attempt(scope).await,
+                Step::Verify => context.verify_attempt(scope).await,
+                Step::Deliver => context.deliver(scope).await,
                 Step::Follow => context.follow().await,
                 Step::Close => context.close().await,
                 Step::Offer | Step::Wait => Err(blocked(format!("a {step} step only waits"))),
             }
         };
-        stepped.await.unwrap_or_else(|Early(result)| *result)
+        stepped.await.unwrap_or_else(|EarlyResult(result)| *result)
     }
 }
 
@@ -86,19 +86,19 @@ impl Context {
     }
 }
 
-fn early(result: StepResult) -> Early {
-    Early(Box::new(result))
+fn early(result: StepResult) -> EarlyResult {
+    EarlyResult(Box::new(result))
 }
 
-fn blocked(why: impl ToString) -> Early {
+fn blocked(why: impl ToString) -> EarlyResult {
     early(StepResult::Blocked(why.to_string()))
 }
 
-fn stalled(why: impl ToString) -> Early {
+fn stalled(why: impl ToString) -> EarlyResult {
     early(StepResult::Stalled { why: why.to_string(), wait: None })
 }
 
-impl From<thymus_git::Error> for Early {
+impl From<thymus_git::Error> for EarlyResult {
     fn from(error: thymus_git::Error) -> Self {
         use thymus_git::Error::*;
         match error {
@@ -109,7 +109,7 @@ impl From<thymus_git::Error> for Early {
     }
 }
 
-impl From<thymus_github::Error> for Early {
+impl From<thymus_github::Error> for EarlyResult {
     fn from(error: thymus_github::Error) -> Self {
         match error {
             thymus_github::Error::RateLimited(wait) => {
@@ -121,19 +121,19 @@ impl From<thymus_github::Error> for Early {
     }
 }
 
-impl From<thymus_store::Error> for Early {
+impl From<thymus_store::Error> for EarlyResult {
     fn from(error: thymus_store::Error) -> Self {
         stalled(error)
     }
 }
 
-impl From<Error> for Early {
+impl From<Error> for EarlyResult {
     fn from(error: Error) -> Self {
         stalled(error)
     }
 }
 
-impl From<std::io::Error> for Early {
+impl From<std::io::Error> for EarlyResult {
     fn from(error: std::io::Error) -> Self {
         stalled(error)
     }

@@ -8,7 +8,7 @@ use thymus_model::{
 use thymus_store::now;
 
 use super::{Context, Stepped, blocked, look::Look, workbench::Workbench};
-use crate::{calls::blocking, tasks::Leash};
+use crate::{calls::blocking, tasks::TaskScope};
 
 /// The branch's head, and the patch as it applies there.
 struct Footing {
@@ -17,7 +17,7 @@ struct Footing {
 }
 
 impl Context {
-    pub(super) async fn verify_attempt(&self, leash: &Leash) -> Stepped {
+    pub(super) async fn verify_attempt(&self, scope: &TaskScope) -> Stepped {
         let attempt = self.last_attempt()?;
         let verification = match attempt.outcome {
             Some(claim @ (Outcome::AlreadyFixed | Outcome::NoChangeNeeded)) => {
@@ -30,19 +30,19 @@ impl Context {
                     now(),
                 )
             }
-            _ => self.verify(&self.patch(attempt.patch)?, leash).await?,
+            _ => self.verify(&self.patch(attempt.patch)?, scope).await?,
         };
         Ok(StepResult::Verified(verification))
     }
 
-    pub(super) async fn verify(&self, patch: &Patch, leash: &Leash) -> Stepped<Verification> {
+    pub(super) async fn verify(&self, patch: &Patch, scope: &TaskScope) -> Stepped<Verification> {
         let policy = &self.setup.config.policy;
         let mut verifier = Verifier::new(Witnesses {
             limits: self.last_attempt()?.lane.is_some(),
             detector: self.case.check().is_some(),
             commands: policy.commands_of(&self.case.repo),
         });
-        let (mut footing, mut workbench) = (None, Workbench::new(self, leash));
+        let (mut footing, mut workbench) = (None, Workbench::new(self, scope));
         let verdict = loop {
             let trial = match verifier.next() {
                 Next::Verdict(verdict) => break verdict,

@@ -7,7 +7,7 @@ use tokio::sync::SemaphorePermit;
 use super::{Context, Stepped, blocked, stalled};
 use crate::{
     commands::{Scratch, confined, redacted},
-    tasks::Leash,
+    tasks::TaskScope,
 };
 
 /// What `setup` puts in its home must still be there for `test`.
@@ -15,15 +15,15 @@ const HOME: &str = "home";
 
 pub(super) struct Workbench<'a> {
     context: &'a Context,
-    leash: &'a Leash,
+    scope: &'a TaskScope,
     turn: Option<SemaphorePermit<'a>>,
     /// The copy that the last command ran in, and whether it has the patch.
     copy: Option<(Scratch, bool)>,
 }
 
 impl<'a> Workbench<'a> {
-    pub fn new(context: &'a Context, leash: &'a Leash) -> Self {
-        Workbench { context, leash, turn: None, copy: None }
+    pub fn new(context: &'a Context, scope: &'a TaskScope) -> Self {
+        Workbench { context, scope, turn: None, copy: None }
     }
 
     pub async fn run(
@@ -42,9 +42,9 @@ impl<'a> Workbench<'a> {
             process.env.push(("HOME".to_owned(), home.display().to_string()));
         }
         process.write.push(home);
-        let stop = self.leash.stop.clone().cancelled_owned();
+        let stop = self.scope.stop.clone().cancelled_owned();
         let (ending, output) =
-            match self.leash.outlast(&scratch, async move { process.run_until(stop).await }).await? {
+            match self.scope.run_to_exit(&scratch, async move { process.run_until(stop).await }).await? {
                 Ok(finished) if finished.ending.is_success() => (CommandEnding::Succeeded, finished.output),
                 Ok(finished) => (CommandEnding::Failed(finished.ending.to_string()), finished.output),
                 // The patch may be what stops it starting; the run without it will tell.
