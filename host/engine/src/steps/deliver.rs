@@ -1,7 +1,11 @@
 //! An approved patch leaves the host. Doing it twice has the effect of doing it once.
 
 use thymus_config::Deliver;
-use thymus_git::{Commit, Error::BaseMoved, Fit};
+use thymus_git::{
+    Commit,
+    Error::{BaseMoved, NeedsPerson},
+    Fit,
+};
 use thymus_github::NewPull;
 use thymus_model::{Delivery, Head, Move, Patch, PullRequest, Shipment, StepResult, Verification};
 use thymus_store::now;
@@ -36,6 +40,8 @@ impl Context {
                 Move::Send { base } => {
                     match self.send(&base.parse()?, &patch, &self.message(shipment.fresh())?).await {
                         Err(BaseMoved) => {}
+                        // The repo has just answered, so this refusal is no outage.
+                        Err(refusal @ NeedsPerson(_)) => return Err(blocked(refusal)),
                         sent => break sent?,
                     }
                 }

@@ -102,9 +102,10 @@ impl From<thymus_git::Error> for EarlyResult {
     fn from(error: thymus_git::Error) -> Self {
         use thymus_git::Error::*;
         match error {
-            Later(_) | BaseMoved => stalled(error),
+            // A repo that is away for a moment answers just as a wrong URL does.
+            Later(_) | NeedsPerson(_) | BaseMoved => stalled(error),
             Conflict => early(StepResult::Conflict(error.to_string())),
-            NeedsPerson(_) | BadPatch(_) | BranchTaken(_) => blocked(error),
+            BadPatch(_) | BranchTaken(_) => blocked(error),
         }
     }
 }
