@@ -68,3 +68,14 @@ fn a_problem_fixed_while_it_queued_reaches_no_worker() {
     assert_eq!(attempts(&host.wait_for_state(APP, "resolved")), [""; 0]);
     assert_eq!(shop.starts("first"), 0);
 }
+
+#[test]
+fn a_worker_that_is_shut_down_gives_its_attempt_back_and_an_agent_cannot() {
+    let shop = Shop::new().tables("[rungs.simple]\nworkers = true");
+    let host = shop.open();
+    let mut first = worker(&shop, &host, "first", "gate never");
+    shop.wait_for_note("first.starts");
+    assert_eq!(first.stop(), Some(0));
+    let _second = worker(&shop, &host, "second", "say halted");
+    assert_eq!(attempts(&host.wait_for_state(APP, "needs-operator")), ["simple halted", "simple failed"]);
+}

@@ -41,13 +41,16 @@ pub async fn make(host: &Session, agent: &Agent, assignment: Assignment, stoppin
     let stop = stopping.child_token();
     let mut attempt = std::pin::pin!(async {
         let worked = in_scratch(&lease, agent, &assignment, &stop).await;
-        lease
-            .record(worked.unwrap_or_else(|error| RecordOutcomeRequest {
-                outcome: Outcome::Failed.into(),
-                explanation: format!("the worker could not make the attempt: {error:#}"),
-                ..Default::default()
-            }))
-            .await
+        let mut result = worked.unwrap_or_else(|error| RecordOutcomeRequest {
+            outcome: Outcome::Halted.into(),
+            explanation: format!("the worker could not make the attempt: {error:#}"),
+            ..Default::default()
+        });
+        // Neither that nor the worker's shutdown is the agent's failure, so both give the attempt back.
+        if stopping.is_cancelled() && result.outcome() == Outcome::Failed {
+            result.set_outcome(Outcome::Halted);
+        }
+        lease.record(result).await
     });
     let recorded = tokio::select! {
         recorded = &mut attempt => recorded,

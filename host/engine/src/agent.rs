@@ -68,8 +68,10 @@ async fn attempt(job: &Job, stop: impl Future<Output = ()>) -> anyhow::Result<(O
 
     let (outcome, explanation) = match (finished.ending, read_outcome(&outcome)) {
         (Ending::Exited(_), Ok(Some(written))) => match written.outcome.parse() {
+            Ok(Outcome::Halted | Outcome::Cancelled) | Err(_) => {
+                (Outcome::Failed, format!("{:?} is none of the brief's outcomes", written.outcome))
+            }
             Ok(outcome) => (outcome, written.explanation.unwrap_or_default()),
-            Err(_) => (Outcome::Failed, format!("{:?} is none of the brief's outcomes", written.outcome)),
         },
         (Ending::Exited(_), Err(error)) => {
             (Outcome::Failed, format!("its outcome file cannot be read: {error}"))

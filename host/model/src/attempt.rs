@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Author, CaseId, Digest, Lane, Rung, Time, Verdict, Verification, word};
 
 word! {
-    /// How an attempt ended. Only the host gives the last two.
+    /// How an attempt ended. No agent gives the last two.
     pub enum Outcome {
         Patched,
         AlreadyFixed,

@@ -49,6 +49,8 @@ pub enum Why {
     HostStopped,
     #[strum(to_string = "the host was shut down during its attempt")]
     ShutDown,
+    #[strum(to_string = "its worker gave the attempt back")]
+    GivenBack,
     #[strum(to_string = "the architect advises{0}")]
     Advice(Note),
     #[strum(to_string = "the {rung} rung stopped to ask{note}")]

@@ -28,12 +28,7 @@ impl Rules<'_> {
 
     pub(super) fn followed(&mut self, case: &mut Case, fate: Fate) {
         match fate {
-            Fate::Open
-                if case.has_outrun_verdict()
-                    && self.board.halt_over(&case.queue(), Some(case.id)).is_none() =>
-            {
-                self.begin(case, Step::Verify)
-            }
+            Fate::Open if case.has_outrun_verdict() => self.begin(case, Step::Verify),
             Fate::Open => self.follow_later(case, None),
             Fate::Closed => self.ask_operator(case, Why::PullRequestClosed),
             Fate::Vanished => {

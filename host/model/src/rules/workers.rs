@@ -6,6 +6,9 @@ use crate::{
     Task, Ticket, Time, Why, Work,
 };
 
+/// Past so many halted attempts in a case, a worker that gives one back has failed it.
+const GIVE_BACKS: usize = 3;
+
 impl Rules<'_> {
     /// Takes a confirmed case, or else has the next one confirmed, for the worker to ask again.
     pub(super) fn claim(&mut self, actor: &Actor, rungs: &[Rung]) -> Answer {
@@ -60,7 +63,13 @@ impl Rules<'_> {
     pub(super) fn record(&mut self, actor: &Actor, ticket: Ticket, work: Work) -> Answer {
         let case = self.case_for(actor, ticket.case)?;
         case.require_lease(actor, ticket, self.now)?;
-        self.update(case, |rules, case| rules.attempted(case, work));
+        self.update(case, |rules, case| {
+            let given_back = case.attempts.iter().filter(|attempt| attempt.outcome == Some(Outcome::Halted));
+            match work.outcome == Outcome::Halted && given_back.count() < GIVE_BACKS {
+                true => rules.give_back(case, work.explanation, Why::GivenBack),
+                false => rules.attempted(case, work),
+            }
+        });
         Ok(Reply::Cases(vec![ticket.case]))
     }
 

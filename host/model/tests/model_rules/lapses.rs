@@ -163,3 +163,13 @@ fn a_case_that_resolves_another_way_closes_its_pull_request_but_not_in_a_halt() 
     refused.done(ONE, StepResult::Blocked("the token is wrong".into()));
     assert_eq!((refused.place(ONE).as_str(), refused.case(ONE).task), ("resolved", None));
 }
+
+#[test]
+fn a_worker_may_give_an_attempt_back_three_times() {
+    let mut host = staffed(Lane::Workers);
+    for place in ["queued simple", "queued simple", "queued simple", "queued architect"] {
+        let ticket = host.lease().ticket;
+        host.as_worker(Call::Record { ticket, work: work(Outcome::Halted, None) }).unwrap();
+        assert_eq!(host.place(ONE), place);
+    }
+}

@@ -66,7 +66,9 @@ impl Ledger {
         let was = |state| before.is_some_and(|before| before.state == state);
         let halted = before.and_then(|before| cut_short(before, case)).is_some();
         let shuts_down = matches!(turn.command, Command::Stop);
-        let may_give_back = !self.halts.is_empty() || shuts_down || self.book(id).excused;
+        let is_given_back =
+            matches!(turn.call(), Some(Call::Record { work, .. }) if work.outcome == Outcome::Halted);
+        let may_give_back = !self.halts.is_empty() || shuts_down || is_given_back || self.book(id).excused;
         assert!(!halted || may_give_back, "promise 5: only a halt or a shutdown gives a rung back");
         let lapses = matches!(turn.command, Command::Tick)
             && case.attempts.last().is_some_and(|last| last.outcome.is_some());
