@@ -270,17 +270,17 @@ impl Ledger {
         assert!(book.resolved.is_none(), "promise 2: case {id} came back unreported");
         let (was_dismissed, unreleased) = (book.dismissal.is_some(), book.unreleased.take());
         assert!(!book.withdrawn || case.state == State::Resolved, "promise 2: withdrawn case {id} came back");
+        if let Some((dismissal, _)) = book.dismissal.take() {
+            let ended = matches!(dismissal, Dismissal::Until(end) if end <= now);
+            let taken = matches!(turn.call(), Some(Call::Take { case, .. }) if *case == id);
+            assert!(ended || taken, "promise 2: case {id} did not stay dismissed");
+        }
         let by_the_host = turn.call().is_none() && (was_dismissed || book.regained) && !book.withdrawn;
         assert_eq!(
             case.state == State::Held,
             by_the_host && unreleased.is_some(),
             "promise 3: case {id} goes back to its flood if, and only if, no person took it out"
         );
-        if let Some((dismissal, _)) = book.dismissal.take() {
-            let ended = matches!(dismissal, Dismissal::Until(end) if end <= now);
-            let taken = matches!(turn.call(), Some(Call::Take { case, .. }) if *case == id);
-            assert!(ended || taken, "promise 2: case {id} did not stay dismissed");
-        }
         match (case.state, turn.call()) {
             (State::Resolved, call) => {
                 let said = matches!(call, Some(Call::Withdraw { .. } | Call::Resolve { .. }))
