@@ -2,12 +2,21 @@
 
 mod agents;
 mod approvals;
+mod clones;
 mod confinement;
 mod delivery;
 mod halts;
 mod health;
 mod identity;
 mod ladder;
+mod lapses;
 mod main_job;
+mod next_steps;
+mod outages;
+mod own_code;
+mod reloads;
+mod remotes;
 mod shop;
+mod stale_fixes;
+mod unseen;
 mod workers;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use thymus_model::{
     Actor, Call, CaseId, Command, Digest, ErrorEvent, Filed, Finding, Ping, Reason, Reply, Role,
+    ask::{self, Ask},
 };
 use thymus_runner::{Tree, TreeError};
 use thymus_store::{RequestId, Store, now};
@@ -25,6 +26,12 @@ impl Engine {
         Ok(reply)
     }
 
+    /// A call whose reply the caller needs.
+    pub async fn ask<R>(&self, actor: &Actor, ask: Ask<R>, request: Option<RequestId>) -> Result<R> {
+        let reply = self.call(actor, ask.call, request).await?;
+        Ok(ask.reading.read(reply)?)
+    }
+
     /// Files all of the findings or none. Those that cite files are checked against the branch's head.
     pub async fn file(
         &self,
@@ -39,8 +46,7 @@ impl Engine {
             let checked = (1..).zip(findings).map(|(number, finding)| {
                 tree.sighting(finding).map_err(|why| {
                     let over = matches!(why, TreeError::OverLimit(_));
-                    if over { Reason::OverLimit } else { Reason::Invalid }
-                        .because(format!("finding {number}: {why}"))
+                    if over { Reason::OverLimit } else { Reason::Invalid }.for_finding(number, why)
                 })
             });
             checked.collect::<Result<Vec<_>, _>>()
@@ -48,8 +54,8 @@ impl Engine {
         let sightings =
             if findings.iter().all(|finding| finding.locations.is_empty() && finding.edits().is_empty()) {
                 check(Tree::in_memory([]), findings)?
-            } else if let Some(Reply::Filed(filed)) = self.replay(actor, &request).await? {
-                return Ok(filed);
+            } else if let Some(reply) = self.replay(actor, &request).await? {
+                return Ok(ask::FILED.read(reply)?);
             } else {
                 let setup = self.setup();
                 let source = setup.repos.get(&setup.config.policy.repo_for_filing(actor, &repo)?);
@@ -59,10 +65,7 @@ impl Engine {
                 let files = source.head().await?;
                 blocking(move || check(files.tree.clone(), findings)).await?
             };
-        match self.call(actor, Call::File { source, repo, sightings }, request).await? {
-            Reply::Filed(filed) => Ok(filed),
-            other => unreachable!("a filing was answered with {other:?}"),
-        }
+        self.ask(actor, ask::file(source, repo, sightings), request).await
     }
 
     /// Takes a person's unified diff, made against the branch's head.
@@ -106,7 +109,8 @@ impl Engine {
         mut errors: Vec<ErrorEvent>,
         request: Option<RequestId>,
     ) -> Result<Option<String>> {
-        actor.require_role(Role::Reporter)?;
+        self.authorise(actor, Role::ErrorReporter)?;
+        errors.iter().try_for_each(|error| actor.require_source(&error.service))?;
         if errors.len() > MAX_ERRORS_A_CALL {
             let why = format!("the call holds {} errors; the limit is {MAX_ERRORS_A_CALL}", errors.len());
             return Err(Reason::OverLimit.because(why).into());
@@ -134,7 +138,9 @@ impl Engine {
             Some(request) => self.store.put_errors_once(actor, request, errors).await?,
             None => self.store.put_errors(errors).await?,
         }
-        readers.iter().for_each(|check| self.wake(&check.name));
+        for check in readers {
+            self.wake(&check.name).await?;
+        }
         Ok(warning)
     }
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use thymus_model::{Actor, Board, Brief, Call, Lease, Outcome, Reason, Reply, Role, Rung, Tag, Ticket, Work};
+use thymus_model::{
+    Actor, Board, Brief, Call, Lease, Outcome, Reason, Reply, Role, Rung, Tag, Ticket, Work, ask,
+};
 use thymus_process::MAX_OUTPUT_BYTES;
 use thymus_store::{RequestId, now};
 use tokio::time::{Instant, timeout_at};
@@ -11,6 +13,9 @@ use crate::{Engine, Result, calls::cut, steps::Context};
 
 /// A cap can lift with no change to the board, so a waiting worker asks again this often.
 const ASK_AGAIN: Duration = Duration::from_secs(5);
+
+/// How long even a caller that will not wait does, for the case that is being confirmed for it.
+const CONFIRMATION: Duration = Duration::from_secs(3);
 
 pub struct Assignment {
     pub lease: Lease,
@@ -35,12 +40,11 @@ impl Engine {
         wait: Duration,
         request: Option<RequestId>,
     ) -> Result<Option<Assignment>> {
-        let (deadline, mut changes) = (Instant::now() + wait, self.store.changes());
+        let (began, mut changes) = (Instant::now(), self.store.changes());
         loop {
             changes.mark_unchanged();
             self.require_live(actor)?;
-            let reply = self.call(actor, Call::Claim { rungs: rungs.clone() }, request.clone()).await?;
-            if let Reply::Lease(Some(lease)) = reply {
+            if let Some(lease) = self.ask(actor, ask::claim(rungs.clone()), request.clone()).await? {
                 let context = self.leased(actor, lease.ticket)?;
                 let commit = context.start().await?;
                 return Ok(Some(Assignment {
@@ -50,6 +54,10 @@ impl Engine {
                 }));
             }
             let rungs = self.config().policy.worker_rungs(&rungs)?;
+            let board = self.store.board();
+            let mut coming = rungs.iter().flat_map(|rung| [Tag::Confirming(*rung), Tag::Offered(*rung)]);
+            let deadline =
+                began + if coming.any(|tag| board.count(&tag) > 0) { wait.max(CONFIRMATION) } else { wait };
             let news = async {
                 while changes.changed().await.is_ok() && !has_work(&changes.borrow_and_update(), &rungs) {}
             };
@@ -89,7 +97,7 @@ impl Engine {
     }
 
     fn leased(&self, actor: &Actor, ticket: Ticket) -> Result<Context> {
-        actor.require_role(Role::Agent)?;
+        self.authorise(actor, Role::Agent)?;
         let (case, finding) =
             self.store.case_with_finding(ticket.case)?.ok_or_else(|| ticket.case.not_found())?;
         actor.require_repo(&case.repo)?;

@@ -6,11 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use thymus_config::{Repo, RepoUrl};
-use thymus_git::{Commit, Error, Mirror, Snapshot};
+use thymus_config::{Deliver, Repo, RepoUrl};
+use thymus_git::{Commit, Deliverer, Error, Identity, Mirror, Snapshot};
 use thymus_model::Digest;
 use thymus_runner::Tree;
 use tokio::sync::{Mutex, OnceCell, Semaphore, SemaphorePermit};
+
+use crate::Engine;
 
 /// Branches pushed to one repo at a time.
 const DELIVERIES_AT_ONCE: u32 = 4;
@@ -24,7 +26,7 @@ pub(crate) struct Source {
     mirror: OnceCell<Mirror>,
     newest: Mutex<Option<Files>>,
     is_remote: bool,
-    last_head: parking_lot::Mutex<Option<(Instant, Commit)>>,
+    last_refresh: parking_lot::Mutex<Option<Instant>>,
     deliveries: Semaphore,
     pub following: Semaphore,
 }
@@ -44,11 +46,8 @@ impl Files {
 
 impl Source {
     pub fn new(repo: &Repo, data: &Path, secret_files: &[PathBuf]) -> Self {
-        let inside = |file: &PathBuf| {
-            let RepoUrl::Path(root) = &repo.url else { return None };
-            Some(file.canonicalize().ok()?.strip_prefix(root.canonicalize().ok()?).ok()?.to_str()?.to_owned())
-        };
-        let hidden: Vec<_> = secret_files.iter().filter_map(inside).collect();
+        let secret_files = secret_files.iter().filter_map(|file| file.canonicalize().ok());
+        let hidden = repo.url.paths_of(&Vec::from_iter(secret_files));
         let url = repo.url.to_string();
         let name = Digest::of_json(&(&repo.name, &url, &repo.branch, &hidden));
         Source {
@@ -59,7 +58,7 @@ impl Source {
             mirror: OnceCell::new(),
             newest: Mutex::default(),
             is_remote: !matches!(repo.url, RepoUrl::Path(_)),
-            last_head: Default::default(),
+            last_refresh: Default::default(),
             deliveries: Semaphore::new(DELIVERIES_AT_ONCE as usize),
             following: Semaphore::new(2),
         }
@@ -77,20 +76,48 @@ impl Source {
         self.mirror.get_or_try_init(|| Mirror::open(&self.folder, &self.url, self.branch.clone())).await
     }
 
+    /// It takes the repo's settings afresh, since a reload that changes only those keeps the source.
+    pub async fn deliverer<'a>(&'a self, repo: &'a Repo) -> Result<Deliverer<'a>, Error> {
+        let author = repo.author.as_ref().map(|author| Identity { name: &author.name, email: &author.email });
+        let forge = repo.github.as_ref().filter(|_| repo.deliver == Deliver::PullRequest);
+        let forge_repo = forge.map(|github| github.repo.as_str());
+        self.mirror().await?.deliverer(author.unwrap_or(Identity::THYMUS), forge_repo).await
+    }
+
+    /// Asks the remote for its head. That may hang, so the caller holds nothing that other repos wait for.
+    pub async fn refresh(&self) -> Result<(), Error> {
+        self.mirror().await?.head().await?;
+        *self.last_refresh.lock() = Some(Instant::now());
+        Ok(())
+    }
+
+    /// The files at the newest head that any caller has seen. After a refresh it needs no network.
+    pub async fn latest(&self) -> Result<Files, Error> {
+        let mirror = self.mirror().await?;
+        match mirror.last_head() {
+            Some(head) => self.at(&head).await,
+            None => self.at(&mirror.head().await?).await,
+        }
+    }
+
     /// The tracked branch as it is now.
     pub async fn head(&self) -> Result<Files, Error> {
-        let head = self.mirror().await?.head().await?;
-        *self.last_head.lock() = Some((Instant::now(), head.clone()));
-        self.at(&head).await
+        self.refresh().await?;
+        self.latest().await
     }
 
     /// Spares a remote the question if it was asked within `age`.
-    pub async fn head_within(&self, age: Duration) -> Result<Files, Error> {
-        let last = self.last_head.lock().clone();
-        match last.filter(|(asked, _)| self.is_remote && asked.elapsed() < age) {
-            Some((_, head)) => self.at(&head).await,
-            None => self.head().await,
+    pub async fn refresh_unless_within(&self, age: Duration) -> Result<(), Error> {
+        let last = *self.last_refresh.lock();
+        match last.is_some_and(|last| self.is_remote && last.elapsed() < age) {
+            true => Ok(()),
+            false => self.refresh().await,
         }
+    }
+
+    /// See [`Mirror::silent_for`].
+    pub fn silent_for(&self) -> Duration {
+        self.mirror.get().map_or(Duration::ZERO, Mirror::silent_for)
     }
 
     /// The commit that an attempt names or, if it names none, the branch's head.
@@ -104,7 +131,8 @@ impl Source {
     pub async fn at(&self, commit: &Commit) -> Result<Files, Error> {
         let mut newest = self.newest.lock().await;
         // Letting go of the old snapshot first lets the mirror update it in place.
-        if let Some(files) = newest.take().filter(|files| files.commit() == commit) {
+        if let Some(files) = newest.take().filter(|files| files.commit() == commit && files.snapshot.exists())
+        {
             return Ok(newest.insert(files).clone());
         }
         let snapshot = self.mirror().await?.snapshot(commit).await?;
@@ -119,5 +147,14 @@ impl Source {
     /// Pushes to the tracked branch go `alone`, since each moves the base of the next.
     pub async fn delivery_turn(&self, alone: bool) -> Option<SemaphorePermit<'_>> {
         self.deliveries.acquire_many(if alone { DELIVERIES_AT_ONCE } else { 1 }).await.ok()
+    }
+}
+
+impl Engine {
+    /// None until the repo has been reached, unless the config names the branch.
+    pub fn tracked_branch(&self, repo: &str) -> Option<String> {
+        let source = self.setup().repos.get(repo)?.clone();
+        let unopened = || source.branch.clone().or_else(|| Mirror::remembered_branch(&source.folder));
+        source.mirror.get().map_or_else(unopened, Mirror::last_branch)
     }
 }

@@ -7,8 +7,8 @@ use std::{
     sync::Arc,
 };
 
-use thymus_config::Config;
-use thymus_model::Digest;
+use thymus_config::{Check, Config, Repo};
+use thymus_model::{CheckVersion, Digest, Purpose, RepoAddress, Versions};
 use thymus_runner::{Detector, Runner};
 use tokio::sync::OnceCell;
 
@@ -26,13 +26,14 @@ impl Setup {
     /// A repo whose URL and branch are unchanged keeps its mirror, as only one may have a folder open.
     pub fn new(config: Config, data: &Path, old: Option<&Setup>) -> Self {
         warn_of_unready_lanes(&config);
+        warn_of_idle_auto_approval(&config);
         let repos = config.repos.iter().map(|(name, repo)| {
             let fresh = Source::new(repo, data, &config.secret_files());
             let kept = old.into_iter().flat_map(|old| old.repos.values()).find(|kept| kept.is_same(&fresh));
             (name.clone(), kept.cloned().unwrap_or_else(|| Arc::new(fresh)))
         });
         Setup {
-            secrets: config.secret_files().into_iter().chain([data.to_owned()]).collect(),
+            secrets: config.private_paths().into_iter().chain([data.to_owned()]).collect(),
             repos: repos.collect(),
             detectors: config.checks.keys().map(|name| (name.clone(), OnceCell::new())).collect(),
             config: Arc::new(config),
@@ -50,21 +51,30 @@ impl Setup {
         self.detectors.iter().filter_map(|(name, cell)| Some((name, cell.get()?)))
     }
 
-    /// For each check, a digest of all that could change what it reports.
-    pub fn versions(&self) -> BTreeMap<String, Digest> {
-        let versions = self.config.checks.iter().map(|(name, check)| {
-            let detector = match &check.detector {
-                thymus_config::Detector::Bundled(name) => {
-                    format!("{name} {}", env!("CARGO_PKG_VERSION")).into_bytes()
-                }
-                thymus_config::Detector::Path(path) => fs::read(path).unwrap_or_default(),
-                thymus_config::Detector::Url { sha256, .. } => sha256.clone().into_bytes(),
-            };
-            let rest = format!("{} {:?} {:?} {:?}", check.settings, check.repos, check.allow, check.limits);
-            (name.clone(), Digest::of([&detector, rest.as_bytes()]))
-        });
-        versions.collect()
+    pub fn versions(&self) -> Versions {
+        let address = |repo: &Repo| RepoAddress {
+            url: Digest::of([repo.url.to_string()]),
+            branch: repo.branch.clone(),
+        };
+        let repos =
+            BTreeMap::from_iter(self.config.repos.iter().map(|(name, repo)| (name.clone(), address(repo))));
+        let checks = self.config.checks.iter().map(|(name, check)| (name.clone(), version(check, &repos)));
+        Versions { checks: checks.collect(), repos }
     }
+}
+
+fn version(check: &Check, repos: &BTreeMap<String, RepoAddress>) -> CheckVersion {
+    let (named, contents) = match &check.detector {
+        thymus_config::Detector::Bundled(name) => (name.to_string(), env!("CARGO_PKG_VERSION").into()),
+        thymus_config::Detector::Path(path) => {
+            (path.display().to_string(), fs::read(path).unwrap_or_default())
+        }
+        thymus_config::Detector::Url { url, sha256 } => (url.to_string(), sha256.clone().into_bytes()),
+    };
+    let purpose = Purpose { detector: Digest::of([named]), settings: Digest::of_json(&check.settings) };
+    let repos = Vec::from_iter(check.repos.iter().map(|name| (name, repos.get(name))));
+    let rest = format!("{purpose:?} {repos:?} {:?} {:?}", check.allow, check.limits);
+    CheckVersion { whole: Digest::of([&contents, rest.as_bytes()]), purpose }
 }
 
 /// Otherwise the first sign is a spent rung. It is no error, since detection does not need a lane.
@@ -79,6 +89,16 @@ fn warn_of_unready_lanes(config: &Config) {
         }
         for name in lane.access.env.iter().filter(|name| env::var_os(name).is_none()) {
             tracing::warn!("[rungs.{rung}] passes on {name}, which is not set");
+        }
+    }
+}
+
+fn warn_of_idle_auto_approval(config: &Config) {
+    for (name, zones) in &config.policy.repos {
+        if zones.approves_any() && config.policy.commands_of(name).test.is_empty() {
+            tracing::warn!(
+                "[repos.{name}] has no `test`, so no patch is proved, and `auto-approve` approves none"
+            );
         }
     }
 }

@@ -2,20 +2,29 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Author, CaseId, Digest, HOUR, Lane, Policy, Queue, RunStatus, Rung, State, Tag, Time, Token};
+use crate::{
+    Author, CaseId, Digest, Finding, HOUR, KnownRepo, Lane, Policy, Purpose, Queue, RunStatus, Rung, Runs,
+    State, Tag, Time, Token,
+};
 
-/// How many cases `replace` has in hand at once. It bounds the work of verification, not a cost.
+/// How many cases `replace` has in hand at once. It is for each repo, so that one that hangs holds up no other.
 const REPLACE_AT_ONCE: u64 = 8;
 
 /// The part of the state that is small enough to keep in memory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Board {
     pub tally: Tally,
+    /// Oldest first. A scope has one for each reason that it was halted for.
     pub halts: Vec<Halt>,
     pub lanes: BTreeMap<Rung, LaneStatus>,
     pub checks: BTreeMap<String, CheckStatus>,
     pub heartbeats: BTreeMap<String, HeartbeatStatus>,
     pub tokens: BTreeMap<String, Token>,
+    #[serde(default)]
+    pub repos: BTreeMap<String, KnownRepo>,
+    /// The number of the newest run since the host started.
+    #[serde(skip)]
+    pub runs_started: u64,
 }
 
 /// What changes with nearly every command.
@@ -31,7 +40,7 @@ pub struct Tally {
     pub attempts_by_hour: BTreeMap<u64, u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
     All,
@@ -59,11 +68,15 @@ pub struct LaneStatus {
 pub struct CheckStatus {
     /// The slot that it is next to run in, or is running in.
     pub due: Time,
-    /// A scheduled run is under way. A restart ends it.
     #[serde(skip)]
-    pub running: bool,
-    /// A digest of its detector and settings.
+    pub runs: Runs,
+    /// See [`crate::CheckVersion::whole`].
     pub version: Digest,
+    /// As of the last start or reload, so that the next can tell what became of the check.
+    #[serde(default)]
+    pub purpose: Purpose,
+    #[serde(default)]
+    pub repos: Vec<String>,
     /// The version has changed, and no run has yet shown what that did to its keys.
     pub upgraded: bool,
     pub last_status: Option<RunStatus>,
@@ -109,12 +122,23 @@ impl Board {
 
     /// The token whose secret has this digest, unless it has expired.
     pub fn token(&self, digest: Digest, now: Time) -> Option<&Token> {
-        self.tokens.values().find(|token| token.digest == digest && token.expires.is_none_or(|end| now < end))
+        self.tokens.values().find(|token| token.digest == digest && token.is_live(now))
     }
 
     /// The halt that covers a queue, or one case in it.
     pub fn halt_over(&self, queue: &Queue, case: Option<CaseId>) -> Option<&Halt> {
         self.halts.iter().find(|halt| halt.scope.covers(queue, case))
+    }
+
+    /// The halts of one scope, as they would be over another.
+    pub(crate) fn halts_as(&self, from: &Scope, to: Scope) -> impl Iterator<Item = Halt> {
+        let halts = self.halts.iter().filter(move |halt| halt.scope == *from);
+        halts.map(move |halt| Halt { scope: to.clone(), ..halt.clone() })
+    }
+
+    /// [`Finding::fingerprint`], which stays the same if the repo is renamed.
+    pub(crate) fn fingerprint(&self, finding: &Finding, repo: &str, source: &str) -> Digest {
+        finding.fingerprint(self.repos.get(repo).map_or(repo, |known| &known.key), source)
     }
 
     /// Counts whole hours, so it errs towards too many, but none from a clock that was over a day ahead.
@@ -129,6 +153,13 @@ impl Board {
         *hours.entry(hour(now)).or_default() += 1;
     }
 
+    /// An attempt that the host itself cut short gives back its place under the daily cap.
+    pub(crate) fn uncount_attempt(&mut self, started: Time) {
+        if let Some(count) = self.tally.attempts_by_hour.get_mut(&hour(started)) {
+            *count = count.saturating_sub(1);
+        }
+    }
+
     /// What keeps a queue, or one case in it, from its lane.
     pub fn blocker(
         &self,
@@ -138,7 +169,7 @@ impl Board {
         now: Time,
     ) -> Option<Blocker<'_>> {
         self.barrier(policy, queue, case).or_else(|| match policy.lanes.get(&queue.rung) {
-            Some(lane) => self.cap(policy, lane.lane, now),
+            Some(lane) => self.cap(policy, &queue.repo, lane.lane, now),
             None => Some(Blocker::NoLane),
         })
     }
@@ -162,7 +193,15 @@ impl Board {
         }
     }
 
-    fn cap(&self, policy: &Policy, lane: Lane, now: Time) -> Option<Blocker<'_>> {
+    /// A repo's cases that have left the queue, and have no verdict yet.
+    fn in_hand(&self, repo: &str) -> u64 {
+        let count = |state| self.count(&Tag::Repo(repo.to_owned(), state));
+        let in_line: u64 =
+            self.queues().filter(|(queue, _)| queue.repo == repo).map(|(_, count)| count).sum();
+        (count(State::Queued) + count(State::Attempting)).saturating_sub(in_line)
+    }
+
+    fn cap(&self, policy: &Policy, repo: &str, lane: Lane, now: Time) -> Option<Blocker<'_>> {
         let caps = &policy.recovery;
         let replacing = self.count(&Tag::Lane(Lane::Replace));
         let agents = self.count(&Tag::Lane(Lane::Command)) + self.count(&Tag::Lane(Lane::Workers));
@@ -171,7 +210,8 @@ impl Board {
         if proposals >= caps.max_waiting_proposals.into() {
             Some(Blocker::WaitingProposals(caps.max_waiting_proposals))
         } else if lane == Lane::Replace {
-            (replacing >= REPLACE_AT_ONCE).then_some(Blocker::AttemptsAtOnce(REPLACE_AT_ONCE))
+            (replacing >= REPLACE_AT_ONCE && self.in_hand(repo) >= REPLACE_AT_ONCE)
+                .then_some(Blocker::AttemptsAtOnce(REPLACE_AT_ONCE))
         } else if agents >= caps.max_attempts_at_once.into() {
             Some(Blocker::AttemptsAtOnce(caps.max_attempts_at_once.into()))
         } else {

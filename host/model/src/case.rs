@@ -1,9 +1,15 @@
-use std::{collections::BTreeMap, fmt, num::ParseIntError, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    num::ParseIntError,
+    str::FromStr,
+};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time, word,
+    Attempt, Author, Digest, Grant, Lane, Proposal, Reason, Refusal, Rung, Severity, Ticket, Time,
+    Verification, Why, word,
 };
 
 /// Cases are numbered from 1, in the order in which they open.
@@ -43,7 +49,7 @@ word! {
 word! {
     /// What the host is to do next for a case.
     pub enum Step {
-        /// Look for the finding at the branch's head.
+        /// Look for the finding at the branch's head. For a filed finding, only find that head.
         Confirm,
         /// Confirmed, for the next worker that claims it.
         Offer,
@@ -52,7 +58,9 @@ word! {
         Deliver,
         /// See what became of the delivered fix.
         Follow,
-        /// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
+/// Close the pull request of a case that resolved without it.
+Close,
+/// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
         Wait,
     }
 }
@@ -119,6 +127,16 @@ pub struct PullRequest {
     pub url: String,
 }
 
+/// Where a case stood when Thymus lost sight of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    pub state: State,
+    pub reason: Why,
+    pub since: Time,
+    pub rung: Rung,
+    pub hold: Option<Hold>,
+}
+
 /// The stored life of one problem.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
@@ -136,7 +154,7 @@ pub struct Case {
     pub state: State,
     pub rung: Rung,
     /// Why it is in this state.
-    pub reason: String,
+    pub reason: Why,
     pub opened: Time,
     /// When it entered this state.
     pub since: Time,
@@ -150,10 +168,20 @@ pub struct Case {
     pub group: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub checks: BTreeMap<String, Sight>,
+    /// The checks that reported it with a checkpoint or settings that they no longer have. Until such a check
+    /// reports it again, its silence shows nothing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub forgotten_by: BTreeSet<String>,
+    /// Where it goes back to if a check reports it again, while it is with the operator for want of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_loss: Option<Box<Standing>>,
+    /// Its source withdrew it while it was dismissed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     /// The commit at which it was last reported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// The flood that holds it or, for the host's alarm, the flood that it asks about.
+    /// The flood that holds it, or held it until its dismissal. For the host's alarm, the flood that it asks about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -197,6 +225,17 @@ impl Case {
         self.proposal().filter(|proposal| proposal.review.is_none())
     }
 
+    pub fn is_approved_automatically(&self) -> bool {
+        self.proposal()
+            .and_then(|proposal| proposal.review.as_ref())
+            .is_some_and(|review| review.by.is_none())
+    }
+
+    /// Of its last attempt.
+    pub fn verification(&self) -> Option<&Verification> {
+        self.attempts.last()?.verification.as_ref()
+    }
+
     /// The check that speaks for the case: the first that still reports it.
     pub fn check(&self) -> Option<&str> {
         self.checks.iter().find(|(_, sight)| **sight == Sight::Reported).map(|(name, _)| name.as_str())
@@ -208,10 +247,6 @@ impl Case {
 
     pub fn ticket(&self) -> Ticket {
         Ticket { case: self.id, generation: self.generation }
-    }
-
-    pub fn branch(&self) -> String {
-        format!("thymus/{}", self.id)
     }
 }
 
@@ -231,6 +266,16 @@ impl Step {
 impl CaseId {
     pub fn not_found(self) -> Refusal {
         Reason::NotFound.because(format!("there is no case {self}; `thymus cases` lists them"))
+    }
+}
+
+impl fmt::Display for Dismissal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Dismissal::ForGood => f.write_str("for good"),
+            Dismissal::Until(end) => write!(f, "until {end}"),
+            Dismissal::UntilFilesChange => f.write_str("until its files change"),
+        }
     }
 }
 

@@ -5,28 +5,32 @@ use std::{cmp::Reverse, collections::BTreeMap, fmt, str::FromStr, time::Duration
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, CaseId, Delivery, Digest, Dismissal, Finding, Report, Rung, Scope, Sighting, State, Step, Time,
-    Token, Verification, Work, word,
+    Actor, CaseId, Delivery, Digest, Dismissal, Finding, Report, Rung, Running, Scope, Sighting, State, Step,
+    Time, Token, Verification, Versions, Work, word,
 };
 
-/// The most that a note, a reason, guidance or an explanation may weigh.
-pub const MAX_NOTE_BYTES: usize = 16 << 10;
 /// The most findings, proposals or cases that one call may name.
 pub const MAX_BATCH: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    /// The host has started. `versions` digests each check's detector and settings.
+    /// The host has started.
     Start {
-        versions: BTreeMap<String, Digest>,
+        versions: Versions,
         halted: Option<String>,
     },
     /// The policy has changed.
     Reload {
-        versions: BTreeMap<String, Digest>,
+        versions: Versions,
     },
+    /// The host is shutting down, and all its commands are dead.
+    Stop,
     /// Time has passed.
     Tick,
+    /// A check has errors to read, or its canary has failed.
+    Wake {
+        check: String,
+    },
     RunEnded(RunResult),
     /// The engine has done a step.
     Done {
@@ -116,6 +120,9 @@ pub enum Call {
         scope: Scope,
         note: String,
     },
+    RunCheck {
+        check: String,
+    },
     /// Empty `rungs` means any.
     Claim {
         rungs: Vec<Rung>,
@@ -154,14 +161,15 @@ pub enum Ping {
 #[derive(Clone, Debug)]
 pub struct RunResult {
     pub check: String,
-    pub started: Time,
+    /// See [`Running::number`].
+    pub number: u64,
     pub repos: Vec<RepoResult>,
 }
 
 impl RunResult {
     /// An error is a service's, so the run in every repo reports it. One problem gets one case: in the repo in
     /// which most of its stack was found, or else in the first.
-    pub fn once_across_repos(&mut self) {
+    pub(crate) fn once_across_repos(&mut self) {
         let name = |finding: &Finding| (finding.subject.clone(), finding.key.clone());
         let mut homes = BTreeMap::new();
         for (index, part) in self.repos.iter().enumerate() {
@@ -184,6 +192,21 @@ pub struct RepoResult {
     pub report: Report,
     pub checkpoint: Option<Digest>,
     pub log: Option<Digest>,
+    /// The detector ran without the check's checkpoint, whose file is missing.
+    pub lost_checkpoint: bool,
+}
+
+impl RepoResult {
+    pub fn new(repo: &str, report: Report) -> Self {
+        RepoResult {
+            repo: repo.to_owned(),
+            commit: None,
+            report,
+            checkpoint: None,
+            log: None,
+            lost_checkpoint: false,
+        }
+    }
 }
 
 /// Names one task of one case. A worker's lease is one, written `<case>.<generation>`.
@@ -205,19 +228,21 @@ pub enum StepResult {
         commit: String,
         sighting: Box<Sighting>,
     },
-    Attempted(Work),
-    /// From `Verify`, and from `Deliver` when the patch no longer passes.
-    Verified {
-        verification: Verification,
-        paths: Vec<String>,
-        deletes: bool,
+    /// From `Confirm`, for a filed finding: the branch's head, from which its attempt is to start.
+    Based {
+        commit: String,
     },
+    Attempted(Work),
+    /// From `Attempt`: the agent was never started.
+    NotStarted(String),
+    /// From `Verify`, and from `Deliver` when the new verdict does not let the patch out.
+    Verified(Verification),
     /// With the verification that was made again because the base had moved.
     Delivered {
         delivery: Delivery,
         verification: Option<Verification>,
     },
-    /// Unless the fate is `Open`, the case's check, if it has one, has looked since and still reports it.
+    /// From `Follow` and `Close`. Unless a followed fix is `Open`, the case's check, if it has one, has looked since and still reports it.
     Followed(Fate),
     /// This check examined the subject at the branch's head, with no fault, and did not report the finding.
     Gone {
@@ -228,7 +253,7 @@ pub enum StepResult {
     Lost {
         check: String,
     },
-    /// The files have changed since the patch was made.
+    /// The files or the finding's edits have changed since the patch was made, and it no longer fits.
     Conflict(String),
     /// It cannot be done now. `wait` is how long a rate limit asks for.
     Stalled {
@@ -244,6 +269,11 @@ pub enum StepResult {
 pub enum Effect {
     Run {
         check: String,
+        run: Running,
+    },
+    /// The run's result is no longer wanted.
+    StopRun {
+        number: u64,
     },
     Start {
         ticket: Ticket,
@@ -255,6 +285,7 @@ pub enum Effect {
     },
 }
 
+/// A reply of any kind, as it is remembered under a request id. Callers get their own kind through [`crate::ask`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reply {
@@ -263,6 +294,7 @@ pub enum Reply {
     Filed(Vec<Filed>),
     /// The cases that the call changed.
     Cases(Vec<CaseId>),
+    /// The least number that the run which was asked for can have.
     Run(u64),
     /// None: there is nothing to claim yet.
     Lease(Option<Lease>),
@@ -307,6 +339,7 @@ word! {
         ProposalReplaced,
         LeaseLost,
         RequestIdReused,
+        Unauthenticated,
     }
 }
 
@@ -320,11 +353,18 @@ pub struct Refusal {
     pub decided_by: Option<String>,
     /// The proposal that replaced the one named.
     pub replaced_by: Option<String>,
+    /// The finding at fault in a filing, counted from 1.
+    pub finding: Option<usize>,
 }
 
 impl Reason {
     pub fn because(self, message: impl Into<String>) -> Refusal {
-        Refusal { reason: self, message: message.into(), decided_by: None, replaced_by: None }
+        Refusal { reason: self, message: message.into(), decided_by: None, replaced_by: None, finding: None }
+    }
+
+    /// Refuses a filing for one of its findings.
+    pub fn for_finding(self, number: usize, why: impl fmt::Display) -> Refusal {
+        Refusal { finding: Some(number), ..self.because(format!("finding {number}: {why}")) }
     }
 }
 

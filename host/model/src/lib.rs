@@ -1,6 +1,8 @@
 //! Every rule of Thymus, as plain data and pure functions: no I/O, no clock, no async.
 
 mod access;
+mod action;
+pub mod ask;
 mod attempt;
 mod board;
 mod brief;
@@ -10,17 +12,27 @@ mod digest;
 mod event;
 mod finding;
 mod limits;
+mod note;
 mod patch;
 mod policy;
 mod records;
 mod rules;
 mod run;
+mod running;
 mod schedule;
+mod shipment;
 pub mod text;
 mod time;
+mod trial;
+mod unreadable;
+mod verification;
+mod verifier;
+mod versions;
+mod why;
 mod zones;
 
 pub use access::*;
+pub use action::*;
 pub use attempt::*;
 pub use board::*;
 pub use brief::*;
@@ -30,13 +42,22 @@ pub use digest::*;
 pub use event::*;
 pub use finding::*;
 pub use limits::*;
+pub use note::*;
 pub use patch::*;
 pub use policy::*;
 pub use records::*;
 pub use rules::apply;
 pub use run::*;
+pub use running::*;
 pub use schedule::*;
+pub use shipment::*;
 pub use time::*;
+pub use trial::*;
+pub use unreadable::*;
+pub use verification::*;
+pub use verifier::*;
+pub use versions::*;
+pub use why::*;
 pub use zones::*;
 
 /// Gives a fieldless enum one spelling, in kebab case, for JSON, display and parsing.

@@ -1,8 +1,6 @@
-use std::time::Duration;
-
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, TextDiff, TextMerge};
 
 use crate::{Digest, word};
 
@@ -52,8 +50,23 @@ impl Change {
     pub fn with_diff<T>(&self, read: impl FnOnce(TextDiff<str>) -> T) -> T {
         let [before, after] = [&self.before, &self.after]
             .map(|side| String::from_utf8_lossy(side.as_ref().map_or(&[], |side| &side.bytes)));
-        // Past the timeout the diff is still right, only longer than it need be.
-        read(TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&*before, &*after))
+        // The search is bounded as git's is: on hard input the diff is still right, only longer than it need be.
+        read(TextDiff::from_lines(&*before, &*after))
+    }
+
+    fn merged_into(&self, present: Option<Vec<u8>>) -> Option<Change> {
+        if present.as_ref() == self.before.as_ref().map(|before| &before.bytes) {
+            return Some(self.clone());
+        }
+        let (before, after, present) = (self.before.as_ref()?, self.after.as_ref()?, present?);
+        let text = |bytes| str::from_utf8(bytes).ok();
+        let merge = TextMerge::from_lines(text(&before.bytes)?, text(&after.bytes)?, text(&present)?);
+        let merged = (!merge.is_conflicted()).then(|| merge.to_string())?;
+        Some(Change {
+            path: self.path.clone(),
+            after: Some(Content { mode: after.mode, bytes: merged.into_bytes() }),
+            before: Some(Content { mode: before.mode, bytes: present }),
+        })
     }
 
     fn unified(&self) -> String {
@@ -99,6 +112,12 @@ impl Patch {
 
     pub fn digest(&self) -> Digest {
         Digest::of_json(self)
+    }
+
+    /// What merging it would do to files that have changed since it was made. None if that would conflict.
+    pub fn merged_into(&self, read: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Patch> {
+        let changes = self.changes.iter().map(|change| change.merged_into(read(&change.path)));
+        Some(Patch { changes: changes.collect::<Option<_>>()? })
     }
 
     /// A unified diff, for people to read.

@@ -8,6 +8,7 @@ mod search;
 mod syntax;
 mod text;
 mod tree;
+mod unreadable;
 mod workers;
 
 pub use file_search::Matches;

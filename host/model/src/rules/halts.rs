@@ -1,6 +1,13 @@
 //! Halt means now. Detection goes on.
 
-use super::{alarms::Alarm, *};
+use super::{Answer, Rules, alarms::Alarm};
+use crate::{
+    Actor, Author, Case, CaseId, Halt, Happening, Lane, MAX_BATCH, Note, Progress, Reason, Refusal, Reply,
+    Scope, State, Step, Stopped, Tag, Task, Why,
+};
+
+/// How many reasons one scope's halt keeps. The log has them all.
+const MAX_REASONS: usize = 20;
 
 impl Rules<'_> {
     pub(super) fn halt(&mut self, actor: &Actor, scope: Scope, reason: String) -> Answer {
@@ -15,10 +22,14 @@ impl Rules<'_> {
     }
 
     pub(super) fn impose(&mut self, halt: Halt) -> Vec<Stopped> {
-        let (scope, why) = (halt.scope.clone(), noted(format!("halted {}", halt.scope), &halt.reason));
-        self.log_scope(&scope, EventKind::Halted, halt.by.clone(), why.clone());
-        self.board.halts.retain(|other| other.scope != scope);
-        self.board.halts.push(halt);
+        let scope = halt.scope.clone();
+        let halted = Happening::Halted { scope: scope.clone(), reason: Note::new(&halt.reason) };
+        let why = halted.to_string();
+        self.log_scope(&scope, halt.by.clone(), halted);
+        let reasons = self.board.halts.iter().filter(|other| other.scope == scope).count();
+        if reasons < MAX_REASONS && !self.has_halt(&halt) {
+            self.board.halts.push(halt);
+        }
         let mut stopped = Vec::new();
         self.update_tagged(&Tag::Busy, |rules, case| {
             if scope.covers(&case.queue(), Some(case.id)) {
@@ -28,6 +39,31 @@ impl Rules<'_> {
         stopped
     }
 
+    /// A halt passes to a repo or a check that has taken another's place.
+    pub(super) fn inherit(&mut self, halt: Halt) {
+        if !self.has_halt(&halt) {
+            self.impose(halt);
+        }
+    }
+
+    fn has_halt(&self, Halt { scope, by, reason, .. }: &Halt) -> bool {
+        self.board.halts.iter().any(|other| (&other.scope, &other.by, &other.reason) == (scope, by, reason))
+    }
+
+    /// A case's repo or checks have new names. What the engine is doing under the old ones starts again, unless
+    /// it is an agent's attempt.
+    pub(super) fn carry_on(&mut self, case: &mut Case) {
+        if let Some(halt) = self.board.halt_over(&case.queue(), Some(case.id)) {
+            let halted = Happening::Halted { scope: halt.scope.clone(), reason: Note::new(&halt.reason) };
+            self.freeze(case, &halted.to_string());
+        }
+        match case.task {
+            Some(Task { step: Step::Attempt, .. }) if case.lane != Some(Lane::Replace) => {}
+            Some(Task { step, progress: Progress::Running }) => self.begin(case, step),
+            _ => self.thaw(case),
+        }
+    }
+
     /// Stops the recovery of a case that a halt now covers, and says what it was doing.
     pub(super) fn freeze(&mut self, case: &mut Case, why: &str) -> Option<Step> {
         let step =
@@ -35,10 +71,7 @@ impl Rules<'_> {
         if case.state == State::Queued {
             self.unreserve(case);
         } else if step == Step::Attempt && case.lane != Some(Lane::Replace) {
-            self.end_attempt(case, Work::without_patch(Outcome::Halted, why));
-            case.with_attempt(|attempt| attempt.spent = false);
-            case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
-            self.enqueue(case, case.rung, "a halt stopped its attempt");
+            self.give_back(case, why.to_owned(), Why::AttemptHalted);
         } else {
             self.begin(case, step);
         }
@@ -55,14 +88,22 @@ impl Rules<'_> {
             return Err(Reason::WrongState
                 .because(format!("there is no halt over {scope}; `thymus status` lists them")));
         }
-        self.log_scope(&scope, EventKind::Resumed, actor.author(), noted(format!("resumed {scope}"), note));
-        self.board.halts.retain(|halt| halt.scope != scope);
+        self.log_scope(
+            &scope,
+            actor.author(),
+            Happening::Resumed { scope: scope.clone(), note: Note::new(note) },
+        );
         for rung in paused {
             self.board.lanes.remove(&rung);
-            self.clear(Alarm::Lane(rung), "the lane was resumed");
+            self.clear(Alarm::Lane(rung), Why::LaneResumed);
         }
-        self.update_tagged(&Tag::Busy, |rules, case| rules.thaw(case));
+        self.lift(&scope);
         Ok(Reply::Done)
+    }
+
+    pub(super) fn lift(&mut self, scope: &Scope) {
+        self.board.halts.retain(|halt| halt.scope != *scope);
+        self.update_tagged(&Tag::Busy, |rules, case| rules.thaw(case));
     }
 
     pub(super) fn thaw(&mut self, case: &mut Case) {
@@ -90,10 +131,10 @@ impl Rules<'_> {
         Ok(scope)
     }
 
-    fn log_scope(&mut self, scope: &Scope, kind: EventKind, by: Author, text: String) {
+    fn log_scope(&mut self, scope: &Scope, by: Author, what: Happening) {
         match scope {
-            Scope::Case(id) => self.update_id(*id, |rules, case| rules.log_by(case, kind, Some(by), text)),
-            _ => self.log_host(kind, Some(by), text),
+            Scope::Case(id) => self.update_id(*id, |rules, case| rules.log_by(case, Some(by), what)),
+            _ => self.log_host(Some(by), what),
         }
     }
 }

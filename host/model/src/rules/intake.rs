@@ -2,7 +2,12 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use super::*;
+use super::{Answer, Rules};
+use crate::{
+    Actor, Case, CaseId, DAY, Digest, Dismissal, Filed, Finding, Gist, Happening, Hold, MINUTE, Note, Origin,
+    Policy, Progress, ProposalKind, Reason, Refusal, Remedy, Reply, Rung, Severity, Sight, Sighting, State,
+    Step, Tag, Task, Why, Zone, check_name,
+};
 
 /// A problem that returns within this time reopens its case, with its rungs still spent.
 const RETURN_WINDOW: Duration = Duration::from_secs(7 * DAY.as_secs());
@@ -29,7 +34,12 @@ impl Rules<'_> {
     pub(super) fn admit(&mut self, arrivals: Vec<Arrival>, hold: Hold, cap: u32) -> Vec<Filed> {
         let fresh = arrivals.iter().filter(|arrival| self.is_fresh(arrival)).count();
         let flood = fresh > cap as usize || self.board.count(&Tag::Held(hold.clone())) > 0;
-        arrivals.into_iter().map(|arrival| self.arrive(arrival, flood.then_some(&hold))).collect()
+        let filed = arrivals.into_iter().map(|arrival| {
+            // To dismiss a flood for a time is not to release it.
+            let was_held = arrival.known.as_ref().is_some_and(|case| case.hold.is_some());
+            self.arrive(arrival, (flood || was_held).then_some(&hold))
+        });
+        filed.collect()
     }
 
     pub(super) fn is_fresh(&self, arrival: &Arrival) -> bool {
@@ -52,28 +62,35 @@ impl Rules<'_> {
             Some(case) if case.state == State::Dismissed || self.now.since(case.since) <= RETURN_WINDOW => {
                 self.update(case, |rules, case| {
                     case.checks.clear();
-                    rules.open(case, &arrival, EventKind::Reopened, hold);
+                    case.forgotten_by.clear();
+                    rules.open(case, &arrival, hold, |title| Happening::Reopened { title });
                     filed(case)
                 })
             }
             earlier => {
                 let mut case = self.new_case(&arrival, earlier.map(|case| case.id));
-                self.open(&mut case, &arrival, EventKind::Opened, hold);
+                self.open(&mut case, &arrival, hold, |title| Happening::Opened { title });
                 self.save(None, &case);
                 filed(&case)
             }
         }
     }
 
-    fn open(&mut self, case: &mut Case, arrival: &Arrival, kind: EventKind, hold: Option<&Hold>) {
-        (case.origin, case.seen) = (arrival.origin, self.now);
+    fn open(
+        &mut self,
+        case: &mut Case,
+        arrival: &Arrival,
+        hold: Option<&Hold>,
+        what: fn(String) -> Happening,
+    ) {
+        (case.origin, case.seen, case.withdrawn) = (arrival.origin, self.now, false);
         self.note_sighting(case, arrival);
         match hold {
-            Some(hold) => self.enter(case, State::Held, format!("one of a flood from {hold}")),
-            None => self.enter(case, State::Queued, ""),
+            Some(hold) => self.enter(case, State::Held, Why::Flood(hold.clone())),
+            None => self.enter(case, State::Queued, Why::NewProblem),
         }
         case.hold = hold.cloned();
-        self.log_by(case, kind, self.caller.clone(), case.title.clone());
+        self.log_by(case, self.caller.clone(), what(case.title.clone()));
         if hold.is_none() {
             self.let_in(case);
         }
@@ -82,24 +99,26 @@ impl Rules<'_> {
     /// Sends a new, returning or released case on its way.
     pub(super) fn let_in(&mut self, case: &mut Case) {
         if case.origin == Origin::Host {
-            self.ask_operator(case, case.title.clone());
+            self.ask_operator(case, Why::Alarm(case.title.clone()));
         } else if case.delivery.is_some() {
-            self.ask_operator(case, "the problem has returned after a fix was delivered");
+            self.ask_operator(case, Why::ReturnedAfterFix);
         } else if case.attempts.is_empty() {
-            self.climb(case, "a new problem");
+            self.climb(case, Why::NewProblem);
         } else {
-            self.climb(case, "the problem has returned, and the rungs that it spent stay spent");
+            self.climb(case, Why::Returned);
         }
     }
 
     /// The same problem again.
     fn repeat(&mut self, case: &mut Case, arrival: &Arrival) {
+        case.withdrawn = false;
         // A filer cannot rewrite what a detector found, and a dismissal keeps what it was judged on.
         if !case.state.is_open() || (case.origin == Origin::Detector && arrival.origin == Origin::Filed) {
             return;
         }
         case.origin = arrival.origin;
         self.note_sighting(case, arrival);
+        self.regain_sight(case);
         // The check that has just joined the case may be halted.
         if case.task.is_some() && self.board.halt_over(&case.queue(), Some(case.id)).is_some() {
             self.freeze(case, "a halted check now reports it");
@@ -111,16 +130,16 @@ impl Rules<'_> {
         let merged = case.delivery.as_ref().is_some_and(|delivery| delivery.merged);
         match (case.state, arrival.origin) {
             (_, Origin::Detector) if said_fixed => {
-                self.climb(case, "the agent said `already-fixed`, and a check now reports it");
+                self.climb(case, Why::ReportedAfterAll);
             }
             (State::AwaitingApproval, _) => self.refresh_if_stale(case),
             (State::Delivered, Origin::Filed) if merged => {
-                self.ask_operator(case, "the fix was merged, and the finding has been filed again");
+                self.ask_operator(case, Why::MergedAndFiled);
             }
             (State::Delivered, Origin::Detector) if waiting => self.begin(case, Step::Follow),
             // An offer was cleared for the finding as it was.
             (State::Queued, _) if case.step() == Some(Step::Offer) && self.is_unfit(case) => {
-                self.climb(case, &case.reason.clone())
+                self.climb(case, case.reason.clone())
             }
             // The check works again, so there is no need to wait out the pause.
             (State::Queued, Origin::Detector) if case.step() == Some(Step::Wait) => case.set_task(None),
@@ -136,6 +155,7 @@ impl Rules<'_> {
         if let Some((check, commit)) = arrival.check {
             case.checks.retain(|_, sight| *sight != Sight::Lost);
             case.checks.insert(check.to_owned(), Sight::Reported);
+            case.forgotten_by.retain(|name| name != check && case.checks.contains_key(name));
             if case.check() != Some(check) {
                 return;
             }
@@ -193,7 +213,7 @@ impl Rules<'_> {
             gist: Gist { finding: unset, files: unset, basis: unset, remedy: Remedy::None },
             state: State::Queued,
             rung: Rung::Simple,
-            reason: String::new(),
+            reason: Why::NewProblem,
             opened: self.now,
             since: self.now,
             seen: self.now,
@@ -201,6 +221,9 @@ impl Rules<'_> {
             last_event: 0,
             group: None,
             checks: Default::default(),
+            forgotten_by: Default::default(),
+            before_loss: None,
+            withdrawn: false,
             commit: None,
             hold: None,
             task: None,
@@ -228,11 +251,8 @@ impl Rules<'_> {
         let mut order = Vec::with_capacity(sightings.len());
         let mut arrivals = Vec::with_capacity(sightings.len());
         for (number, sighting) in (1..).zip(&sightings) {
-            sighting
-                .finding
-                .validate()
-                .map_err(|why| Reason::Invalid.because(format!("finding {number}: {why}")))?;
-            let fingerprint = sighting.finding.fingerprint(repo, source);
+            sighting.finding.validate().map_err(|why| Reason::Invalid.for_finding(number, why))?;
+            let fingerprint = self.board.fingerprint(&sighting.finding, repo, source);
             let first = !places.contains_key(&fingerprint);
             let place = *places.entry(fingerprint).or_insert(arrivals.len());
             order.push((place, first));
@@ -266,13 +286,24 @@ impl Rules<'_> {
         let repo = self.policy.repo_for_filing(actor, repo)?;
         let mut closed = Vec::new();
         for (subject, key) in findings {
-            let case =
-                self.latest_case(Finding { subject, key, ..Finding::default() }.fingerprint(&repo, source));
-            if let Some(case) = case.filter(|case| case.origin == Origin::Filed && case.state.is_open()) {
-                closed.push(case.id);
-                let why = noted("its source says that it is fixed", note);
-                self.update(case, |rules, case| rules.resolve(case, Some(actor.author()), why));
-            }
+            let finding = Finding { subject, key, ..Finding::default() };
+            let stands = |case: &Case| {
+                case.origin == Origin::Filed && case.state != State::Resolved && !case.withdrawn
+            };
+            let Some(case) = self.latest_case(self.board.fingerprint(&finding, &repo, source)).filter(stands)
+            else {
+                continue;
+            };
+            closed.push(case.id);
+            let (by, note) = (Some(actor.author()), Note::new(note));
+            self.update(case, |rules, case| match case.state {
+                // The dismissal stands, in case the finding is filed again before it ends.
+                State::Dismissed => {
+                    case.withdrawn = true;
+                    rules.log_by(case, by, Happening::WithdrawnWhileDismissed(note));
+                }
+                _ => rules.resolve(case, by, Why::SourceSaysFixed(note)),
+            });
         }
         Ok(Reply::Cases(closed))
     }

@@ -1,14 +1,17 @@
 //! How a case moves between states and rungs.
 
-use super::*;
+use super::Rules;
+use crate::{
+    Author, Case, Happening, Lane, Obstacle, Obstacles, Origin, Outcome, Policy, Progress, Remedy, Rung,
+    State, Step, Task, Time, Why, Work,
+};
 
 impl Rules<'_> {
     /// Every change of state goes through here, and ends whatever the case was doing.
-    pub(super) fn enter(&mut self, case: &mut Case, state: State, reason: impl Into<String>) {
-        let reason = clipped(reason.into());
+    pub(super) fn enter(&mut self, case: &mut Case, state: State, reason: Why) {
         if state != State::Attempting && case.attempts.last().is_some_and(|attempt| attempt.outcome.is_none())
         {
-            self.end_attempt(case, Work::without_patch(Outcome::Cancelled, reason.clone()));
+            self.end_attempt(case, Work::without_patch(Outcome::Cancelled, reason.to_string()));
         }
         if state != State::Attempting {
             case.lane = None;
@@ -21,12 +24,17 @@ impl Rules<'_> {
             case.since = self.now;
         }
         (case.state, case.reason, case.dismissal, case.decided_by) = (state, reason, None, None);
+        case.before_loss = None;
         case.set_task(None);
     }
 
     /// Starts a step now or, in a halt, when the halt is lifted.
     pub(super) fn begin(&mut self, case: &mut Case, step: Step) {
         let frozen = step.is_recovery() && self.board.halt_over(&case.queue(), Some(case.id)).is_some();
+        // A fix that is out is still followed in a halt, and the first look after it takes the step up again.
+        if frozen && case.state == State::Delivered {
+            return self.follow_later(case, None);
+        }
         case.set_task(Some(Task {
             step,
             progress: if frozen { Progress::Frozen } else { Progress::Running },
@@ -34,11 +42,11 @@ impl Rules<'_> {
     }
 
     /// Queues the case on the lowest rung that it has not spent and that has something to work from.
-    pub(super) fn climb(&mut self, case: &mut Case, why: &str) {
+    pub(super) fn climb(&mut self, case: &mut Case, why: Why) {
         if let Some(rung) = case.grant.as_ref().map(|grant| grant.rung) {
-            return match self.obstacle(case, rung) {
+            return match self.policy.obstacle(case, rung) {
                 None => self.enqueue(case, rung, why),
-                Some(obstacle) => self.ask_operator(case, format!("the attempt cannot be made: {obstacle}")),
+                Some(obstacle) => self.ask_operator(case, Why::GrantBlocked(obstacle)),
             };
         }
         match case.gist.remedy {
@@ -47,103 +55,64 @@ impl Rules<'_> {
                 return self.ask_operator(case, why);
             }
             Remedy::None => {
-                return self.ask_operator(case, "the finding has no repair, so a person has to look");
+                return self.ask_operator(case, Why::NoRepair);
             }
             Remedy::Doubtful => {
-                return self.ask_operator(case, "the finding's confidence is too low for a repair");
+                return self.ask_operator(case, Why::LowConfidence);
             }
             _ => {}
         }
         let mut skips = Vec::new();
         for rung in case.unspent_rungs() {
-            let Some(obstacle) = self.obstacle(case, rung) else { return self.enqueue(case, rung, why) };
-            self.log(case, EventKind::RungSkipped, format!("skipped the {rung} rung: {obstacle}"));
+            let Some(obstacle) = self.policy.obstacle(case, rung) else {
+                return self.enqueue(case, rung, why);
+            };
+            self.log(case, Happening::RungSkipped { rung, obstacle });
             skips.push(obstacle);
         }
-        let why = if case.attempts.is_empty() { skips.join(", and ") } else { why.to_owned() };
+        let why = if case.attempts.is_empty() { Why::NoRungFits(Obstacles(skips)) } else { why };
         self.ask_operator(case, why);
     }
 
-    /// Why this rung can do nothing for this case.
-    pub(super) fn obstacle(&self, case: &Case, rung: Rung) -> Option<String> {
-        let Some(lane) = self.policy.lanes.get(&rung) else {
-            return Some(format!("the {rung} rung has no lane"));
-        };
-        let obstacle = if !self.policy.repos.contains_key(&case.repo) {
-            "the case has no repo"
-        } else if case.origin == Origin::Detector && case.check().is_none() {
-            "no check reports the finding"
-        } else if case.gist.remedy == Remedy::Core && rung == Rung::Simple {
-            "the finding is in the core zone"
-        } else if lane.lane == Lane::Replace && case.gist.remedy != Remedy::Edits {
-            "the finding has no sure edits to apply"
-        } else {
-            return None;
-        };
-        Some(obstacle.to_owned())
-    }
-
-    pub(super) fn enqueue(&mut self, case: &mut Case, rung: Rung, why: &str) {
+    pub(super) fn enqueue(&mut self, case: &mut Case, rung: Rung, why: Why) {
         self.enter(case, State::Queued, why);
         case.rung = rung;
-        self.log(case, EventKind::Queued, format!("queued for the {rung} rung"));
+        self.log(case, Happening::Queued(rung));
     }
 
     /// The last rung. Reaching it is a healthy outcome.
-    pub(super) fn ask_operator(&mut self, case: &mut Case, why: impl Into<String>) {
+    pub(super) fn ask_operator(&mut self, case: &mut Case, why: Why) {
         self.hand_over(case, why);
-        self.log(case, EventKind::NeedsOperator, case.reason.clone());
+        self.log(case, Happening::NeedsOperator(case.reason.clone()));
     }
 
-    pub(super) fn hand_over(&mut self, case: &mut Case, why: impl Into<String>) {
+    pub(super) fn hand_over(&mut self, case: &mut Case, why: Why) {
         self.enter(case, State::NeedsOperator, why);
         (case.rung, case.grant) = (Rung::Operator, None);
     }
 
-    pub(super) fn resolve(&mut self, case: &mut Case, by: Option<Author>, why: impl Into<String>) {
+    pub(super) fn resolve(&mut self, case: &mut Case, by: Option<Author>, why: Why) {
         self.enter(case, State::Resolved, why);
         (case.grant, case.decided_by) = (None, by.clone());
-        self.log_by(case, EventKind::Resolved, by, case.reason.clone());
+        self.log_by(case, by, Happening::Resolved(case.reason.clone()));
+        self.close_pull_request(case);
     }
+}
 
-    /// A check has examined the subject, with no fault, and did not report the finding.
-    pub(super) fn seen_gone(&mut self, case: &mut Case, check: &str, commit: &str) {
-        case.checks.insert(check.to_owned(), Sight::Gone);
-        if case.checks.values().all(|sight| *sight == Sight::Gone) {
-            let commit = text::short_commit(commit);
-            self.resolve(
-                case,
-                None,
-                format!("check {check} examined {} at {commit} and no longer reports it", case.subject),
-            );
-        } else if case.check().is_none() && case.state != State::NeedsOperator {
-            self.ask_operator(
-                case,
-                "Thymus has lost sight of it: a check that reported it can no longer look",
-            );
-        }
-    }
-
-    pub(super) fn lose_if_removed(&mut self, case: &mut Case, name: &str) {
-        match self.policy.checks.get(name) {
-            None => self.lose_sight(case, name, &format!("check {name} was removed")),
-            Some(check) if !check.repos.contains(&case.repo) => {
-                self.lose_sight(case, name, &format!("check {name} no longer covers repo {}", case.repo));
-            }
-            Some(_) => {}
-        }
-    }
-
-    /// A check can no longer tell. That matters only if no other check can.
-    pub(super) fn lose_sight(&mut self, case: &mut Case, check: &str, why: &str) {
-        if case.checks.insert(check.to_owned(), Sight::Lost) == Some(Sight::Lost) {
-            return;
-        }
-        if case.check().is_some() {
-            case.checks.remove(check);
-            self.thaw(case);
+impl Policy {
+    /// Why this rung can do nothing for this case.
+    pub(crate) fn obstacle(&self, case: &Case, rung: Rung) -> Option<Obstacle> {
+        let Some(lane) = self.lanes.get(&rung) else { return Some(Obstacle::NoLane(rung)) };
+        if !self.repos.contains_key(&case.repo) {
+            Some(Obstacle::NoRepo)
+        } else if case.origin == Origin::Detector && case.check().is_none() {
+            Some(Obstacle::Unreported)
+        } else if case.gist.remedy == Remedy::Core && rung == Rung::Simple {
+            Some(Obstacle::CoreZone)
+        } else if lane.lane == Lane::Replace && case.gist.remedy != Remedy::Edits {
+            Some(Obstacle::NoEdits)
         } else {
-            self.ask_operator(case, format!("Thymus has lost sight of it: {why}"));
+            None
         }
     }
 }

@@ -10,7 +10,12 @@ mod heartbeats;
 mod intake;
 mod ladder;
 mod outcomes;
+mod proposals;
+mod reload;
+mod repos;
 mod runs;
+mod scheduler;
+mod sight;
 mod steps;
 mod tokens;
 mod verdicts;
@@ -18,7 +23,13 @@ mod workers;
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::*;
+use strum::VariantArray;
+
+use crate::{
+    About, Action, Actor, Author, Board, Call, Case, CaseId, Command, Effect, Event, Happening, Hold,
+    MAX_BATCH, MAX_NOTE_BYTES, Policy, Progress, Reason, Records, Refusal, Reply, Role, RunCause, State, Tag,
+    Time,
+};
 
 /// Applies one command. The caller commits the board and the records together, and only then acts on
 /// the effects or answers. A refusal leaves both as they were.
@@ -64,7 +75,9 @@ impl Rules<'_> {
         match command {
             Command::Start { versions, halted } => self.start(versions, halted),
             Command::Reload { versions } => self.reload(versions),
+            Command::Stop => self.stop(),
             Command::Tick => self.tick(),
+            Command::Wake { check } => self.want_run(&check, RunCause::Woken),
             Command::RunEnded(result) => return self.run_ended(result),
             Command::Done { ticket, result } => return self.done(ticket, result),
             Command::Notifier { name, trouble } => self.notifier(&name, trouble),
@@ -75,7 +88,8 @@ impl Rules<'_> {
     }
 
     fn call(&mut self, actor: &Actor, call: Call) -> Answer {
-        actor.require_role(call.role())?;
+        self.board.authorise(actor, call.role(), self.now)?;
+        call.source().map_or(Ok(()), |source| actor.require_source(source))?;
         check_size(&call)?;
         match call {
             Call::File { source, repo, sightings } => self.file(actor, &source, &repo, sightings),
@@ -95,6 +109,7 @@ impl Rules<'_> {
             Call::Submit { case, commit, patch, note } => self.submit(actor, case, commit, patch, note),
             Call::Halt { scope, reason } => self.halt(actor, scope, reason),
             Call::Resume { scope, note } => self.resume(actor, scope, &note),
+            Call::RunCheck { check } => self.run_check(actor, &check),
             Call::Claim { rungs } => self.claim(actor, &rungs),
             Call::Renew { ticket } => self.renew(actor, ticket),
             Call::Record { ticket, work } => self.record(actor, ticket, work),
@@ -119,6 +134,17 @@ impl Rules<'_> {
     fn update_tagged(&mut self, tag: &Tag, mut change: impl FnMut(&mut Self, &mut Case)) {
         for id in self.records.tagged(tag, usize::MAX) {
             self.update_id(id, &mut change);
+        }
+    }
+
+    /// Changes a repo's open and dismissed cases.
+    fn update_unresolved(&mut self, repo: &str, mut change: impl FnMut(&mut Self, &mut Case)) {
+        let open = State::VARIANTS.iter().filter(|state| state.is_open());
+        let tags = open.map(|state| Tag::Repo(repo.to_owned(), *state)).chain([Tag::State(State::Dismissed)]);
+        for id in Vec::from_iter(tags.flat_map(|tag| self.records.tagged(&tag, usize::MAX))) {
+            if let Some(case) = self.records.case(id).filter(|case| case.repo == repo) {
+                self.update(case, &mut change);
+            }
         }
     }
 
@@ -166,15 +192,15 @@ impl Rules<'_> {
     }
 
     /// Logs something about the host as a whole.
-    fn log_host(&mut self, kind: EventKind, by: Option<Author>, text: impl Into<String>) {
-        self.append(kind, by, text.into(), None);
+    fn log_host(&mut self, by: Option<Author>, what: Happening) {
+        self.append(by, what, None);
     }
 
-    fn log(&mut self, case: &mut Case, kind: EventKind, text: impl Into<String>) {
-        self.log_by(case, kind, None, text);
+    fn log(&mut self, case: &mut Case, what: Happening) {
+        self.log_by(case, None, what);
     }
 
-    fn log_by(&mut self, case: &mut Case, kind: EventKind, by: Option<Author>, text: impl Into<String>) {
+    fn log_by(&mut self, case: &mut Case, by: Option<Author>, what: Happening) {
         let about = About {
             case: case.id,
             repo: case.repo.clone(),
@@ -182,13 +208,13 @@ impl Rules<'_> {
             proposal: case.proposal().map(|proposal| proposal.id.clone()),
             previous: case.last_event,
         };
-        case.last_event = self.append(kind, by, text.into(), Some(about));
+        case.last_event = self.append(by, what, Some(about));
     }
 
-    fn append(&mut self, kind: EventKind, by: Option<Author>, text: String, about: Option<About>) -> u64 {
+    fn append(&mut self, by: Option<Author>, what: Happening, about: Option<About>) -> u64 {
         self.board.tally.last_event += 1;
         let cursor = self.board.tally.last_event;
-        self.records.put_event(Event { cursor, at: self.now, kind, text, by, about });
+        self.records.put_event(Event { cursor, at: self.now, what, by, about });
         cursor
     }
 }
@@ -199,10 +225,15 @@ impl Call {
         match self {
             File { .. } | Withdraw { .. } | Ping { .. } => Role::Reporter,
             Claim { .. } | Renew { .. } | Record { .. } => Role::Agent,
-            Approve { .. } | SendBack { .. } | Dismiss { .. } | Release { .. } | Resolve { .. } => {
-                Role::Approver
-            }
-            Take { .. } | Retry { .. } | Submit { .. } | Halt { .. } | Resume { .. } => Role::Operator,
+            Approve { .. } => Action::Approve.role(),
+            SendBack { .. } => Action::SendBack.role(),
+            Release { .. } => Action::Release.role(),
+            Retry { .. } => Action::Retry.role(),
+            Submit { .. } => Action::Submit.role(),
+            Resolve { .. } => Action::Resolve.role(),
+            Take { .. } => Action::Take.role(),
+            Dismiss { .. } => Action::Dismiss.role(),
+            Halt { .. } | Resume { .. } | RunCheck { .. } => Role::Operator,
             CreateToken(_) | RevokeToken { .. } => Role::Operator,
         }
     }
@@ -233,18 +264,4 @@ fn check_size(call: &Call) -> Result<(), Refusal> {
     } else {
         Ok(())
     }
-}
-
-/// "what: note", or just "what".
-fn noted(what: impl std::fmt::Display, note: &str) -> String {
-    if note.is_empty() { what.to_string() } else { format!("{what}: {note}") }
-}
-
-/// Text that the host cannot refuse, cut to the size of a note.
-fn clipped(mut text: String) -> String {
-    if text.len() > MAX_NOTE_BYTES {
-        text.truncate(text.floor_char_boundary(MAX_NOTE_BYTES));
-        text.push_str(" […]");
-    }
-    text
 }

@@ -1,6 +1,10 @@
 //! What the host does with each outcome. It believes none of them.
 
-use super::{alarms::Alarm, *};
+use super::{Rules, alarms::Alarm};
+use crate::{
+    Attempt, Breach, Case, Digest, Happening, Lane, NoOverride, Note, Outcome, ProposalKind, Rung, Step, Tag,
+    Verdict, Why, Work, clipped,
+};
 
 /// So many `failed` outcomes in a row pause a lane.
 const FAILURES_TO_PAUSE: u32 = 3;
@@ -17,54 +21,58 @@ impl Rules<'_> {
         }
         match outcome {
             Outcome::Patched | Outcome::Override if advice_only => {
-                self.refute_unseen(
-                    case,
-                    "the finding is in the core zone, where the architect may only advise",
-                );
+                self.refute_unseen(case, Breach::AdviceOnly);
             }
             Outcome::Override => match case.overridable() {
                 Ok(patch) => {
                     case.with_attempt(|attempt| attempt.patch = Some(patch));
                     self.begin(case, Step::Verify);
                 }
-                Err(why) => self.refute_unseen(case, &format!("the override is refused: {why}")),
+                Err(why) => self.refute_unseen(case, Breach::Override(why)),
             },
             Outcome::AlreadyFixed if case.check().is_none() => self.propose(case, ProposalKind::AlreadyFixed),
             Outcome::NoChangeNeeded if case.check().is_none() => self.propose(case, ProposalKind::NoChange),
             Outcome::Patched | Outcome::AlreadyFixed | Outcome::NoChangeNeeded => {
                 self.begin(case, Step::Verify)
             }
-            Outcome::Advice => self.ask_operator(case, noted("the architect advises", &explanation)),
-            Outcome::Unsafe => {
-                self.climb(case, &noted(format!("the {rung} rung stopped to ask"), &explanation))
-            }
-            _ => self.climb(case, &noted(format!("the {rung} rung's attempt failed"), &explanation)),
+            Outcome::Advice => self.ask_operator(case, Why::Advice(Note::new(explanation))),
+            Outcome::Unsafe => self.climb(case, Why::StoppedToAsk { rung, note: Note::new(explanation) }),
+            _ => self.climb(case, Why::AttemptFailed { rung, note: Note::new(explanation) }),
         }
     }
 
     pub(super) fn end_attempt(&mut self, case: &mut Case, work: Work) {
         let Some(attempt) = case.attempts.last_mut() else { return };
-        attempt.ended = Some(self.now);
+        (attempt.ended, attempt.spent) = (Some(self.now), true);
         attempt.outcome = Some(work.outcome);
         attempt.explanation = clipped(work.explanation);
         attempt.commit = work.commit.or(attempt.commit.take());
         (attempt.patch, attempt.log) = (work.patch, work.log);
         let by = attempt.by.clone().filter(|_| !matches!(work.outcome, Outcome::Halted | Outcome::Cancelled));
-        let text = noted(work.outcome, &attempt.explanation);
-        self.log_by(case, EventKind::AttemptEnded, by, text);
+        let explanation = Note::new(&attempt.explanation);
+        self.log_by(case, by, Happening::AttemptEnded { outcome: work.outcome, explanation });
     }
 
-    /// Refutes an outcome that needs no running to be wrong.
-    fn refute_unseen(&mut self, case: &mut Case, why: &str) {
-        let trials =
-            vec![Trial { name: "limits".to_owned(), passed: false, detail: why.to_owned(), log: None }];
-        let commit = case.attempts.last().and_then(|attempt| attempt.commit.clone()).unwrap_or_default();
-        self.verified(
-            case,
-            Verification { verdict: Verdict::Refuted, commit, at: self.now, trials },
-            &[],
-            false,
-        );
+    /// A clean shutdown spends no rung. A worker may outlast it, so its attempt goes on, unspent until it is heard.
+    pub(super) fn stop(&mut self) {
+        self.update_tagged(&Tag::Busy, |rules, case| match (case.step(), case.lane) {
+            (Some(Step::Attempt), Some(Lane::Command)) => {
+                rules.give_back(case, Why::ShutDown.to_string(), Why::ShutDown)
+            }
+            (Some(Step::Attempt), Some(Lane::Workers)) => case.with_attempt(|attempt| attempt.spent = false),
+            _ => {}
+        });
+    }
+
+    /// Ends an agent's attempt that the host cut short, and queues the case for the same rung again.
+    pub(super) fn give_back(&mut self, case: &mut Case, explanation: String, why: Why) {
+        self.end_attempt(case, Work::without_patch(Outcome::Halted, explanation));
+        case.with_attempt(|attempt| {
+            attempt.spent = false;
+            self.board.uncount_attempt(attempt.started);
+        });
+        case.grant = case.attempts.last().and_then(|attempt| attempt.grant.clone());
+        self.enqueue(case, case.rung, why);
     }
 
     /// An outage of the agent's service must not spend every case's rung.
@@ -92,7 +100,8 @@ fn admissible(mut work: Work, attempt: &Attempt) -> Work {
         other => Some(format!("`{other}` is no outcome for the {} rung", attempt.rung)),
     };
     if let Some(fault) = fault {
-        (work.outcome, work.explanation) = (Outcome::Failed, noted(fault, &work.explanation));
+        (work.outcome, work.explanation) =
+            (Outcome::Failed, format!("{fault}{}", Note::new(work.explanation)));
     }
     work.patch = work.patch.filter(|_| work.outcome == Outcome::Patched);
     work
@@ -104,18 +113,18 @@ impl Case {
     }
 
     /// The patch that the present attempt may have verified afresh: the last before it, if the host refuted it.
-    pub fn overridable(&self) -> Result<Digest, &'static str> {
+    pub fn overridable(&self) -> Result<Digest, NoOverride> {
         let earlier = &self.attempts[..self.attempts.len().saturating_sub(1)];
         let (attempt, patch) = earlier
             .iter()
             .rev()
             .find_map(|attempt| Some((attempt, attempt.patch?)))
-            .ok_or("there is no earlier patch")?;
+            .ok_or(NoOverride::NoPatch)?;
         if earlier.iter().any(|other| other.was_sent_back() && other.patch == Some(patch)) {
-            Err("a person sent that patch back")
+            Err(NoOverride::SentBack)
         } else if attempt.lane.is_none() || attempt.advice_only || attempt.verdict() != Some(Verdict::Refuted)
         {
-            Err("the earlier patch is not one that evidence refuted")
+            Err(NoOverride::NotRefuted)
         } else {
             Ok(patch)
         }

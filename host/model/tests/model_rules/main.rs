@@ -2,11 +2,16 @@
 
 mod approvals;
 mod cases;
+mod dismissals;
 mod halts;
 mod ladder;
+mod lapses;
+mod reloads;
 mod rig;
+mod runs;
 mod schedules;
 #[path = "../support/mod.rs"]
 mod support;
 mod tokens;
+mod verifier;
 mod zones;

@@ -13,12 +13,7 @@ pub const MOMENT: Duration = Duration::from_millis(1);
 /// Repos `app` and `web`, checks `api` and `twin` on both, and these lanes.
 pub fn host_with(simple: Option<Lane>, architect: Option<Lane>, change: impl FnOnce(&mut Policy)) -> Host {
     let repos = vec!["app".to_owned(), "web".to_owned()];
-    let check = CheckPolicy {
-        repos: repos.clone(),
-        schedule: Schedule::Every(3650 * DAY),
-        max_new_cases: 10,
-        observe: false,
-    };
+    let check = check(repos.clone(), Schedule::Every(3650 * DAY));
     let lanes = [(Rung::Simple, simple), (Rung::Architect, architect)];
     let mut policy = Policy {
         repos: repos.into_iter().map(|repo| (repo, zones(false))).collect(),
@@ -53,6 +48,10 @@ pub fn edits(key: impl ToString) -> Sighting {
 pub fn report(sightings: impl IntoIterator<Item = Sighting>) -> Report {
     let (detector, examined) = ("drift".into(), vec!["portal".into(), "shop".into()]);
     Report { detector, examined, sightings: sightings.into_iter().collect(), ..Report::default() }
+}
+
+pub fn verified(verdict: Verdict, path: &str, deletes: bool) -> StepResult {
+    StepResult::Verified(verification(verdict, path, deletes))
 }
 
 pub fn proved() -> StepResult {
@@ -117,7 +116,15 @@ impl Host {
     }
 
     pub fn run_in(&mut self, check: &str, repos: Vec<RepoResult>) {
-        self.apply(Command::RunEnded(RunResult { check: check.into(), started: self.now, repos })).unwrap();
+        if self.running(check).is_none() {
+            self.call(Call::RunCheck { check: check.into() });
+        }
+        let number = self.running(check).unwrap().number;
+        self.apply(Command::RunEnded(RunResult { check: check.into(), number, repos })).unwrap();
+    }
+
+    pub fn running(&self, check: &str) -> Option<Running> {
+        self.board.checks[check].runs.current
     }
 
     /// As the operator Ann.
@@ -165,6 +172,17 @@ impl Host {
         self.done(id, StepResult::Attempted(work(outcome, patch)));
     }
 
+    /// A verdict that rests on the finding and the config as they are now.
+    pub fn verdict(&self, id: CaseId, verdict: Verdict, path: &str) -> StepResult {
+        let grounds = Grounds::of(self.case(id), &self.policy);
+        StepResult::Verified(Verification { grounds, ..verification(verdict, path, false) })
+    }
+
+    #[track_caller]
+    pub fn judge(&mut self, id: CaseId, verdict: Verdict, path: &str) {
+        self.done(id, self.verdict(id, verdict, path));
+    }
+
     /// A proved patch. Returns its proposal.
     #[track_caller]
     pub fn propose(&mut self, id: CaseId, patch: u8) -> String {
@@ -209,7 +227,7 @@ impl Host {
     }
 
     pub fn events(&self, kind: EventKind) -> Vec<&Event> {
-        self.records.events.iter().filter(|event| event.kind == kind).collect()
+        self.records.events.iter().filter(|event| event.kind() == kind).collect()
     }
 
     /// The steps that the last command started.

@@ -3,7 +3,11 @@
 use strum::VariantArray;
 use thymus_model::*;
 
-use crate::{support::*, world::World};
+use crate::{
+    support::*,
+    verdicts::terms,
+    world::{World, stem},
+};
 
 const SUBJECTS: [&str; 2] = ["portal", "shop"];
 const KEYS: [&str; 3] = ["x", "y", "z"];
@@ -23,16 +27,36 @@ impl World<'_> {
         sighting(subject, key, remedy, self.one_in(6).into())
     }
 
-    /// Checks `a` and `b` share a detector, so both report the same problems.
+    /// The name that the config now has for a repo or a check or, now and then, one that it may not have.
+    fn name(&mut self, wanted: &str) -> String {
+        let Policy { repos, checks, .. } = &*self.host.policy;
+        let current = repos.keys().chain(checks.keys()).find(|name| stem(name) == wanted.to_lowercase());
+        let current = current.map(|name| name.replacen(stem(name), wanted, 1));
+        current.filter(|_| !self.one_in(20)).unwrap_or(wanted.to_owned())
+    }
+
+    /// Checks `a` and `b` report the same problems. `b` keeps no checkpoint.
     pub fn run_result(&mut self) -> Option<Command> {
-        let check = self.pick(&["a", "a", "a", "b", "c"]);
-        let repos =
-            self.host.policy.checks.get(check).map_or(vec!["app".into()], |check| check.repos.clone());
-        let repos = repos
-            .iter()
-            .map(|repo| in_repo(repo, self.report(if check == "c" { "other" } else { "drift" })))
-            .collect();
-        Some(Command::RunEnded(RunResult { check: check.into(), started: self.host.now, repos }))
+        let wanted = self.pick(&["a", "a", "a", "b", "c"]);
+        let check = self.name(wanted);
+        if !self.ledger.runs.started.contains_key(&check) {
+            let (wake, call) =
+                (Command::Wake { check: check.clone() }, Call::RunCheck { check: check.clone() });
+            let command = if self.one_in(8) { wake } else { self.by_someone(call) };
+            self.send(command);
+        }
+        let number = self.ledger.runs.started.get(&check)?.number;
+        let repos = self.host.policy.checks[&check].repos.clone();
+        let part = |repo: &String| {
+            let is_other = (wanted == "c") != self.one_in(60);
+            let report = self.report(if is_other { "other" } else { "drift" });
+            let checkpoint = (wanted != "b" && !self.one_in(6)).then(Digest::default);
+            let lost_checkpoint =
+                self.ledger.checkpoints.contains(&(check.clone(), repo.clone())) && self.one_in(30);
+            RepoResult { checkpoint, lost_checkpoint, ..in_repo(repo, report) }
+        };
+        let repos = repos.iter().map(part).collect();
+        Some(Command::RunEnded(RunResult { check, number, repos }))
     }
 
     fn report(&mut self, detector: &str) -> Report {
@@ -67,8 +91,8 @@ impl World<'_> {
 
     /// A filer may use a detector's name, and any spelling of a repo's.
     pub fn filing(&mut self) -> Command {
-        let (source, repo) =
-            (self.pick(&["ci", "ci", "drift"]).into(), self.pick(&["app", "App", "web"]).into());
+        let (source, repo) = (self.pick(&["ci", "ci", "drift"]).into(), self.pick(&["app", "App", "web"]));
+        let repo = self.name(repo);
         let findings = Vec::from_iter(
             (0..self.pick(&[1, 1, 1, 2, 5])).map(|_| (self.pick(&SUBJECTS), self.pick(&KEYS))),
         );
@@ -83,7 +107,7 @@ impl World<'_> {
                 sightings: findings.iter().map(|(subject, key)| self.sighting(subject, key)).collect(),
             }
         };
-        Command::Call(actor("ci", Role::Reporter), call)
+        Command::Call(self.token_holder(Role::Reporter).unwrap_or_else(|| actor("ci", Role::Reporter)), call)
     }
 
     fn work(&mut self) -> Work {
@@ -92,7 +116,8 @@ impl World<'_> {
         work(outcome, patch)
     }
 
-    fn verdict(&mut self) -> StepResult {
+    /// Now and then it was made under another config, as when a reload comes while the tests run.
+    fn verdict(&mut self, id: CaseId) -> StepResult {
         let verdict = if self.one_in(2) { Verdict::Proved } else { self.pick(Verdict::VARIANTS) };
         let path = self.pick(&[
             "src/a.js",
@@ -103,7 +128,12 @@ impl World<'_> {
             "deploy/a.sh",
             CORE_FILE,
         ]);
-        verified(verdict, path, self.one_in(6))
+        let policy =
+            if self.one_in(10) { self.random.choice(self.configs).unwrap() } else { &self.host.policy };
+        let case = self.host.case(id);
+        let policy = if policy.repos.contains_key(&case.repo) { policy } else { &self.host.policy };
+        let (grounds, commit) = (Grounds::of(case, policy), terms(policy, &case.repo).unwrap_or_default());
+        StepResult::Verified(Verification { grounds, commit, ..verification(verdict, path, self.one_in(6)) })
     }
 
     pub fn step_result(&mut self) -> Option<Command> {
@@ -112,21 +142,27 @@ impl World<'_> {
         let (check, lane) = (case.check().map(str::to_owned), case.lane);
         let Finding { subject, key, .. } = self.host.records.findings[&ticket.case].clone();
         let result = match (self.random.u8(..40), step, check) {
-            (0..3, ..) => stalled(),
+            (0, ..) => StepResult::Stalled { why: "a rate limit".into(), wait: Some(HOUR) },
+            (1 | 2, ..) => stalled(),
             (3, ..) => StepResult::Blocked("no access".into()),
             (_, Step::Attempt, _) if lane == Some(Lane::Replace) => {
                 StepResult::Attempted(work(Outcome::Patched, Some(self.random.u8(..2))))
             }
+            (4..7, Step::Attempt, _) => StepResult::NotStarted("no checkout".into()),
             (_, Step::Attempt, _) => StepResult::Attempted(self.work()),
+            (_, Step::Close, _) => StepResult::Followed(self.pick(&[Fate::Closed, Fate::Merged])),
+            (_, Step::Confirm, None) => StepResult::Based { commit: "c1".into() },
             (4 | 5, _, Some(check)) => StepResult::Gone { check, commit: "c1".into() },
             (6, _, Some(check)) => StepResult::Lost { check },
             (_, Step::Confirm, _) => {
                 StepResult::Confirmed { commit: "c1".into(), sighting: self.sighting(&subject, &key).into() }
             }
-            (_, Step::Follow, _) => StepResult::Followed(self.pick(Fate::VARIANTS)),
+            (10.., Step::Follow, _) => StepResult::Followed(self.pick(Fate::VARIANTS)),
+            (4..7, Step::Follow, _) => StepResult::Followed(Fate::Open),
             (7..10, ..) => StepResult::Conflict("a file has changed".into()),
+            (30.., Step::Deliver, _) => delivered_for_review(),
             (14.., Step::Deliver, _) => delivered(self.one_in(3)),
-            _ => self.verdict(),
+            _ => self.verdict(ticket.case),
         };
         Some(Command::Done { ticket, result })
     }
@@ -176,7 +212,8 @@ impl World<'_> {
                     Dismissal::UntilFilesChange,
                     Dismissal::Until(self.host.now + HOUR),
                 ]);
-                Call::Dismiss { cases: vec![self.case_in(state), self.case_in(state)], dismissal, note }
+                let other = self.pick(&[state, State::Held]);
+                Call::Dismiss { cases: vec![self.case_in(state), self.case_in(other)], dismissal, note }
             }
             10 => Call::Release { cases: vec![self.case_in(State::Held)], note },
             11..14 => {
@@ -210,23 +247,24 @@ impl World<'_> {
     }
 
     pub fn halt_or_resume(&mut self) -> Command {
-        let standing = self.random.choice(&self.ledger.halts).cloned();
+        let standing = self.random.choice(&self.ledger.halts).map(|(scope, _)| scope.clone());
+        let (repo, check) = (self.pick(&["app", "APP", "web"]), self.pick(&["a", "b"]));
         let scope = match self.random.u8(..4) {
             0 => Scope::All,
-            1 => Scope::Repo(self.pick(&["app", "APP", "web"]).into()),
-            2 => Scope::Check(self.pick(&["a", "b"]).into()),
+            1 => Scope::Repo(self.name(repo)),
+            2 => Scope::Check(self.name(check)),
             _ => Scope::Case(self.case_in(State::Attempting)),
         };
         let call = match standing {
             Some(scope) if !self.one_in(6) => Call::Resume { scope, note: String::new() },
             _ if self.one_in(3) => Call::Resume { scope: Scope::All, note: String::new() },
-            _ => Call::Halt { scope, reason: "wait".into() },
+            _ => Call::Halt { scope, reason: self.pick(&["wait", "freeze"]).into() },
         };
         self.by_someone(call)
     }
 
-    fn by_someone(&mut self, call: Call) -> Command {
+    pub fn by_someone(&mut self, call: Call) -> Command {
         let role = if self.one_in(6) { self.pick(Role::VARIANTS) } else { Role::Operator };
-        Command::Call(actor(&role.to_string(), role), call)
+        Command::Call(self.token_holder(role).unwrap_or_else(|| actor(&role.to_string(), role)), call)
     }
 }

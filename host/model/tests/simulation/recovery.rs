@@ -5,6 +5,7 @@ use thymus_model::*;
 use crate::{
     ledger::{Ladder, Ledger, Turn},
     support::CORE_FILE,
+    verdicts::earns_approval,
 };
 
 impl Turn<'_> {
@@ -20,6 +21,13 @@ impl Turn<'_> {
     }
 }
 
+/// The attempt that this change has halted.
+fn cut_short<'a>(before: &Case, case: &'a Case) -> Option<&'a Attempt> {
+    let running = before.attempts.last()?.outcome.is_none();
+    Some(&case.attempts[before.attempts.len() - 1])
+        .filter(|it| running && it.outcome == Some(Outcome::Halted))
+}
+
 impl Ledger {
     pub fn judge_recovery(&mut self, turn: &Turn) {
         if let Some(Call::Approve { proposals, .. }) = turn.call() {
@@ -32,26 +40,54 @@ impl Ledger {
                 assert!(named, "promise 8: proposal {id} was approved, and was not waiting");
             }
         }
+        if let Some(Call::Renew { ticket }) = turn.call() {
+            self.book(ticket.case).excused = false;
+        }
+        if matches!(turn.command, Command::Stop) {
+            let runs = |case: &Case| case.step() == Some(Step::Attempt) && case.lane == Some(Lane::Command);
+            assert!(!turn.host.records.cases.iter().any(runs), "promise 5: a clean shutdown spends a rung");
+        }
+        turn.changes().filter_map(|(before, case)| cut_short(before?, case)).for_each(|it| self.uncount(it));
         for (before, case) in turn.changes() {
             self.judge_ladder(turn, before, case);
             self.judge_proposal(turn, before, case);
         }
     }
 
+    fn uncount(&mut self, attempt: &Attempt) {
+        let mut lists = [&mut self.starts, &mut self.starts_before_clock_change].into_iter();
+        lists.find_map(|starts| {
+            Some(starts.remove(starts.iter().position(|start| *start == attempt.started)?))
+        });
+    }
+
     fn judge_ladder(&mut self, turn: &Turn, before: Option<&Case>, case: &Case) {
         let (id, made) = (case.id, before.map_or(0, |before| before.attempts.len()));
         let was = |state| before.is_some_and(|before| before.state == state);
-        let ended = made.checked_sub(1).and_then(|last| case.attempts[last].outcome);
-        let halted = ended == Some(Outcome::Halted)
-            && before.is_some_and(|before| before.attempts[made - 1].outcome.is_none());
-        assert!(!halted || !self.halts.is_empty(), "promise 5: only a halt gives a rung back");
+        let halted = before.and_then(|before| cut_short(before, case)).is_some();
+        let shuts_down = matches!(turn.command, Command::Stop);
+        let is_given_back =
+            matches!(turn.call(), Some(Call::Record { work, .. }) if work.outcome == Outcome::Halted);
+        let may_give_back = !self.halts.is_empty() || shuts_down || is_given_back || self.book(id).excused;
+        assert!(!halted || may_give_back, "promise 5: only a halt or a shutdown gives a rung back");
+        let lapses = matches!(turn.command, Command::Tick)
+            && case.attempts.last().is_some_and(|last| last.outcome.is_some());
+        assert!(
+            halted || !(self.book(id).excused && lapses),
+            "promise 5: a shutdown cost case {id} its worker's rung"
+        );
         let book = self.book(id);
+        book.excused &= case.step() == Some(Step::Attempt);
+        book.excused |= shuts_down && case.step() == Some(Step::Attempt);
+        let never_ran = matches!(turn.result_for(id), Some(StepResult::NotStarted(_)));
+        let is_spent = case.attempts.last().is_some_and(|last| last.spent && last.outcome.is_some());
+        assert!(!(never_ran && is_spent), "promise 5: case {id} spent a rung, and no agent ran");
         let unchecked = match turn.result_for(id) {
-            Some(StepResult::Blocked(_)) => true,
+            Some(StepResult::Blocked(_) | StepResult::NotStarted(_)) => true,
             Some(StepResult::Stalled { .. }) => {
                 before.is_some_and(|was| was.step() != Some(Step::Attempt) || was.lane == Some(Lane::Replace))
             }
-            Some(StepResult::Verified { verification, .. }) => verification.verdict == Verdict::Unchecked,
+            Some(StepResult::Verified(verification)) => verification.verdict == Verdict::Unchecked,
             _ => false,
         };
         if halted || (unchecked && was(State::Attempting) && case.state == State::NeedsOperator) {
@@ -61,6 +97,12 @@ impl Ledger {
 
         let leased = matches!((turn.call(), turn.reply), (Some(Call::Claim { .. }), Reply::Lease(Some(lease))) if lease.ticket.case == id);
         let agent_starts = leased || (turn.starts(id, Step::Attempt) && case.lane != Some(Lane::Replace));
+        // An agent that never ran starts again under the same attempt.
+        let starts_again = agent_starts && case.attempts.len() == made && std::mem::take(&mut book.unstarted);
+        book.unstarted = (book.unstarted || never_ran) && case.step() == Some(Step::Attempt);
+        let agent_starts = agent_starts && !starts_again;
+        let has_base = case.attempts.last().is_some_and(|last| last.commit.is_some());
+        assert!(!agent_starts || has_base, "promise 7: an agent works on case {id} from no fixed commit");
         assert!(
             !agent_starts || case.attempts.len() > made,
             "promise 5: an agent ran with no attempt stored"
@@ -82,10 +124,10 @@ impl Ledger {
         book.ladder.granted &= matches!(case.state, State::Queued);
 
         if agent_starts {
-            self.starts.retain(|start| turn.host.now.since(*start) < DAY);
             self.starts.push(turn.host.now);
             let cap = turn.host.policy.recovery.max_attempts_a_day as usize;
-            assert!(self.starts.len() <= cap, "promise 3: too many attempts in a day");
+            let today = self.starts.iter().filter(|start| turn.host.now.since(**start) < DAY);
+            assert!(today.count() <= cap, "promise 3: too many attempts in a day");
         }
     }
 
@@ -93,20 +135,26 @@ impl Ledger {
         let id = case.id;
         let Some((proposal, attempt)) = case.proposal().zip(case.attempts.last()) else {
             assert!(!turn.starts(id, Step::Deliver), "promise 8: case {id} is delivered with no proposal");
-            return self.book(id).approved = None;
+            let book = self.book(id);
+            // A delivered fix is still the approved one when its check is back.
+            return book.approved = book.approved.take().filter(|_| !book.lost.is_empty());
         };
         let made = (id, case.attempts.len(), attempt.patch);
         let first_made = *self.proposals.entry(proposal.id.clone()).or_insert(made);
         assert_eq!(first_made, made, "promise 8: one id names two proposals");
 
+        let returns =
+            self.book(id).regained && before.is_some_and(|before| before.state == State::NeedsOperator);
+        self.regained += usize::from(returns);
         let book = self.book(id);
         if turn.approves(before) {
             book.approved = Some(proposal.id.clone());
         }
-        if before.and_then(Case::proposal).is_none() && attempt.patch.is_some() {
-            let Some(StepResult::Verified { verification, paths, deletes }) = turn.result_for(id) else {
+        if before.and_then(Case::proposal).is_none() && attempt.patch.is_some() && !returns {
+            let Some(StepResult::Verified(verification)) = turn.result_for(id) else {
                 panic!("promise 8: case {id} has a patch proposed that was not verified");
             };
+            let Footprint { paths, .. } = &verification.footprint;
             let (verdict, automatic) = (verification.verdict, attempt.rung != Rung::Operator);
             assert!(
                 matches!(verdict, Verdict::Proved | Verdict::Unproved),
@@ -114,10 +162,13 @@ impl Ledger {
             );
             let core = book.in_core || paths.iter().any(|path| turn.is_core(&book.repo, path));
             assert!(!(automatic && core), "promise 9: case {id} proposes to change the core zone");
-            let proved = verdict == Verdict::Proved && !book.reporters.is_empty();
-            if proved && *paths == ["auto/a.js"] && !deletes && attempt.outcome == Some(Outcome::Patched) {
-                book.approved = Some(proposal.id.clone());
-            }
+        }
+        if let Some(StepResult::Verified(verification)) = turn.result_for(id)
+            && earns_approval(&turn.host.policy, &case.repo, verification)
+            && !book.reporters.is_empty()
+            && attempt.outcome == Some(Outcome::Patched)
+        {
+            book.approved = Some(proposal.id.clone());
         }
         let goes_out =
             turn.starts(id, Step::Deliver) || proposal.review.is_some() || case.state == State::Delivered;

@@ -133,13 +133,30 @@ impl Host {
     }
 }
 
-/// A check's version changes with its repos, and with `edition`.
-pub fn versions(policy: &Policy, edition: u8) -> BTreeMap<String, Digest> {
-    policy
-        .checks
-        .iter()
-        .map(|(name, check)| (name.clone(), Digest::of_json(&(&check.repos, edition))))
-        .collect()
+/// A name is what it stands for and, after a dash, anything: `app-2` is `app` renamed. `api~x` has the detector
+/// of `api`, with other settings. A check's version changes with its repos, and with `edition`.
+pub fn versions(policy: &Policy, edition: u8) -> Versions {
+    let before = |name: &str, marks: &[char]| Digest::of([name.split(marks).next().unwrap()]);
+    let address = |name: &String| (name.clone(), RepoAddress { url: before(name, &['-']), branch: None });
+    let version = |(name, check): (&String, &CheckPolicy)| {
+        let purpose = Purpose { detector: before(name, &['-', '~']), settings: before(name, &['-']) };
+        (name.clone(), CheckVersion { whole: Digest::of_json(&(&check.repos, edition)), purpose })
+    };
+    Versions {
+        repos: policy.repos.keys().map(address).collect(),
+        checks: policy.checks.iter().map(version).collect(),
+    }
+}
+
+pub fn check(repos: Vec<String>, schedule: Schedule) -> CheckPolicy {
+    CheckPolicy {
+        repos,
+        schedule,
+        max_new_cases: 10,
+        observe: false,
+        time_limit: MINUTE,
+        reads_errors: false,
+    }
 }
 
 pub const CORE_FILE: &str = ".github/ci.yml";
@@ -183,17 +200,30 @@ pub fn work(outcome: Outcome, patch: Option<u8>) -> Work {
     Work { patch: patch.map(|patch| Digest([patch; 16])), ..Work::without_patch(outcome, "said") }
 }
 
-pub fn verified(verdict: Verdict, path: &str, deletes: bool) -> StepResult {
-    let passed = matches!(verdict, Verdict::Proved | Verdict::Unproved);
-    let trials = vec![Trial { name: "tests".into(), passed, detail: "tests ran".into(), log: None }];
-    let verification = Verification { verdict, commit: "c1".into(), at: Time(0), trials };
-    StepResult::Verified { verification, paths: vec![path.into()], deletes }
+pub fn verification(verdict: Verdict, path: &str, deletes: bool) -> Verification {
+    let ending =
+        if verdict.passes() { CommandEnding::Succeeded } else { CommandEnding::Failed("failed".into()) };
+    let tested = Observation::Command {
+        command: RepoCommand::Test,
+        patched: true,
+        argv: vec!["tests".into()],
+        ending,
+    };
+    let footprint = Footprint { paths: vec![path.into()], evidence: Vec::new(), deletes };
+    Verification { footprint, ..Verification::untried(verdict, tested, "c1".into(), Time(0)) }
 }
 
 pub fn delivered(merged: bool) -> StepResult {
+    delivered_as(merged, None)
+}
+
+pub fn delivered_for_review() -> StepResult {
+    delivered_as(false, Some(PullRequest { number: 1, url: "https://example.com/pull/1".into() }))
+}
+
+fn delivered_as(merged: bool, pull_request: Option<PullRequest>) -> StepResult {
     let (branch, commit) = ("thymus/1".into(), "c2".into());
-    let delivery =
-        Delivery { branch, commit, patch: Digest::default(), pull_request: None, at: Time(0), merged };
+    let delivery = Delivery { branch, commit, patch: Digest::default(), pull_request, at: Time(0), merged };
     StepResult::Delivered { delivery, verification: None }
 }
 
@@ -202,5 +232,5 @@ pub fn stalled() -> StepResult {
 }
 
 pub fn in_repo(repo: &str, report: Report) -> RepoResult {
-    RepoResult { repo: repo.into(), commit: Some("c1".into()), report, checkpoint: None, log: None }
+    RepoResult { commit: Some("c1".into()), ..RepoResult::new(repo, report) }
 }

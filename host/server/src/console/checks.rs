@@ -47,7 +47,7 @@ fn check(screen: &Screen, name: &str, policy: &CheckPolicy) -> Result<Markup> {
                         span { (policy.schedule) @if policy.observe { ", observing only" } }
                         span { @match runs.first() { Some(last) => { "ran " (when(last.started)) }, None => "not yet run" } }
                         @if let Some(status) = status {
-                            span { @if status.running { "running" } @else { "next " (when(status.due)) } }
+                            span { @if status.runs.current.is_some() { "running" } @else { "next " (when(status.due)) } }
                         }
                         span { a href=(link("/cases", &[("check", name)])) { "Cases" } }
                     }
@@ -60,7 +60,7 @@ fn check(screen: &Screen, name: &str, policy: &CheckPolicy) -> Result<Markup> {
                     a.run.(run.status) href={ "/runs/" (run.id) } title=(label) aria-label=(label) {}
                 }
             }
-            @if let Some(problem) = runs.first().and_then(|last| last.problems.first()) { p.problem.red.prose.sentence { (prose(problem)) } }
+            @if let Some(problem) = runs.first().and_then(|last| last.problems.first()) { p.problem.red.prose.sentence { (prose(&problem.to_string())) } }
         }
     })
 }

@@ -24,11 +24,11 @@ pub fn invalid(why: impl Into<String>) -> Error {
 pub fn status(error: Error) -> Status {
     let mut metadata = HashMap::new();
     let ((code, reason), mut message) = match error {
-        Error::Unauthenticated(message) => ((Code::Unauthenticated, ErrorReason::Unauthenticated), message),
         Error::Unavailable(message) => ((Code::Unavailable, ErrorReason::Unavailable), message),
         Error::Refused(refusal) => {
             metadata.extend(refusal.decided_by.map(|by| ("decided_by".to_owned(), by)));
             metadata.extend(refusal.replaced_by.map(|id| ("replaced_by".to_owned(), id)));
+            metadata.extend(refusal.finding.map(|number| ("finding".to_owned(), number.to_string())));
             (codes(refusal.reason), refusal.message)
         }
     };
@@ -44,6 +44,7 @@ fn codes(reason: Reason) -> (Code, ErrorReason) {
         Reason::Invalid => (Code::InvalidArgument, ErrorReason::Invalid),
         Reason::OverLimit => (Code::InvalidArgument, ErrorReason::OverLimit),
         Reason::NotFound => (Code::NotFound, ErrorReason::NotFound),
+        Reason::Unauthenticated => (Code::Unauthenticated, ErrorReason::Unauthenticated),
         Reason::Forbidden => (Code::PermissionDenied, ErrorReason::Forbidden),
         Reason::AlreadyExists => (Code::AlreadyExists, ErrorReason::AlreadyExists),
         Reason::WrongState => (Code::FailedPrecondition, ErrorReason::WrongState),

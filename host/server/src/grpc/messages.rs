@@ -17,11 +17,12 @@ pub fn case(view: &View, case: Case) -> pb::Case {
         rung: case.rung.number(),
         blocker: view.blocker(&case),
         proposal: case.proposal().cloned().map(proposal),
+        actions: case.actions(&view.config.policy, &view.actor).into_iter().map(Word::number).collect(),
         step: case.step().map_or(0, Word::number),
         flood: case.origin == Origin::Host && case.hold.is_some(),
         subject: case.subject,
         title: case.title,
-        reason: case.reason,
+        reason: case.reason.to_string(),
         attempts: case.attempts.into_iter().map(|made| attempt(case.id, made)).collect(),
         delivery: case.delivery.map(delivery),
         repo: case.repo,
@@ -65,9 +66,9 @@ fn attempt(case: CaseId, attempt: Attempt) -> pb::Attempt {
 
 fn verification(case: CaseId, verification: Verification) -> pb::Verification {
     let trials = verification.trials.into_iter().map(|trial| pb::Trial {
-        name: trial.name,
-        passed: trial.passed,
-        detail: trial.detail,
+        name: trial.name(),
+        passed: trial.passed(),
+        detail: trial.detail(),
         log_id: log_id("case", case.0, trial.log),
     });
     pb::Verification {
@@ -121,8 +122,8 @@ pub fn event(event: Event) -> pb::Event {
     let bare = pb::Event {
         cursor: event.cursor,
         time: stamp(event.at),
-        kind: event.kind.number(),
-        text: event.text,
+        kind: event.kind().number(),
+        text: event.text(),
         by: event.by.map(author),
         ..Default::default()
     };

@@ -40,6 +40,7 @@ macro_rules! twins {
 }
 
 twins! {
+    Action: Approve SendBack Release Retry Submit Resolve Take Dismiss;
     EventKind: Opened Reopened Queued RungSkipped AttemptStarted AttemptEnded Verified Stalled Proposed Withdrawn
         Approved SentBack Delivered Merged NeedsOperator Resolved Dismissed Released Taken Granted Halted Resumed
         CheckChanged TokenCreated TokenRevoked Started Reloaded;
@@ -47,11 +48,11 @@ twins! {
     Origin: Detector Filed Host;
     Outcome: Patched AlreadyFixed NoChangeNeeded Unsafe Failed Advice Override Halted Cancelled;
     ProposalKind: Patch Override NoChange AlreadyFixed;
-    Role: Viewer Reporter Agent Approver Operator;
+    Role: Viewer Reporter Agent Approver Operator ErrorReporter;
     RunStatus: Clean Found Partial Failed Missed;
     Rung: Simple Architect Operator;
     Severity: Low Medium High Critical;
     State: Held Queued Attempting AwaitingApproval Delivered NeedsOperator Resolved Dismissed;
-    Step: Confirm Offer Attempt Verify Deliver Follow Wait;
+    Step: Confirm Offer Attempt Verify Deliver Follow Close Wait;
     Verdict: Proved Unproved Refuted Unchecked;
 }

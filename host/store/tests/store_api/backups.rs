@@ -29,9 +29,15 @@ pub async fn lived_in() -> Rig {
     ])
     .await;
     let case = rig.attempt(rig.store.put_patch(&patch("new")).unwrap(), blob("agent log")).await;
-    let verification =
-        Verification { verdict: Verdict::Unproved, commit: "c1".into(), at: Time(1), trials: vec![] };
-    let result = StepResult::Verified { verification, paths: vec!["a.js".into()], deletes: false };
+    let verification = Verification {
+        verdict: Verdict::Unproved,
+        commit: "c1".into(),
+        at: Time(1),
+        trials: vec![],
+        grounds: None,
+        footprint: Default::default(),
+    };
+    let result = StepResult::Verified(verification);
     rig.store
         .apply(Command::Done { ticket: rig.store.case(case).unwrap().unwrap().ticket(), result }, None)
         .await
@@ -45,7 +51,7 @@ pub async fn lived_in() -> Rig {
         )
         .await
         .unwrap();
-    rig.store.apply(run_of("api", Some(blob("run log")), Some(blob("checkpoint"))), None).await.unwrap();
+    rig.run("api", Some(blob("run log")), Some(blob("checkpoint"))).await;
     rig.store.put_errors(vec![error("web", 1), error("web", 2)]).await.unwrap();
     rig.store.put_memo("slack", [0, 255]).await.unwrap();
     rig
@@ -86,7 +92,7 @@ async fn a_restore_has_everything_and_is_halted() {
     let halt = board.halts.pop().unwrap();
     assert!(halt.scope == Scope::All && halt.reason.starts_with("restored from a backup of"));
     board.tally.last_event -= 1;
-    assert_eq!(board, *old.store.board());
+    assert_eq!(to_json(&board), to_json(&*old.store.board()));
     for (tag, count) in &board.tally.counts {
         assert_eq!(new.store.tagged(tag, None, 99).unwrap().len() as u64, *count);
     }

@@ -18,6 +18,8 @@ pub fn policy() -> Arc<Policy> {
         schedule: Schedule::Every(HOUR),
         max_new_cases: 10,
         observe: false,
+        time_limit: MINUTE,
+        reads_errors: false,
     };
     Arc::new(Policy {
         repos: [("app".into(), Zones::new(&[], &[], &[]).unwrap())].into(),
@@ -62,8 +64,7 @@ impl Rig {
 
 pub fn actor(name: &str) -> Actor {
     let roles = [if name == "worker" { Role::Agent } else { Role::Operator }].into();
-    Actor::new(Token { name: name.into(), digest: Digest::of([name]), roles, ..Token::default() }, None)
-        .unwrap()
+    Actor::new(Token { name: name.into(), roles, ..Token::default() }, None).unwrap()
 }
 
 pub fn by(name: &str, call: Call) -> Command {
@@ -107,11 +108,18 @@ pub fn reason<T: std::fmt::Debug>(result: Result<T, Error>) -> Reason {
     }
 }
 
-/// A clean run of a check, which leaves this log and this checkpoint.
-pub fn run_of(check: &str, log: Option<Digest>, checkpoint: Option<Digest>) -> Command {
-    let report = Report { examined: vec!["app".into()], ..Report::default() };
-    let repos = vec![RepoResult { repo: "app".into(), commit: None, report, checkpoint, log }];
-    Command::RunEnded(RunResult { check: check.into(), started: thymus_store::now(), repos })
+impl Rig {
+    /// A clean run of a check, which leaves this log and this checkpoint.
+    pub async fn run(&self, check: &str, log: Option<Digest>, checkpoint: Option<Digest>) {
+        self.call(Call::RunCheck { check: check.into() }).await;
+        let number = self.store.board().checks[check].runs.current.unwrap().number;
+        let report = Report { examined: vec!["app".into()], ..Report::default() };
+        let repos = vec![RepoResult { checkpoint, log, ..RepoResult::new("app", report) }];
+        self.store
+            .apply(Command::RunEnded(RunResult { check: check.into(), number, repos }), None)
+            .await
+            .unwrap();
+    }
 }
 
 pub fn patch(text: &str) -> Patch {
@@ -124,8 +132,17 @@ pub fn error(service: &str, number: usize) -> ErrorEvent {
 }
 
 impl Rig {
+    /// Has the oldest queued case offered to workers, as the engine would once one had asked.
+    pub async fn offer(&self) {
+        self.store.apply(by("worker", Call::Claim { rungs: vec![] }), None).await.unwrap();
+        let ticket = self.store.tagged(&Tag::Confirming(Rung::Simple), None, 1).unwrap()[0].ticket();
+        let result = StepResult::Based { commit: "c1".into() };
+        self.store.apply(Command::Done { ticket, result }, None).await.unwrap();
+    }
+
     /// A worker claims the oldest queued case.
     pub async fn claim(&self) -> Ticket {
+        self.offer().await;
         match self.store.apply(by("worker", Call::Claim { rungs: vec![] }), None).await.unwrap() {
             Reply::Lease(Some(lease)) => lease.ticket,
             other => panic!("no lease: {other:?}"),

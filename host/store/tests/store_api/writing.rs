@@ -11,7 +11,13 @@ use thymus_store::{Error, Store};
 use crate::rig::*;
 
 fn start() -> Command {
-    Command::Start { versions: [("api".into(), Digest::default())].into(), halted: None }
+    Command::Start {
+        versions: Versions {
+            checks: [("api".into(), CheckVersion::default())].into(),
+            ..Versions::default()
+        },
+        halted: None,
+    }
 }
 
 fn halt() -> Call {
@@ -95,6 +101,7 @@ async fn an_empty_claim_is_not_remembered_and_a_lease_is() {
     let claim = || rig.store.apply(by("worker", Call::Claim { rungs: vec![] }), request("a", "claim"));
     assert_eq!(claim().await.unwrap(), Reply::Lease(None));
     rig.file([repairable(1), repairable(2)]).await;
+    rig.offer().await;
     let lease = claim().await.unwrap();
     assert!(matches!(lease, Reply::Lease(Some(_))));
     assert_eq!(claim().await.unwrap(), lease);
@@ -123,7 +130,7 @@ async fn a_halt_jumps_a_full_queue() {
     for filing in filings {
         filing.await.unwrap();
     }
-    let kinds = Vec::from_iter(store.events(0, 3).unwrap().iter().map(|event| event.kind));
+    let kinds = Vec::from_iter(store.events(0, 3).unwrap().iter().map(|event| event.kind()));
     assert_eq!(kinds, [EventKind::Started, EventKind::Halted, EventKind::Opened]);
 }
 
@@ -136,7 +143,7 @@ async fn an_effect_comes_after_its_commit_and_before_the_answer() {
     let store = Store::open(dir.path(), policy(), on_effect).unwrap();
     handle.get_or_init(|| store.clone());
     store.apply(start(), None).await.unwrap();
-    assert_eq!(told.try_recv().unwrap(), (Effect::Run { check: "api".into() }, 1));
+    assert!(matches!(told.try_recv().unwrap(), (Effect::Run { check, .. }, 1) if check == "api"));
     store.close();
 }
 
@@ -145,7 +152,7 @@ async fn a_reload_swaps_the_policy() {
     let rig = Rig::new();
     rig.store.apply(start(), None).await.unwrap();
     assert_eq!(rig.effects.lock().unwrap().len(), 1);
-    rig.store.reload(Arc::default(), Command::Reload { versions: [].into() }).await.unwrap();
+    rig.store.reload(Arc::default(), Command::Reload { versions: Versions::default() }).await.unwrap();
     assert!(rig.store.board().checks.is_empty());
     assert_eq!(reason(rig.store.apply(by("ann", file([finding(1)])), None).await), Reason::NotFound);
 }
