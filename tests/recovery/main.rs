@@ -16,6 +16,7 @@ mod outages;
 mod own_code;
 mod reloads;
 mod remotes;
+mod reverted_fix;
 mod shop;
 mod stale_fixes;
 mod unseen;
