@@ -1,13 +1,24 @@
 //! Which of the API's shapes a name in the code stands for.
 
-use std::rc::Rc;
+use rustc_hash::FxHashMap;
 
-use super::{Called, Index, words};
+use super::words;
 use crate::ShapeId;
 
 /// Points that make a use sure: a telling name, or two telling siblings.
 pub const SURE: i32 = 6;
 pub const DOUBTFUL: i32 = 4;
+
+/// How a name in the code can stand for a shape.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Called {
+    /// By its whole name, or that of a property which holds it.
+    Exactly,
+    /// By the core of its name: `user` for `UpdateUser`.
+    Loosely,
+    /// By the last noun of its name, or the start of a long one: `run` for `JobRun`, `app` for `Application`.
+    Partly,
+}
 
 /// What a name in the code says.
 #[derive(Default)]
@@ -23,24 +34,28 @@ pub struct Meaning {
 }
 
 impl Meaning {
+    /// The shapes whose name it has, but for words that only dress a name.
+    pub fn namesakes(&self) -> impl Iterator<Item = ShapeId> {
+        self.shapes.iter().filter(|held| held.1 > SURE).map(|held| held.0)
+    }
+
+    /// Those, and the shapes whose name it ends with.
+    pub fn likely_shapes(&self) -> impl Iterator<Item = ShapeId> {
+        self.shapes.iter().filter(|held| held.1 >= SURE).map(|held| held.0)
+    }
+
     /// Whether the name alone would settle which shape a value is.
     pub fn is_telling(&self) -> bool {
-        self.shapes.iter().any(|held| held.1 >= SURE)
+        self.likely_shapes().next().is_some()
     }
 }
 
-impl Index<'_> {
-    /// Apps share most of their names, so each is worked out once.
-    pub fn meaning(&self, name: &str) -> Rc<Meaning> {
-        let mut known = self.meanings.borrow_mut();
-        if let Some(meaning) = known.get(name) {
-            return meaning.clone();
-        }
-        known.entry(name.into()).or_insert(Rc::new(meaning(self, name))).clone()
-    }
-}
-
-fn meaning(index: &Index, name: &str) -> Meaning {
+/// `called` has the shapes that each name can stand for.
+pub fn meaning(
+    called: &FxHashMap<String, Vec<(ShapeId, Called)>>,
+    is_query: impl Fn(ShapeId) -> bool,
+    name: &str,
+) -> Meaning {
     let nouns = words::nouns(name);
     let Some(last) = nouns.last() else { return Meaning::default() };
     let mut core = words::core(&nouns);
@@ -58,15 +73,13 @@ fn meaning(index: &Index, name: &str) -> Meaning {
     let mut look_up = |key: &str, [exactly, loosely, partly]: [i32; 3]| {
         // The API's `Event` or `File` shares its name with the platform's.
         let most = if words::is_platform(key) { DOUBTFUL } else { i32::MAX };
-        for &(shape, how) in index.called.get(key).into_iter().flatten() {
+        for &(shape, how) in called.get(key).into_iter().flatten() {
             let points = match how {
                 Called::Exactly => exactly,
                 Called::Loosely => loosely,
                 Called::Partly => partly,
             };
-            meaning
-                .shapes
-                .push((shape, if index.outlines[shape].is_query { points } else { points.min(most) }));
+            meaning.shapes.push((shape, if is_query(shape) { points } else { points.min(most) }));
         }
     };
     let whole = nouns.concat();

@@ -14,6 +14,8 @@ use rustc_hash::FxHashMap;
 use crate::spelling::{Convention, letters};
 use crate::{Api, Change, Kind, Operation, ShapeId, Value};
 pub use changed::ChangedNames;
+pub use meaning::Called;
+use meaning::Meaning;
 use routes::Routes;
 use words::Rarity;
 
@@ -45,17 +47,6 @@ pub struct Outline<'a> {
     pub label: &'a str,
 }
 
-/// How a name in the code can stand for a shape.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Called {
-    /// By its whole name, or that of a property which holds it.
-    Exactly,
-    /// By the core of its name: `user` for `UpdateUser`.
-    Loosely,
-    /// By the last noun of its name, or the start of a long one: `run` for `JobRun`, `app` for `Application`.
-    Partly,
-}
-
 #[derive(Clone, Copy)]
 pub struct Callee {
     /// The HTTP method that it spells.
@@ -76,7 +67,7 @@ pub struct Index<'a> {
     callees: RefCell<FxHashMap<Box<str>, Callee>>,
     /// The wire name of each field that a camelCased client spells another way.
     respelt: FxHashMap<String, &'a str>,
-    meanings: RefCell<FxHashMap<Box<str>, Rc<meaning::Meaning>>>,
+    meanings: RefCell<FxHashMap<Box<str>, Rc<Meaning>>>,
     /// By the letters of a name, with and without its package.
     by_name: FxHashMap<String, ShapeId>,
 }
@@ -149,7 +140,17 @@ impl<'a> Index<'a> {
         holders.binary_search_by_key(&shape, |holder| holder.0).ok().and_then(|at| holders[at].1)
     }
 
-    /// What a function's name says of a call. Apps share most of their names, so each is worked out once.
+    /// Apps share most of their names, so each is worked out once.
+    pub fn meaning(&self, name: &str) -> Rc<Meaning> {
+        let mut known = self.meanings.borrow_mut();
+        if let Some(meaning) = known.get(name) {
+            return meaning.clone();
+        }
+        let meaning = meaning::meaning(&self.called, |shape| self.outlines[shape].is_query, name);
+        known.entry(name.into()).or_insert(Rc::new(meaning)).clone()
+    }
+
+    /// What a function's name says of a call, worked out once too.
     pub fn callee(&self, name: &str) -> Callee {
         let mut known = self.callees.borrow_mut();
         if let Some(&callee) = known.get(name) {

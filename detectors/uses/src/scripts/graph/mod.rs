@@ -2,6 +2,7 @@
 //!
 //! A list, promise, stream, ref or signal is the same node as what it holds: only the objects matter.
 
+mod assignments;
 mod build;
 mod lists;
 mod parts;

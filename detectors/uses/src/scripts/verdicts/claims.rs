@@ -2,7 +2,7 @@
 
 use super::judge::Judge;
 use super::standing::{Claimant, Standing};
-use crate::index::meaning::SURE;
+
 use crate::index::words;
 use crate::scripts::graph::{Object, ObjectId, Sort};
 use crate::scripts::resemblance::{self, Fit};
@@ -39,11 +39,11 @@ impl<'a> Judge<'_, 'a> {
         let held = object.property(name).filter(|_| words::is_http_member(name));
         let wraps = held.is_some_and(|node| resemblance::kind(self.graph, node) == Kind::Object);
         // A type with a shape's name is that shape, though a union or a cast lets another reach it.
-        let called = &index.meaning(object.name).shapes;
+        let called = index.meaning(object.name);
         let has_strayed = object.sort == Sort::Type
-            && called.iter().any(|it| it.1 > SURE && index.key(it.0, name).is_some())
-            && !called.iter().any(|it| tied.contains(&it.0));
-        self.of_shapes(tied.iter().copied(), name).filter(|_| !has_strayed && !(wraps && fit.is_misfit()))
+            && called.namesakes().any(|shape| index.key(shape, name).is_some())
+            && !called.shapes.iter().any(|it| tied.contains(&it.0));
+        self.of_shapes(tied.iter().copied(), name).filter(|_| !(has_strayed || wraps && fit.is_misfit()))
     }
 
     /// It is a type with a schema's very name, and most of its keys are that schema's.
@@ -73,9 +73,8 @@ impl<'a> Judge<'_, 'a> {
                 && index.changed[name].holders.iter().all(|it| self.shared_keys(object, it.0) + 1 < namesake)
         };
         let called = index.meaning(object.name);
-        let namesakes = called.shapes.iter().filter(|it| it.1 >= SURE);
-        object.sort == Sort::Type
-            && namesakes.map(|it| self.shared_keys(object, it.0)).max().is_some_and(is_closest)
+        let most_shared = called.likely_shapes().map(|shape| self.shared_keys(object, shape)).max();
+        object.sort == Sort::Type && most_shared.is_some_and(is_closest)
     }
 
     /// Whether a type has a name of its own, and as many keys of its own as it has of the schema.
