@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use thymus_openapi::Spec;
 use thymus_openapi::change::{Change, Endpoint, Kind};
-use thymus_uses::{Client, Evidence, Verdict};
+use thymus_uses::{Evidence, Verdict};
 
 use crate::api::Api;
 use crate::app::{App, Field, Place, Remedy};
@@ -78,6 +78,8 @@ impl<'a> Tracer<'a> {
         let tracing = Tracing::new(&self.api, &code, app, &self.fields);
         let trace = |problem: &Problem| {
             let places = kinds::trace(&tracing, &problem.changes).into_iter();
+            // Nobody edits a generated file by hand, so a doubt there asks nothing of anyone.
+            let places = places.filter(|it| it.is_sure() || !code.is_generated_file(&it.path));
             tidy(places.filter_map(|place| ruled(app, problem, place)).collect())
         };
         self.problems.iter().map(trace).collect()
@@ -106,7 +108,7 @@ fn ruled(app: &dyn App, problem: &Problem, place: Place) -> Option<Place> {
     }
 }
 
-/// Each place once, at its surest, and each edit once. A generated client that the app does not use breaks nothing.
+/// Each place once, at its surest, and each edit once.
 fn tidy(mut places: Vec<Place>) -> Vec<Place> {
     places.sort_by(|a, b| {
         let rank = |it: &Place| (it.offset, !it.is_sure(), it.remedy == Remedy::ByHand);
@@ -122,6 +124,5 @@ fn tidy(mut places: Vec<Place>) -> Vec<Place> {
             }
         }
     }
-    places.retain(|it| it.client != Client::Generated || it.is_sure());
     places
 }

@@ -186,6 +186,13 @@ impl<'c, 'a> Calls<'c, 'a> {
             Fit::Whole if is_sent || names_api || has_word(holder, &["api", "endpoint", "url"]) => true,
             Fit::Prefixed if is_sent => is_long || self.paths_under(url, found) > 1,
             Fit::Partial if is_sent => is_long,
+            // Only scripts have many paths of pages, so elsewhere a path is most likely a request's.
+            Fit::Whole if !send.built.tree.language.is_script() && (is_long || url.starts_with('/')) => send
+                .built
+                .ancestors()
+                .filter_map(Syntax::last_name)
+                .take(3)
+                .any(|it| has_word(it.text(), &["path", "url", "endpoint"])),
             Fit::Whole if is_long && url.starts_with('/') => false,
             _ => return None,
         };

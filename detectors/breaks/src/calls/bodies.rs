@@ -154,7 +154,14 @@ fn keeps_in_member<'a>(code: &Code<'a>, call: Node<'a>) -> bool {
         // An interceptor may return the body in the reply's place.
         is_axios && !it.tree.text.contains("interceptors.response")
     };
-    call.callee_name().starts_with("use") || { made }.any(is_library)
+    let gives_reply = |it: Node| it.text().contains("AxiosResponse") || it.text().contains("AxiosPromise");
+    may_lack_data(call) || code.callees(call).into_iter().any(gives_reply) || { made }.any(is_library)
+}
+
+/// A hook has no `data` while it loads, and openapi-fetch's `GET` has none after an error.
+pub fn may_lack_data(call: Node) -> bool {
+    let name = call.callee_name();
+    call.tree.language.is_script() && (name.starts_with("use") || name.chars().all(char::is_uppercase))
 }
 
 /// The argument that a decoder fills, as in Go's `Decode(&invoices)`.

@@ -5,6 +5,7 @@ pub mod generated;
 pub mod readers;
 pub mod requests;
 pub mod sends;
+pub mod slots;
 pub mod url;
 
 mod binding;

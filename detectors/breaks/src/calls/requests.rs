@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use thymus_syntax::{Kind, Node, Role};
-use thymus_uses::spelling::letters;
 
 use super::binding::Call;
+use super::slots::{Slot, option, slot};
 use crate::code::files::Code;
 use crate::code::flow::{passed, returns};
 use crate::code::nodes::{Id, Syntax, has_word};
@@ -14,17 +14,6 @@ use crate::code::scope::Binding;
 const MAX_CALLERS_DEEP: usize = 3;
 /// How many expressions one request is followed through.
 const MAX_STEPS: usize = 2000;
-
-/// The part of a request that a value goes to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Slot {
-    #[default]
-    Unknown,
-    Path,
-    Query,
-    Header,
-    Body,
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct Position<'a> {
@@ -69,42 +58,6 @@ pub fn of<'a>(code: &Code<'a>, call: &Call<'a>) -> Vec<Request<'a>> {
     let mut found = Vec::new();
     walk.outwards(0, &mut found);
     found
-}
-
-fn slot(name: &str) -> Option<Slot> {
-    [
-        (Slot::Header, &["header", "headers", "cookie", "cookies"][..]),
-        (Slot::Query, &["query", "params", "param", "parameters", "qs"]),
-        (Slot::Body, &["body", "json", "data", "payload", "form"]),
-    ]
-    .into_iter()
-    .find_map(|(slot, words)| has_word(name, words).then_some(slot))
-    .map(|slot| if has_word(name, &["path"]) { Slot::Path } else { slot })
-}
-
-/// The slot that a key of a request's options stands for, unlike a key such as `search_query`.
-fn option(key: &str) -> Option<Slot> {
-    const OPTIONS: &[&str] = &[
-        "body",
-        "cookies",
-        "data",
-        "formparams",
-        "headers",
-        "json",
-        "jsonbody",
-        "parameters",
-        "params",
-        "pathparams",
-        "payload",
-        "qs",
-        "query",
-        "queryitems",
-        "queryparameters",
-        "queryparams",
-        "requestbody",
-        "searchparams",
-    ];
-    slot(key).filter(|_| OPTIONS.contains(&letters(key).as_str()))
 }
 
 struct Walk<'c, 'a> {
@@ -202,13 +155,18 @@ impl<'a> Walk<'_, 'a> {
             Kind::Text => self.request.texts.push(node),
             Kind::String | Kind::Sum => self.string(node),
             Kind::Call => self.call(node, at),
-            Kind::Function => node
-                .all(Role::Parameter)
-                .filter_map(|it| Binding::of(it.get(Role::Name)?))
-                .for_each(|it| self.changes(it, at)),
+            Kind::Function => self.block(node, at),
             Kind::Name | Kind::Member | Kind::Index => self.named(node, at),
             _ => {}
         }
+    }
+
+    /// A block that sets a request up: `{ parameter("state", state) }`, or `config => config.query.state = state`.
+    fn block(&mut self, block: Node<'a>, at: Position<'a>) {
+        let given = block.all(Role::Parameter).filter_map(|it| Binding::of(it.get(Role::Name)?));
+        given.for_each(|it| self.changes(it, at));
+        let sets = |it: &Node| matches!(slot(it.callee_name()), Some(Slot::Query | Slot::Header));
+        block.descendants().filter(|it| it.is(Kind::Call)).filter(sets).for_each(|call| self.link(call, at));
     }
 
     /// Of a string's computed parts, only a query can hold keys.

@@ -7,6 +7,7 @@ use thymus_uses::spelling::letters;
 
 use super::url::{Speller, Url, whole};
 use crate::code::files::Code;
+use crate::code::flow::returned_from;
 use crate::code::nodes::{Syntax, has_word};
 
 /// How many expressions one string is followed through.
@@ -82,6 +83,10 @@ impl<'a> Walk<'_, 'a> {
                 } else if calls < MAX_CALLS && !is_word {
                     pending.push((call, calls + 1));
                 }
+            } else if let Some(block) =
+                returned_from(node).filter(|it| it.parent().is_some_and(|it| it.callee_name() == "uri"))
+            {
+                pending.push((block, calls));
             } else if let Some(link) = node.next_link().filter(|_| !is_word) {
                 pending.push((link, calls));
             } else if let Some(pair) = node.held_by(Kind::Pair, Role::Value) {
@@ -168,7 +173,9 @@ fn is_request(call: Node, method: Option<Method>, is_word: bool) -> bool {
     let receiver = call.receiver().map_or("", Syntax::callee_name);
     if is_word {
         let is_http = has_word(receiver, &["api", "http", "axios", "client", "ky", "dio"]);
-        return method.is_some() && (is_http || call.is(Kind::Attribute));
+        let is_built = has_word(call.callee_name(), &["request"])
+            && call.arguments().any(|it| it.is(Kind::Pair) && is_url_key(it));
+        return method.is_some() && (is_http || is_built || call.is(Kind::Attribute));
     }
     let name = call.callee_name();
     let builds_url =
@@ -183,6 +190,12 @@ fn is_request(call: Node, method: Option<Method>, is_word: bool) -> bool {
 
 /// The method that a call states: in its name, its arguments, its chain, or on the request that it makes.
 fn method_of<'a>(code: &Code<'a>, call: Node<'a>, url: Node<'a>) -> Option<Method<'a>> {
+    let in_variable = || {
+        let named =
+            call.arguments().filter_map(|it| if it.is(Kind::Pair) { it.pair_value() } else { Some(it) });
+        let named = named.filter(|it| it.is(Kind::Name) && has_word(it.text(), &["method"]));
+        named.flat_map(|it| code.values(it)).find_map(method_argument)
+    };
     let by_name = |call: Node<'a>| call.last_name().and_then(method_named);
     let in_arguments = |call: Node<'a>| call.arguments().filter(|&it| it != url).find_map(method_argument);
     let in_chain = || {
@@ -201,6 +214,15 @@ fn method_of<'a>(code: &Code<'a>, call: Node<'a>, url: Node<'a>) -> Option<Metho
         let set = uses.filter_map(Syntax::next_link).filter(|it| has_word(it.callee_name(), &["method"]));
         set.filter_map(|it| it.parent()?.get(Role::Value)).find_map(method_argument)
     };
+    // `client.Delete(ctx, &Request{Path: path})`
+    let by_sender = || {
+        let uses = code
+            .onward(call)
+            .into_iter()
+            .chain([call])
+            .filter(|_| has_word(call.callee_name(), &["request"]));
+        uses.filter_map(|it| it.held_by(Kind::Call, Role::Argument)).find_map(by_name)
+    };
     // Ruby's `Net::HTTP::Post.new(uri)`
     let by_class = || call.receiver().filter(|_| call.callee_name() == "new").and_then(by_name);
     // A builder that is given no method makes a GET.
@@ -210,6 +232,7 @@ fn method_of<'a>(code: &Code<'a>, call: Node<'a>, url: Node<'a>) -> Option<Metho
     };
     let stated =
         by_name(call).or_else(|| in_arguments(call)).or_else(in_chain).or_else(by_class).or_else(set_later);
+    let stated = stated.or_else(in_variable).or_else(by_sender);
     stated.or_else(|| is_built().then_some(Method { name: "get", node: None }))
 }
 

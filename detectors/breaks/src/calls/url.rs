@@ -71,10 +71,7 @@ pub fn whole(node: Node) -> Node {
         |it: &Node<'_>| it.parent().is_some_and(|parent| matches!(parent.kind(), Kind::String | Kind::Sum));
     let mut node = node;
     loop {
-        let builder = node
-            .ancestors()
-            .take(2)
-            .find(|&it| it.is(Kind::Call) && parts(it).is_some_and(|it| it.1.contains(&node)));
+        let builder = node.ancestors().take(2).find(|&it| parts(it).is_some_and(|it| it.1.contains(&node)));
         match builder {
             _ if outer(&node) => node = node.parent().unwrap_or(node),
             Some(call) => node = call,
@@ -91,19 +88,29 @@ enum Builder {
 }
 
 fn parts(call: Node) -> Option<(Builder, Vec<Node>)> {
+    if !call.is(Kind::Call) {
+        // `path_parts=("invoices", id)`
+        let holder = call.parent().filter(|_| call.is(Kind::List) && call.role() == Role::Value)?;
+        let name = letters(holder.callee_name());
+        let is_path = matches!(&*name, "pathparts" | "pathsegments" | "pathcomponents" | "segments");
+        return is_path.then(|| (Builder::Join, call.arguments().collect()));
+    }
     let receiver = call.receiver();
     let from = |first| Option::into_iter(first).chain(call.arguments()).collect();
     Some(match letters(call.callee_name()).as_str() {
         "format" | "formatted" | "sprintf" => {
             (Builder::Format, from(receiver.filter(|it| it.is(Kind::String))))
         }
-        "join" if receiver.is_some_and(|it| it.is(Kind::List)) => {
+        "join" | "joined" if receiver.is_some_and(|it| it.is(Kind::List)) => {
             (Builder::Join, receiver?.arguments().collect())
         }
         "join" | "joinpath" | "urljoin" if call.arguments().count() > 1 => (Builder::Join, from(None)),
-        "appendingpathcomponent" | "addpathsegment" | "addpathsegments" | "pathsegment" | "joinpath" => {
-            (Builder::Join, from(receiver))
-        }
+        "appendingpathcomponent"
+        | "appendpathsegments"
+        | "addpathsegment"
+        | "addpathsegments"
+        | "pathsegment"
+        | "joinpath" => (Builder::Join, from(receiver)),
         _ => return None,
     })
 }
@@ -126,7 +133,7 @@ impl<'a> Speller<'_, 'a> {
             return url.append(known);
         }
         let values: Vec<_> = node.all(Role::Value).collect();
-        match (node.kind(), node.is(Kind::Call).then(|| parts(node)).flatten()) {
+        match (node.kind(), parts(node)) {
             (Kind::Text, _) => self.add_text(url, node, &mut std::iter::empty(), depth),
             (Kind::String, _) => node.children().for_each(|part| self.add(url, part, depth)),
             (Kind::Sum, _) if values.first().is_some_and(|it| it.after().starts_with('%')) => {

@@ -124,6 +124,10 @@ impl<'a> Code<'a> {
         self.file(node).generated
     }
 
+    pub fn is_generated_file(&self, path: &str) -> bool {
+        self.by_path.borrow().get(path).is_some_and(|files| files.iter().any(|it| it.generated))
+    }
+
     /// The names of the generated files that have been read.
     pub fn generated_stems(&self) -> impl Iterator<Item = &'a str> {
         Vec::from_iter(self.by_tree.borrow().values().filter(|it| it.generated).map(|it| it.stem()))

@@ -11,7 +11,8 @@ use crate::api::{Api, OperationId, holders};
 use crate::app::{Edit, Place, Remedy};
 use crate::calls::bodies::{self, Body, Form};
 use crate::calls::readers::Readers;
-use crate::calls::requests::{self, Slot};
+use crate::calls::requests;
+use crate::calls::slots::Slot;
 use crate::calls::{Call, Via};
 use crate::code::nodes::{Syntax, spells};
 use crate::tracing::Tracing;
@@ -138,6 +139,11 @@ impl<'a> Envelope<'_, '_, 'a> {
         }
         let mut places =
             self.value(verdict, body.node, |_| unwrapping::of_body(code, call, body, self.under));
+        // Code that is declared to have the old shape cannot be repaired and keep that declaration.
+        let is_old = |it: &Node| self.tracing.api.schema(it.text()).is_some();
+        if types.iter().any(is_old) && types.iter().all(|it| is_old(it) || is_builtin(it.text())) {
+            places.iter_mut().for_each(|it| it.clears = true);
+        }
         if let Some(first) = places.first().cloned().filter(|_| self.is_wrapped) {
             let remedy = if first.remedy == Remedy::ByHand { Remedy::ByHand } else { Remedy::Elsewhere };
             let callers = readers

@@ -6,8 +6,8 @@ use thymus_syntax::{Kind, Node, Role};
 use thymus_uses::{Doubt, Verdict};
 
 use super::hazards::kinds_of;
-use super::parameters::{Parameter, Sent};
 use super::removed::called;
+use super::sent::{Parameter, Sent};
 use super::values::compared_with;
 use crate::api::holders;
 use crate::app::{Place, Remedy};

@@ -14,6 +14,7 @@ mod omissions;
 mod parameters;
 mod paths;
 mod removed;
+mod sent;
 mod unwrapping;
 mod values;
 

@@ -76,9 +76,10 @@ fn edits<'a>(code: &Code<'a>, members: &[(Node<'a>, Move)]) -> Option<Vec<Edit>>
     let deeper: String = moved.lines().map(|line| format!("{unit}{line}\n")).collect();
     let (member, owner) = (Convention::Pascal.spell(object), class.name().unwrap_or_default());
     let nested = format!("{owner}{member}");
+    let start = text[..class.range().start].rfind('\n').map_or(0, |at| at + 1);
     // The class up to its first member, with its attributes and bases.
     let body = class.children().find(|it| matches!(it.kind(), Kind::Field | Kind::Function))?;
-    let head = text[class.range().start..body.range().start].trim_end().replace('\r', "").replacen(
+    let head = text[start..body.range().start].trim_end().replace('\r', "").replacen(
         &format!(" {owner}"),
         &format!(" {nested}"),
         1,
@@ -92,7 +93,7 @@ fn edits<'a>(code: &Code<'a>, members: &[(Node<'a>, Move)]) -> Option<Vec<Edit>>
         Language::Go => {
             (format!("{indent}{member} struct {{\n{deeper}{indent}}} `json:\"{object}\"`\n"), None)
         }
-        Language::Rust if head.contains("Deserialize") => (
+        Language::Rust if head.contains("Deserialize") && !head.contains('<') => (
             format!("{indent}pub {}: {nested},\n", Convention::Snake.spell(object)),
             Some(format!("{head}\n{moved}}}\n\n")),
         ),
@@ -110,6 +111,7 @@ fn edits<'a>(code: &Code<'a>, members: &[(Node<'a>, Move)]) -> Option<Vec<Edit>>
         ),
         Language::Java if head.contains("public class ") && !head.contains(" extends ") => {
             let head: String = head
+                .trim_start()
                 .replace("public class ", "public static class ")
                 .lines()
                 .map(|it| format!("{indent}{it}\n"))
@@ -126,7 +128,7 @@ fn edits<'a>(code: &Code<'a>, members: &[(Node<'a>, Move)]) -> Option<Vec<Edit>>
         .into_iter()
         .enumerate()
         .map(|(at, range)| code.edit(first, range, if at == 0 { field.clone() } else { String::new() }));
-    Some(replaced.chain(before.map(|it| code.insert(first, class.range().start, it))).collect())
+    Some(replaced.chain(before.map(|it| code.insert(first, start, it))).collect())
 }
 
 /// A member's lines, with the name that its field has in the object.

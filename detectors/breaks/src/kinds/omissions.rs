@@ -6,10 +6,11 @@ use thymus_syntax::{Kind, Node, Role};
 use thymus_uses::spelling::letters;
 use thymus_uses::{Doubt, Evidence, Verdict};
 
-use super::parameters::Parameter;
 use super::removed::called;
+use super::sent::Parameter;
 use crate::app::Place;
-use crate::calls::requests::{self, Position, Request, Slot};
+use crate::calls::requests::{self, Position, Request};
+use crate::calls::slots::Slot;
 use crate::calls::{Call, Via};
 use crate::code::nodes::{Syntax, spells};
 use crate::code::wanted::Wanted;

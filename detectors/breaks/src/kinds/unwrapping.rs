@@ -160,17 +160,14 @@ fn in_script<'a>(code: &Code<'a>, call: &Call<'a>, body: Body<'a>, under: &[Stri
     let node = body.node;
     let is_held = matches!(body.form, Form::Held | Form::MaybeHeld);
     let typed = if is_held { call.node } else { node };
-    // A hook has no data while it loads, and an observable is no promise.
+    // An observable is no promise.
     let is_promised = node.before().ends_with("await")
         || node.receiver().is_some_and(|it| it.is(Kind::Call))
         || body.form == Form::Decoded
         || node.after().starts_with(".then");
     let is_awaited =
         node.before().ends_with("await") && !(node.role() == Role::Object && !node.after().starts_with(')'));
-    if call.node.callee_name().starts_with("use")
-        || !is_held && !is_promised
-        || matches!(call.via, Via::Builder)
-    {
+    if bodies::may_lack_data(call.node) || !is_held && !is_promised || matches!(call.via, Via::Builder) {
         return None;
     }
     let mut edits = match node.callee_name() == "parse" || is_held || is_awaited {

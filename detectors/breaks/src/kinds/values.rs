@@ -7,7 +7,7 @@ use thymus_uses::{Client, Doubt, Verdict};
 
 use super::constants;
 use super::enums::{Enum, around};
-use super::parameters::{Parameter, Sent};
+use super::sent::{Parameter, Sent};
 use crate::api::holders;
 use crate::app::Place;
 use crate::code::nodes::Syntax;
