@@ -74,7 +74,7 @@ impl<'a> Tracer<'a> {
     pub fn trace(&self, app: &dyn App, matching: &[String]) -> Vec<Vec<Place>> {
         let store = Store::default();
         let code = Code::new(app, &store);
-        code.load(matching);
+        code.found(&self.wanted, matching);
         let tracing = Tracing::new(&self.api, &code, app, &self.fields);
         let trace = |problem: &Problem| {
             let places = kinds::trace(&tracing, &problem.changes).into_iter();

@@ -7,7 +7,7 @@ use thymus_uses::spelling::letters;
 use super::binding::{Call, Via};
 use super::readers::Readers;
 use crate::code::files::Code;
-use crate::code::flow::is_continuation;
+use crate::code::flow::{is_continuation, returned_from};
 use crate::code::nodes::{Syntax, has_word};
 
 /// How many expressions a reply is followed through.
@@ -67,7 +67,10 @@ fn decoders<'a>(code: &Code<'a>, request: Node<'a>) -> Vec<Node<'a>> {
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![request], FxHashSet::default());
     while let Some(node) = pending.pop().filter(|_| seen.len() < MAX_STEPS) {
         let Some(parent) = node.parent().filter(|_| seen.insert(node.id())) else { continue };
-        if decodes(code, node, 0) {
+        // The function that makes the request is followed from the inside.
+        let is_wrapper =
+            node.is(Kind::Call) && !is_decoder(node) && code.callees(node).iter().any(|it| it.holds(request));
+        if !is_wrapper && decodes(code, node, 0) {
             found.push(node);
             continue;
         }
@@ -132,7 +135,7 @@ fn decodes<'a>(code: &Code<'a>, node: Node<'a>, depth: usize) -> bool {
     let helpers =
         if node.is(Kind::Call) && depth < 2 && !is_decoder(node) { code.callees(node) } else { Vec::new() };
     let is_unwrapping = |it: Node<'a>| {
-        let is_returned = crate::code::flow::returned_from(it).is_some();
+        let is_returned = returned_from(it).is_some();
         let is_helper =
             it.is(Kind::Call) && it.receiver().is_none_or(|it| it.is(Kind::This) || it.text().len() == 1);
         is_returned && it.callee_name() == "data"

@@ -12,6 +12,8 @@ use crate::code::scope::Binding;
 
 /// How many functions out from a call its arguments are followed.
 const MAX_CALLERS_DEEP: usize = 3;
+/// Past so many ways to make one call, what further callers pass counts as not known.
+const MAX_REQUESTS: usize = 2000;
 /// How many expressions one request is followed through.
 const MAX_STEPS: usize = 2000;
 
@@ -116,8 +118,10 @@ impl<'a> Walk<'_, 'a> {
     fn outwards(mut self, depth: usize, found: &mut Vec<Request<'a>>) {
         let awaited = std::mem::take(&mut self.request.awaited);
         let function = awaited.iter().filter_map(|it| it.0.parent()).find(|it| it.function_name().is_some());
-        let callers =
-            function.filter(|_| depth < MAX_CALLERS_DEEP).map(|it| self.code.callers(it)).unwrap_or_default();
+        let callers = function
+            .filter(|_| depth < MAX_CALLERS_DEEP && found.len() < MAX_REQUESTS)
+            .map(|it| self.code.callers(it))
+            .unwrap_or_default();
         let (own, others): (Vec<_>, Vec<_>) =
             awaited.into_iter().partition(|it| !callers.is_empty() && it.0.parent() == function);
         self.request.opaque.extend(others);

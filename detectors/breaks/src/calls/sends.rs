@@ -12,6 +12,8 @@ use crate::code::nodes::{Syntax, has_word};
 
 /// How many expressions one string is followed through.
 const MAX_STEPS: usize = 2000;
+/// No URL that code spells out has more bytes.
+const MAX_LENGTH: usize = 4096;
 /// How many calls that do not look like requests it is followed through, such as `Uri.parse`.
 const MAX_CALLS: usize = 3;
 
@@ -63,6 +65,9 @@ impl<'a> Walk<'_, 'a> {
         let (mut pending, mut is_used) = (vec![(built, 0)], false);
         // A word with no slash is a URL only in a request, and most such words go everywhere.
         let is_word = !url.text.contains('/');
+        if url.text.len() > MAX_LENGTH {
+            return;
+        }
         while let Some((node, calls)) = pending.pop().filter(|_| self.seen.len() < MAX_STEPS) {
             if !self.seen.insert(node.id()) {
                 continue;
@@ -144,7 +149,8 @@ fn is_foreign(node: Node, taker: Node) -> bool {
         _ => receiver == "app" || has_handler && receiver != "$" && method(taker.callee_name()).is_some(),
     };
     // `route(path, query)` builds a URL in some apps, and `<Route>` declares a page.
-    let names = [taker.callee_name(), receiver, key].into_iter().filter(|it| *it != "route");
+    let names =
+        [taker.callee_name(), receiver, key].into_iter().filter(|it| *it != "route" && receiver != "it");
     is_served
         || { names }.any(|it| NOT_REQUESTS.contains(&&*letters(it)))
         || taker.is(Kind::Pair) && is_page_entry(taker)

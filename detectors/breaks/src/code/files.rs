@@ -64,6 +64,12 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// Reads the files that a search for these has found already.
+    pub fn found(&self, wanted: &[Wanted], paths: &[String]) {
+        self.searched.borrow_mut().extend(wanted.iter().cloned());
+        self.load(paths);
+    }
+
     pub fn load(&self, paths: &[String]) {
         let mut pending = Vec::new();
         for path in paths {

@@ -8,6 +8,7 @@ use crate::api::public_host;
 use crate::app::Place;
 use crate::calls::{Call, Via};
 use crate::code::nodes::{Syntax, has_word};
+use crate::code::wanted::Wanted;
 use crate::tracing::Tracing;
 
 pub fn trace(tracing: &Tracing, old: &str, new: &str) -> Vec<Place> {
@@ -75,9 +76,7 @@ fn replacement(url: &str, old: &str, new: &str) -> Option<(std::ops::Range<usize
 /// The strings that end with a base path, as a client's `baseURL` does.
 fn addresses<'a>(tracing: &Tracing<'_, 'a>, base: &str) -> Vec<Node<'a>> {
     let last = base.rsplit('/').next().unwrap_or_default();
-    tracing.code.search(&Vec::from_iter(
-        (!last.is_empty()).then(|| crate::code::wanted::Wanted::Segment(last.to_owned())),
-    ));
+    tracing.code.search(&Vec::from_iter((!last.is_empty()).then(|| Wanted::Segment(last.to_owned()))));
     let mut texts = tracing.code.texts_with(last);
     texts.retain(|it| {
         !base.is_empty() && it.text().trim_end_matches('/').ends_with(base) && !it.text().contains(' ')

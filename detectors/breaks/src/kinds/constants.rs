@@ -7,7 +7,7 @@ use thymus_uses::{Client, Evidence, Verdict};
 
 use super::enums::{Enum, around};
 use super::names::{rename, respell_member};
-use crate::app::Place;
+use crate::app::{Place, Remedy};
 use crate::code::files::Code;
 use crate::code::nodes::{Syntax, has_word};
 use crate::code::scope::{Binding, is_member, is_reference};
@@ -41,9 +41,8 @@ pub fn trace<'a>(subject: &Enum<'_, '_, 'a>, literals: &[Node<'a>], new: Option<
             let verdict = Verdict::Use(Evidence::Type(owner(name).unwrap_or(name).text().to_owned()));
             let renamed =
                 uses.into_iter().chain([name]).filter_map(|it| place(code, it, verdict.clone(), value, new));
-            places.extend(
-                renamed.map(|it| if is_whole { it } else { Place { remedy: crate::Remedy::ByHand, ..it } }),
-            );
+            places
+                .extend(renamed.map(|it| if is_whole { it } else { Place { remedy: Remedy::ByHand, ..it } }));
         }
     }
     let outside = code.names_where(|it| {

@@ -11,7 +11,7 @@ use crate::calls::bodies;
 use crate::calls::readers::Readers;
 use crate::code::files::Code;
 use crate::code::nodes::{Syntax, has_word};
-use crate::tracing::{Tracing, Use};
+use crate::tracing::Tracing;
 
 pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
     let is_read = change.goes(Direction::Reply) && change.impact_on(Direction::Reply) != Impact::Harmless;
@@ -28,11 +28,9 @@ pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
                 }
             }
             _ => {
-                let is_broken = |it: &Use<'_>| it.node.is_none();
                 let uses = tracing.uses(part).into_iter();
                 let broken = uses.filter(|it| {
-                    it.node.is_some_and(|name| breaks(tracing.code, name, &change.kind))
-                        || is_broken(it) && is_total(&change.kind)
+                    it.node.map_or(is_total(&change.kind), |name| breaks(tracing.code, name, &change.kind))
                 });
                 places.extend(broken.map(|it| it.place));
             }

@@ -13,7 +13,6 @@ use crate::calls::requests::{self, Position, Request};
 use crate::calls::slots::Slot;
 use crate::calls::{Call, Via};
 use crate::code::nodes::{Syntax, spells};
-use crate::code::wanted::Wanted;
 use crate::tracing::Tracing;
 
 pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
@@ -191,7 +190,6 @@ fn own_classes<'a>(tracing: &Tracing<'_, 'a>, name: &str) -> Vec<Node<'a>> {
 /// The objects that are made with the schema's own type, and that type if the app wrote it.
 fn constructions(tracing: &Tracing, schema: &str, name: &str) -> Vec<Place> {
     let code = tracing.code;
-    code.search(&[Wanted::Spelt(schema.to_owned())]);
     let is_read_too = tracing.api.schema(schema).is_some_and(|it| tracing.api.is_in_replies(it));
     let mut places = Vec::new();
     for mention in code

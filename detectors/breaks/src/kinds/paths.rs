@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use thymus_openapi::change::Endpoint;
 use thymus_syntax::{Kind, Role};
-use thymus_uses::routes::{HOLE, segments, template};
+use thymus_uses::routes::{HOLE, Match, segments, template};
 use thymus_uses::{Client, Doubt, Verdict};
 
 use super::names::respell;
 use crate::api::OperationId;
 use crate::app::{Edit, Place, Remedy};
-use crate::calls::sends::Send;
+use crate::calls::sends::{self, Send};
 use crate::calls::url::Url;
 use crate::calls::{Call, Via};
 use crate::code::nodes::Syntax;
@@ -84,7 +84,7 @@ fn is_right_for_all<'a>(tracing: &Tracing<'_, 'a>, call: &Call<'a>, edit: &Edit)
     };
     let stays = |send: &Send| {
         let matches = tracing.api.routes.matches(send.url.address().1);
-        let is_its = |it: &&thymus_uses::routes::Match| {
+        let is_its = |it: &&Match| {
             send.method.is_some_and(|method| method.name == tracing.api.method_of(it.operation))
         };
         let route = matches.iter().find(is_its).or(matches.first()).map(|it| it.operation);
@@ -92,7 +92,7 @@ fn is_right_for_all<'a>(tracing: &Tracing<'_, 'a>, call: &Call<'a>, edit: &Edit)
             route != call.route && tracing.api.routes_of(tracing.api.operation_of(route)).nth(1).is_none()
         })
     };
-    !crate::calls::sends::of_text(tracing.code, text).iter().filter(|it| it.request.is_some()).any(stays)
+    !sends::of_text(tracing.code, text).iter().filter(|it| it.request.is_some()).any(stays)
 }
 
 fn method_edit<'a>(

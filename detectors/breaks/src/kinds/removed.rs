@@ -1,9 +1,9 @@
 //! An operation, a body or a reply's header is gone or renamed, or something is deprecated.
 
-use thymus_openapi::change::{Change, Kind, Part};
-use thymus_syntax::Node;
+use thymus_openapi::change::{Change, Kind as Happened, Part};
+use thymus_syntax::{Kind, Node, Role};
 use thymus_uses::words::{Rarity, rarity};
-use thymus_uses::{Client, Doubt, Evidence, Verdict};
+use thymus_uses::{Client, Doubt, Verdict};
 
 use crate::api::OperationId;
 use crate::app::Place;
@@ -21,8 +21,7 @@ pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
             .uses(&change.part)
             .into_iter()
             .filter(|it| it.node.is_none_or(|it| !code.is_generated(it)));
-        let places: Vec<_> = uses.map(|it| it.place).collect();
-        return places;
+        return uses.map(|it| it.place).collect();
     };
     let calls = tracing.calls.to(operation);
     match &change.part {
@@ -63,33 +62,27 @@ fn reply<'a>(tracing: &Tracing<'_, 'a>, call: &Call<'a>) -> Vec<Place> {
     .collect()
 }
 
-fn header<'a>(tracing: &Tracing<'_, 'a>, operation: OperationId, name: &str, kind: &Kind) -> Vec<Place> {
+fn header<'a>(tracing: &Tracing<'_, 'a>, operation: OperationId, name: &str, kind: &Happened) -> Vec<Place> {
     let code = tracing.code;
     let calls = tracing.calls.to(operation);
     let is_read = |it: &Node<'a>| {
         it.access_by().is_some_and(|access| {
-            has_word(access.whole.text(), &["header", "headers"])
-                && access.whole.role() != thymus_syntax::Role::Target
+            has_word(access.whole.text(), &["header", "headers"]) && access.whole.role() != Role::Target
         })
     };
     let mentions = code.texts_with(name).into_iter().chain(code.spelt(name));
     let reads =
         mentions.filter(|it| it.text().eq_ignore_ascii_case(name) && !code.is_generated(*it)).filter(is_read);
     let place = |read: Node<'a>| {
-        let function = read
-            .ancestors()
-            .filter(|it| it.is(thymus_syntax::Kind::Function))
-            .last()
-            .unwrap_or(read.tree.root());
+        let function = read.ancestors().filter(|it| it.is(Kind::Function)).last().unwrap_or(read.tree.root());
         let verdict = match calls.iter().find(|it| function.holds(it.node)) {
             Some(call) => call.verdict(),
             None if rarity(name) == Rarity::Compound => Verdict::Doubt(Doubt::Resembles),
             None => return None,
         };
-        let verdict =
-            if matches!(verdict, Verdict::Use(_)) { Verdict::Use(Evidence::Endpoint) } else { verdict };
+
         let edit = match kind {
-            Kind::Renamed { new, .. } if read.is(thymus_syntax::Kind::Text) => {
+            Happened::Renamed { new, .. } if read.is(Kind::Text) => {
                 Some(code.replace(read, if read.text() == name { new.clone() } else { new.to_lowercase() }))
             }
             _ => None,

@@ -97,11 +97,11 @@ pub fn step_into<'a>(code: &Code<'a>, node: Node<'a>, under: &[String]) -> Optio
     } else {
         path
     };
-    Some(after_await(code, node, "", &path))
+    Some(after_await(code, node, &path))
 }
 
 /// Puts text after an expression, and brackets round it and its `await`.
-fn after_await<'a>(code: &Code<'a>, node: Node<'a>, wrapper: &str, text: &str) -> Vec<Edit> {
+fn after_await<'a>(code: &Code<'a>, node: Node<'a>, text: &str) -> Vec<Edit> {
     let Some(head) = node
         .before()
         .strip_suffix("await")
@@ -114,13 +114,9 @@ fn after_await<'a>(code: &Code<'a>, node: Node<'a>, wrapper: &str, text: &str) -
         && node.role() != Role::Argument
         && node.role() != Role::Condition;
     if is_bracketed {
-        return vec![code.insert(
-            node,
-            node.tree.text.len() - node.after().len() + 1,
-            format!("{wrapper}{text}"),
-        )];
+        return vec![code.insert(node, node.tree.text.len() - node.after().len() + 1, text)];
     }
-    vec![code.insert(node, head.len(), "("), code.insert(node, node.range().end, format!("){wrapper}{text}"))]
+    vec![code.insert(node, head.len(), "("), code.insert(node, node.range().end, format!("){text}"))]
 }
 
 /// Takes out the reads of some keys, starting with this one.
@@ -276,10 +272,8 @@ fn in_csharp<'a>(code: &Code<'a>, call: Node<'a>, key: &str) -> Option<Vec<Edit>
     );
     let is_pending = call.callee_name().ends_with("Async") && !call.before().ends_with("await")
         || call.next_link().is_some();
-    let edits = [
-        code.surround(argument, format!("{name}<"), ">"),
-        after_await(code, call, "", &format!("?.{member}")),
-    ];
+    let edits =
+        [code.surround(argument, format!("{name}<"), ">"), after_await(code, call, &format!("?.{member}"))];
     (!is_pending)
         .then(|| edits.into_iter().flatten().chain(declare(code, call, &name, declaration)).collect())
 }
