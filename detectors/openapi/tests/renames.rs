@@ -221,3 +221,32 @@ fn a_unit_that_leaves_the_name_is_in_doubt_unless_the_description_keeps_it() {
     };
     assert_eq!(["In milliseconds", "In seconds", ""].map(is_plain), [true, false, false]);
 }
+
+fn between(old: Value, new: Value) -> Vec<String> {
+    let [old, new] = [old, new].map(|schemas| {
+        Spec::load("a.json", |_| Ok(json!({"swagger": "2.0", "definitions": schemas}).to_string())).unwrap()
+    });
+    listed(&compare(&old, &new))
+}
+
+fn object(names: &[&str]) -> Value {
+    json!({"properties": Value::from_iter(names.iter().map(|&name| (name, json!({"type": "string"}))))})
+}
+
+#[test]
+fn names_that_shifted_along_are_not_read_as_one_jump() {
+    let old = json!({"Job": object(&["n", "source_copy_id"]), "Both": object(&["n", "source_copy_id", "source_id"])});
+    let new =
+        json!({"Job": object(&["n", "source_id"]), "Both": object(&["n", "source_kind_id", "source_id"])});
+    let found = between(old, new);
+    assert!(found[0].ends_with("is now `source_id`") && found[1].contains("was removed"), "{found:?}");
+}
+
+#[test]
+fn a_field_is_followed_into_a_renamed_schema_that_no_operation_leads_to() {
+    let old = json!({"CarrierAccountRead": object(&["name", "region", "carrier_account_id"])});
+    let new = json!({"CarrierRead": object(&["name", "region", "carrier_id"])});
+    assert!(
+        between(old, new).contains(&"`CarrierAccountRead.carrier_account_id` is now `carrier_id`".to_owned())
+    );
+}

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
+
 use super::{
     graph::{NodeId, Origin},
     state::{Comparing, Site},
@@ -10,7 +12,7 @@ use crate::{
     change::{Kind, Pairing, Part, Reason},
     comparison::Unread,
     nesting::share,
-    rename,
+    rename::{self, MAX_PAIRS, Pair},
     schema::{Field, Schema, SchemaId},
     spec::Spec,
 };
@@ -133,26 +135,46 @@ impl<'a> Comparing<'a> {
         self.unsettled.push(unsettled);
     }
 
-    /// Pairs the schemas that went and came with the same contents, and that no operation led to.
+    /// Pairs the schemas that went and came, and that no operation led to: those with the same contents, and
+    /// then those that are alike in both name and fields.
     pub fn unplaced_schemas(&mut self) {
+        let (old, new) = (self.old, self.new);
         let contents = |schema: &Schema| {
             let names = schema.fields.iter().map(|field| field.name.clone());
             Vec::from_iter(names.chain(schema.choices.iter().map(ToString::to_string)))
         };
+        let (gone, came) = self.unplaced();
+        let mut sides = IndexMap::<_, (Vec<_>, Vec<_>)>::new();
+        gone.into_iter().for_each(|id| sides.entry(contents(&old.schemas[id])).or_default().0.push(id));
+        came.into_iter().for_each(|id| sides.entry(contents(&new.schemas[id])).or_default().1.push(id));
+        for (contents, (olds, news)) in sides {
+            if let ([_, _, ..], &[before], &[after]) = (&contents[..], &olds[..], &news[..]) {
+                self.pair(before, after, None);
+            }
+        }
+
+        let (gone, came) = self.unplaced();
+        if gone.len() * came.len() > MAX_PAIRS {
+            return;
+        }
+        let weigh = |(before, after): (SchemaId, SchemaId)| {
+            let (was, is) = (&old.schemas[before], &new.schemas[after]);
+            let shared = share(was, is).min(share(is, was));
+            let mut odds = (shared >= 0.5).then(|| rename::odds_by_name(&was.name, &is.name, ""))?;
+            odds.favour(2.0 * shared, Reason::SameFields);
+            Some(Pair { old: before, new: after, odds })
+        };
+        let all = gone.iter().flat_map(|&before| came.iter().map(move |&after| (before, after)));
+        for pair in rename::choose(&Vec::from_iter(all.filter_map(weigh))) {
+            self.pair(pair.old, pair.new, None);
+        }
+    }
+
+    /// The named schemas of each spec that are not yet paired with any.
+    fn unplaced(&self) -> (Vec<SchemaId>, Vec<SchemaId>) {
         let placed: HashSet<_> = self.replaced.values().flatten().map(|&(id, _)| id).collect();
-        let mut sides = HashMap::<_, (Vec<_>, Vec<_>)>::new();
-        for (id, schema) in named(self.old).filter(|(id, _)| !self.replaced.contains_key(id)) {
-            sides.entry(contents(schema)).or_default().0.push(id);
-        }
-        for (id, schema) in named(self.new).filter(|(id, _)| !placed.contains(id)) {
-            sides.entry(contents(schema)).or_default().1.push(id);
-        }
-        let alone = sides
-            .into_iter()
-            .filter(|(contents, (old, new))| contents.len() > 1 && old.len() == 1 && new.len() == 1);
-        let mut pairs: Vec<_> = alone.map(|(_, (old, new))| (old[0], new[0])).collect();
-        pairs.sort_unstable();
-        pairs.into_iter().for_each(|(old, new)| _ = self.pair(old, new, None));
+        let gone = named(self.old).map(|(id, _)| id).filter(|id| !self.replaced.contains_key(id));
+        (gone.collect(), named(self.new).map(|(id, _)| id).filter(|id| !placed.contains(id)).collect())
     }
 
     pub fn schema_names(&mut self) {
@@ -180,11 +202,10 @@ impl<'a> Comparing<'a> {
             if likeness < 0.5 && by_name.weight <= 0.0 {
                 continue;
             }
-            let mut pairing = Pairing::because(if in_its_places.len() == 1 && likeness >= 0.5 {
-                Reason::SameContents
-            } else {
-                Reason::SamePosition
-            });
+            let least = if self.graph.nodes[node].holders.is_empty() { 1.0 } else { 0.5 };
+            let is_sure = in_its_places.len() == 1 && likeness >= least;
+            let mut pairing =
+                Pairing::because(if is_sure { Reason::SameContents } else { Reason::SameFields });
             pairing.reasons.extend(by_name.reason);
             self.note(&self.named_site(id, node), Kind::Renamed { new: heir.name.clone(), pairing });
         }

@@ -11,7 +11,7 @@ mod spelling;
 mod swap;
 mod thesaurus;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use self::{
     definitions::are_unlike,
@@ -54,7 +54,32 @@ pub fn settle(swaps: &[Swap]) -> Vec<Vec<Kind>> {
     vouch(&mut pairs, |at, pair| {
         (&swaps[at].owner, &swaps[at].gone[pair.old].name, swaps[at].came[pair.new].0)
     });
-    swaps.iter().zip(&pairs).map(|(swap, pairs)| fates(swap, pairs)).collect()
+    let mut fates: Vec<_> = swaps.iter().zip(&pairs).map(|(swap, pairs)| fates(swap, pairs)).collect();
+    withdraw_shifted(swaps, &mut fates);
+    fates
+}
+
+/// Where `a` became `b` and `b` became `c`, an object that had both seems to have turned `a` into `c`.
+/// So a suggestion goes if the old name has another new name elsewhere, which this object has too.
+fn withdraw_shifted(swaps: &[Swap], fates: &mut [Vec<Kind>]) {
+    let mut new_names = HashMap::<_, BTreeSet<String>>::new();
+    for (field, fate) in swaps.iter().zip(&*fates).flat_map(|(swap, fates)| swap.gone.iter().zip(fates)) {
+        if let Kind::Renamed { new, .. } = fate {
+            new_names.entry(&field.name).or_default().insert(new.clone());
+        }
+    }
+    for (swap, fates) in swaps.iter().zip(fates) {
+        for (field, fate) in swap.gone.iter().zip(fates) {
+            if let Kind::Renamed { new, pairing } = fate
+                && !pairing.is_sure()
+                && let Some(kept) =
+                    new_names[&field.name].iter().find(|it| *it != new && swap.order.contains(&it.as_str()))
+                && swap.before.iter().any(|it| it.name == *kept)
+            {
+                *fate = Kind::Removed { maybe: vec![new.clone()] };
+            }
+        }
+    }
 }
 
 /// A pair that is the best for both its sides vouches for the same pair under another owner, and for
