@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use thymus_breaks::{Place, Problem, Remedy};
-use thymus_openapi::change::{Change, Impact, Kind};
+use thymus_openapi::change::{Change, Impact, Kind, Pairing};
 use thymus_openapi::escape_glob;
 use thymus_sdk::{Explanation, prelude::*};
 
@@ -120,9 +120,9 @@ impl<'a> Breakage<'a> {
             files_of(&self.uses),
             tasks::state(self.chief(), self.uses.len())
         );
-        let is_suggested = !is_sure && !edits.is_empty();
+        let is_suggested = !is_sure && changes.iter().filter_map(|it| it.pairing()).all(Pairing::is_plain);
         if is_suggested {
-            detail += " That the old and the new are one thing is a guess, so the edits are a suggestion.";
+            detail += " That the old and the new are one thing is a guess, so the repair is a suggestion.";
             let entries: Vec<_> =
                 changes.iter().filter(|it| !it.is_sure()).filter_map(|it| statement(it)).collect();
             if !entries.is_empty() {

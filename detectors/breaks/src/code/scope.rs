@@ -110,7 +110,9 @@ impl<'a> Binding<'a> {
         // These languages reach a member only through `this` or `self`.
         let needs_this = language.is_script()
             || matches!(language, Language::Python | Language::Php | Language::Go | Language::Rust);
-        let is_member = scope.is_some_and(|it| matches!(it.kind(), Kind::Class | Kind::Extension));
+        let is_method = by.is(Kind::Function) && by.ancestors().take(2).any(|it| it.is(Kind::Map));
+        let is_member =
+            is_method || scope.is_some_and(|it| matches!(it.kind(), Kind::Class | Kind::Extension));
         Some(Self { name, by, scope: scope.map(|scope| if is_member && needs_this { name } else { scope }) })
     }
 

@@ -35,6 +35,10 @@ pub fn trace(tracing: &Tracing, changes: &[&Change], old: &Value, new: Option<&V
         let has_new = new.is_some_and(|new| around(text.written()).iter().any(|it| it.text() == new));
         let Some(mut verdict) = subject.judge(text.written()).filter(|_| !has_new) else { continue };
         if code.file(text).is_plain && text.written().role() != Role::Value {
+            // A translation for a value that is gone is only unused.
+            if new.is_none() && text.keyed_pair().is_some() {
+                continue;
+            }
             verdict = Verdict::Doubt(Doubt::PlainText);
         }
         literals.extend(matches!(verdict, Verdict::Use(_)).then_some(text));
