@@ -7,7 +7,7 @@ use thymus_uses::spelling::letters;
 use super::binding::{Call, Via};
 use super::readers::Readers;
 use crate::code::files::Code;
-use crate::code::flow::is_continuation;
+use crate::code::flow::{is_continuation, returned_from};
 use crate::code::nodes::{Syntax, has_word};
 
 /// How many expressions a reply is followed through.
@@ -67,7 +67,10 @@ fn decoders<'a>(code: &Code<'a>, request: Node<'a>) -> Vec<Node<'a>> {
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![request], FxHashSet::default());
     while let Some(node) = pending.pop().filter(|_| seen.len() < MAX_STEPS) {
         let Some(parent) = node.parent().filter(|_| seen.insert(node.id())) else { continue };
-        if decodes(code, node, 0) {
+        // The function that makes the request is followed from the inside.
+        let is_wrapper =
+            node.is(Kind::Call) && !is_decoder(node) && code.callees(node).iter().any(|it| it.holds(request));
+        if !is_wrapper && decodes(code, node, 0) {
             found.push(node);
             continue;
         }
@@ -132,7 +135,7 @@ fn decodes<'a>(code: &Code<'a>, node: Node<'a>, depth: usize) -> bool {
     let helpers =
         if node.is(Kind::Call) && depth < 2 && !is_decoder(node) { code.callees(node) } else { Vec::new() };
     let is_unwrapping = |it: Node<'a>| {
-        let is_returned = crate::code::flow::returned_from(it).is_some();
+        let is_returned = returned_from(it).is_some();
         let is_helper =
             it.is(Kind::Call) && it.receiver().is_none_or(|it| it.is(Kind::This) || it.text().len() == 1);
         is_returned && it.callee_name() == "data"
@@ -154,7 +157,14 @@ fn keeps_in_member<'a>(code: &Code<'a>, call: Node<'a>) -> bool {
         // An interceptor may return the body in the reply's place.
         is_axios && !it.tree.text.contains("interceptors.response")
     };
-    call.callee_name().starts_with("use") || { made }.any(is_library)
+    let gives_reply = |it: Node| it.text().contains("AxiosResponse") || it.text().contains("AxiosPromise");
+    may_lack_data(call) || code.callees(call).into_iter().any(gives_reply) || { made }.any(is_library)
+}
+
+/// A hook has no `data` while it loads, and openapi-fetch's `GET` has none after an error.
+pub fn may_lack_data(call: Node) -> bool {
+    let name = call.callee_name();
+    call.tree.language.is_script() && (name.starts_with("use") || name.chars().all(char::is_uppercase))
 }
 
 /// The argument that a decoder fills, as in Go's `Decode(&invoices)`.

@@ -64,6 +64,12 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// Reads the files that a search for these has found already.
+    pub fn found(&self, wanted: &[Wanted], paths: &[String]) {
+        self.searched.borrow_mut().extend(wanted.iter().cloned());
+        self.load(paths);
+    }
+
     pub fn load(&self, paths: &[String]) {
         let mut pending = Vec::new();
         for path in paths {
@@ -122,6 +128,10 @@ impl<'a> Code<'a> {
 
     pub fn is_generated(&self, node: Node<'a>) -> bool {
         self.file(node).generated
+    }
+
+    pub fn is_generated_file(&self, path: &str) -> bool {
+        self.by_path.borrow().get(path).is_some_and(|files| files.iter().any(|it| it.generated))
     }
 
     /// The names of the generated files that have been read.

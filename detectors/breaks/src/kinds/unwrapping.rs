@@ -97,11 +97,11 @@ pub fn step_into<'a>(code: &Code<'a>, node: Node<'a>, under: &[String]) -> Optio
     } else {
         path
     };
-    Some(after_await(code, node, "", &path))
+    Some(after_await(code, node, &path))
 }
 
 /// Puts text after an expression, and brackets round it and its `await`.
-fn after_await<'a>(code: &Code<'a>, node: Node<'a>, wrapper: &str, text: &str) -> Vec<Edit> {
+fn after_await<'a>(code: &Code<'a>, node: Node<'a>, text: &str) -> Vec<Edit> {
     let Some(head) = node
         .before()
         .strip_suffix("await")
@@ -114,13 +114,9 @@ fn after_await<'a>(code: &Code<'a>, node: Node<'a>, wrapper: &str, text: &str) -
         && node.role() != Role::Argument
         && node.role() != Role::Condition;
     if is_bracketed {
-        return vec![code.insert(
-            node,
-            node.tree.text.len() - node.after().len() + 1,
-            format!("{wrapper}{text}"),
-        )];
+        return vec![code.insert(node, node.tree.text.len() - node.after().len() + 1, text)];
     }
-    vec![code.insert(node, head.len(), "("), code.insert(node, node.range().end, format!("){wrapper}{text}"))]
+    vec![code.insert(node, head.len(), "("), code.insert(node, node.range().end, format!("){text}"))]
 }
 
 /// Takes out the reads of some keys, starting with this one.
@@ -160,17 +156,14 @@ fn in_script<'a>(code: &Code<'a>, call: &Call<'a>, body: Body<'a>, under: &[Stri
     let node = body.node;
     let is_held = matches!(body.form, Form::Held | Form::MaybeHeld);
     let typed = if is_held { call.node } else { node };
-    // A hook has no data while it loads, and an observable is no promise.
+    // An observable is no promise.
     let is_promised = node.before().ends_with("await")
         || node.receiver().is_some_and(|it| it.is(Kind::Call))
         || body.form == Form::Decoded
         || node.after().starts_with(".then");
     let is_awaited =
         node.before().ends_with("await") && !(node.role() == Role::Object && !node.after().starts_with(')'));
-    if call.node.callee_name().starts_with("use")
-        || !is_held && !is_promised
-        || matches!(call.via, Via::Builder)
-    {
+    if bodies::may_lack_data(call.node) || !is_held && !is_promised || matches!(call.via, Via::Builder) {
         return None;
     }
     let mut edits = match node.callee_name() == "parse" || is_held || is_awaited {
@@ -279,10 +272,8 @@ fn in_csharp<'a>(code: &Code<'a>, call: Node<'a>, key: &str) -> Option<Vec<Edit>
     );
     let is_pending = call.callee_name().ends_with("Async") && !call.before().ends_with("await")
         || call.next_link().is_some();
-    let edits = [
-        code.surround(argument, format!("{name}<"), ">"),
-        after_await(code, call, "", &format!("?.{member}")),
-    ];
+    let edits =
+        [code.surround(argument, format!("{name}<"), ">"), after_await(code, call, &format!("?.{member}"))];
     (!is_pending)
         .then(|| edits.into_iter().flatten().chain(declare(code, call, &name, declaration)).collect())
 }
