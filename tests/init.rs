@@ -127,7 +127,9 @@ fn what_is_commented_out_is_valid_when_turned_on() {
     project.write(".github/workflows/nightly.yml", "on:\n  schedule:\n    - cron: '0 3 * * *'\n");
     project.git(&["remote", "add", "origin", "git@github.com:acme/web.git"]);
     assert!(init(&project).checks.values().all(|check| check.allow.http.is_empty()));
-    let turned_on = Config::parse(&project.read("thymus.toml").replace("\n# ", "\n"), "thymus.toml").unwrap();
+    let turned_on =
+        Config::parse(&project.read("thymus.toml").replace("\n# ", "\n"), project.path("thymus.toml"))
+            .unwrap();
     assert_eq!(turned_on.checks["schedules"].settings, json!({ "repo": "acme/web" }));
     assert_eq!(turned_on.checks["api"].settings["spec"], "openapi.yaml");
     assert_eq!(turned_on.repos["default"].test, ["npm", "test"]);

@@ -55,7 +55,7 @@ fn a_wide_grant_reaches_neither_the_cache_nor_the_config_nor_the_binary() {
 fn a_wrapper_is_told_to_share_none_of_them() {
     let shop = Shop::new();
     shop.write("../home/.cache/pip/old", "").write("../home/.cache/thymus/detectors/entry", "");
-    let wrapper = shop.program("wrapper", r#"echo "$THYMUS_WRITE" > $NOTES/shared; exec "$@""#);
+    let wrapper = shop.program("wrapper", r#"echo "$THYMUS_WRITE" >> $NOTES/shared; exec "$@""#);
     let agent = shop.program("simple", FIX);
     let tables =
         format!("[confine]\nwrapper = [{wrapper:?}]\n[rungs.simple]\ncommand = [{agent:?}]\nwrite = ['..']");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use thymus_harness::{Host, Mock, Project, Reply, Value, binary, json, scripted, wait_for};
+use thymus_harness::{Host, Mock, Project, Reply, Running, Value, binary, json, scripted, wait_for};
 
 use crate::shop::{AFTER, APP, BEFORE, FILE, assert_reason, proposal, run, text};
 
@@ -36,6 +36,15 @@ fn serve_over_http(upstream: &Project) -> Mock {
         Err(_) => Reply::new(404, ""),
     });
     server
+}
+
+/// Waits until checks have run in this many repos. The deadline is for each, so a slow machine has time.
+fn wait_for_repos(host: &Running, count: usize) {
+    let mut ran = 0;
+    while ran < count {
+        ran =
+            wait_for("another run", || Some(host.output().matches(" ran ").count()).filter(|now| *now > ran));
+    }
 }
 
 fn tracked_branch(host: &Host) -> Value {
@@ -106,6 +115,7 @@ fn one_hung_remote_among_200_repos_of_one_check_delays_no_other_repos_repair() {
     let hanging = format!("[repos.slow]\nurl = '{}/'\n", server.url());
     let site = site(&(hanging + &repo("good", &good) + &others + &check("spelling", "")));
     let host = site.serve();
+    wait_for_repos(&host.process, 200);
     let flood = host.wait_for_case("the flood", |case| case["state"] == "needs-operator");
 
     server.outage(Some(Reply::Stall));
@@ -143,9 +153,7 @@ fn a_thousand_checks_of_as_many_repos_start_together_within_1024_descriptors() {
     limited.args(["-c", r#"ulimit -n 1024 && exec "$0" serve --listen 127.0.0.1:0"#]).arg(binary());
     let mut host = site.spawn(&mut limited);
     host.wait_for_output("listening on ");
-    for ended in (100..=1000).step_by(100) {
-        wait_for("more runs", || (host.output().matches(" ran ").count() >= ended).then_some(()));
-    }
+    wait_for_repos(&host, 1000);
     let runs = wait_for("the last to be stored", || {
         let runs = site.run(&["runs", "-n", "1000", "--format", "json"]).ok().json()["runs"].take();
         runs.as_array().filter(|runs| runs.len() == 1000).cloned()
