@@ -1,7 +1,7 @@
 //! What a check's silence means for a case. Only a check that could still have reported it sees it fixed.
 
 use super::Rules;
-use crate::{Blindness, Case, Happening, Sight, Standing, State, Step, Why, text};
+use crate::{Blindness, Case, Happening, Sight, Standing, State, Step, Verdict, Why, text};
 
 impl Rules<'_> {
     /// A check has examined the subject, with no fault, and did not report the finding.
@@ -76,6 +76,12 @@ impl Rules<'_> {
         (case.since, case.rung, case.hold) = (since, rung, hold);
         match state {
             State::Delivered => self.begin(case, Step::Follow),
+            // It was being verified again, and that had stalled.
+            State::AwaitingApproval
+                if case.verification().is_some_and(|made| made.verdict == Verdict::Unchecked) =>
+            {
+                self.begin(case, Step::Verify)
+            }
             State::AwaitingApproval => self.lapse_verdict(case),
             _ => {}
         }
