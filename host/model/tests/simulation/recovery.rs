@@ -133,6 +133,10 @@ impl Ledger {
 
     fn judge_proposal(&mut self, turn: &Turn, before: Option<&Case>, case: &Case) {
         let id = case.id;
+        let returns =
+            self.book(id).regained && before.is_some_and(|before| before.state == State::NeedsOperator);
+        self.regained +=
+            usize::from(returns && matches!(case.state, State::AwaitingApproval | State::Attempting));
         let Some((proposal, attempt)) = case.proposal().zip(case.attempts.last()) else {
             assert!(!turn.starts(id, Step::Deliver), "promise 8: case {id} is delivered with no proposal");
             let book = self.book(id);
@@ -143,9 +147,6 @@ impl Ledger {
         let first_made = *self.proposals.entry(proposal.id.clone()).or_insert(made);
         assert_eq!(first_made, made, "promise 8: one id names two proposals");
 
-        let returns =
-            self.book(id).regained && before.is_some_and(|before| before.state == State::NeedsOperator);
-        self.regained += usize::from(returns);
         let book = self.book(id);
         if turn.approves(before) {
             book.approved = Some(proposal.id.clone());
