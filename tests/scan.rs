@@ -202,6 +202,7 @@ fn fix_withholds_what_nothing_automatic_should_do() {
         (check("x", "", &format!("{RENAME}, confidence = 0.2")), "confidence"),
         (check("x", "", RENAME) + "[zones]\ncore = ['apps']\n", "core zone"),
         (check("x", "", &format!("{RENAME}, unparsable = 'color'")), "no longer examine"),
+        (check("x", "", &format!("{RENAME}, also = 'color'")), "it reports a new finding"),
     ];
     for (config, why) in withheld {
         let project = project(&config);

@@ -139,6 +139,9 @@ fn refutations(scan: &Scan, fixes: &Fixes, after: &BTreeMap<Job, Report>) -> Wit
 
 /// A person has asked for these edits and will read them, so no limits bind them and no commands are run.
 fn refutation(finding: &Finding, before: &Report, after: &Report) -> Option<String> {
+    // Nor need they be the whole repair, since what is left is reported next.
+    let finding =
+        &Finding { subject: finding.subject.clone(), key: finding.key.clone(), ..Finding::default() };
     let mut verifier = Verifier::new(Witnesses { limits: false, detector: true, commands: Commands::NONE });
     verifier.answer(Observation::of_detector(finding, before, after));
     let refuted = verifier.next() == Next::Verdict(Verdict::Refuted);
