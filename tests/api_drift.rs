@@ -108,7 +108,7 @@ fn the_example_s_rename_is_fixed_and_its_look_alikes_are_left() {
     assert_eq!(spec["repair"], Value::Null);
     assert_eq!(
         spec["extensions"]["renames"],
-        json!([{"schema": "Contact", "old": "primary", "new": "is_primary"}])
+        json!([{"schema": "Contact", "old": "primary", "new": "is_primary", "sure": true}])
     );
 }
 

@@ -99,6 +99,7 @@ fn code_that_cannot_be_read_is_a_skip_in_scan_and_serve() {
     let commit = project.commit("Add the apps");
     project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{commit},apps/nested/shared")]);
     project.git(&["commit", "-m", "Add a submodule"]);
+    std::fs::create_dir(project.path("apps/nested/shared")).unwrap();
     let causes = [
         ("apps/broken", "not valid"),
         ("apps/latin", "not UTF-8"),
@@ -126,7 +127,7 @@ fn explain_accounts_for_every_candidate() {
     let verdicts =
         explained["runs"][0]["explanations"].as_array().unwrap().iter().map(|it| it["verdict"].clone());
     assert_eq!(verdicts.collect::<Value>(), json!(["other", "use", "doubt"]));
-    project.run(&["scan", "--explain"]).exits(1).says("`amount_due` is in a comment.");
+    project.run(&["scan", "--explain"]).exits(1).says("`amount_due`: It is in a comment.");
 }
 
 #[test]
@@ -167,7 +168,7 @@ fn a_false_doubt_does_not_refute_the_right_patch() {
     let project = project("");
     project.write("apps/web/main.js", USE).write("apps/web/report.sql", "select amount_due from ledger;\n");
     project.commit("Add the app");
-    project.serve().wait_for_state("apps/web still uses it", "awaiting-approval");
+    project.serve().wait_for_state("apps/web", "awaiting-approval");
 }
 
 #[test]

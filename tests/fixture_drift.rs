@@ -65,7 +65,7 @@ fn a_rename_changes_only_the_key_in_every_format() {
     assert_eq!(found["findings"].as_array().unwrap().len(), files.len());
     assert_eq!(
         found["findings"][0]["extensions"]["renames"],
-        json!([{"schema": "Invoice", "old": "due_on", "new": "dueOn"}])
+        json!([{"schema": "Invoice", "old": "due_on", "new": "dueOn", "sure": true}])
     );
     project.run(&["scan", "--fix"]);
     for (name, text) in &files {

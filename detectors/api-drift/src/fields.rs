@@ -126,8 +126,10 @@ impl Cause<'_> {
         }
         for (site, change) in sites.iter().take(FEW) {
             let schema = lost(change).map_or("", |it| it.0);
-            finding = finding
-                .evidence(reasons::sentence(&site.place.verdict, &site.word, schema), site.at.to_string());
+            finding = finding.evidence(
+                reasons::sentence(&format!("`{}`", site.word), &site.place.verdict, schema),
+                site.at.to_string(),
+            );
         }
         finding
     }

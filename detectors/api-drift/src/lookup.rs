@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use thymus_sdk::{Explanation, prelude::*};
 use thymus_syntax::{Language, Tree};
-use thymus_uses::{App, Claim, Place, Ruling, Source, Tracer, Verdict};
+use thymus_uses::{App, Claim, Place, Ruling, Source, Tracer, Unread, Verdict};
 
 use crate::{code::Code, reasons, settings, shapes::Wanted};
 
@@ -95,11 +95,11 @@ impl<'a> Lookup<'a> {
             }
             let (at, word) =
                 (locate(place.file, place.word.start), &files[place.file].text[place.word.clone()]);
-            let reason = || reasons::sentence(&place.verdict, word, self.wanted[place.change].schema);
             if run.explains() {
+                let reason = reasons::sentence("It", &place.verdict, self.wanted[place.change].schema);
                 let (subject, text, verdict) =
                     (app.into(), word.into(), reasons::word(&place.verdict).into());
-                run.explain(Explanation { subject, at: at.clone(), text, verdict, reason: reason() });
+                run.explain(Explanation { subject, at: at.clone(), text, verdict, reason });
             }
             match place.verdict {
                 Verdict::Use(_) | Verdict::Doubt(_) => {
@@ -109,8 +109,8 @@ impl<'a> Lookup<'a> {
                         .map(|it| Edit::replace(locate(place.file, it.start), &it.old, &it.new));
                     found.sites.push(Site { at, word: word.into(), place, edit });
                 }
-                Verdict::Unread(_) if !unparsed.contains(&place.file) => {
-                    found.gaps.push(format!("{at}: {}", reason().trim_end_matches('.')));
+                Verdict::Unread(Unread::Unparsed(why)) if !unparsed.contains(&place.file) => {
+                    found.gaps.push(format!("cannot parse {at}: {why}"));
                 }
                 _ => {}
             }

@@ -12,15 +12,15 @@ pub fn word(verdict: &Verdict) -> &'static str {
     }
 }
 
-/// A whole sentence about `name`, a place that may be a field of `schema`.
-pub fn sentence(verdict: &Verdict, name: &str, schema: &str) -> String {
+/// A whole sentence about a place that may be a field of `schema`.
+pub fn sentence(subject: &str, verdict: &Verdict, schema: &str) -> String {
     let rest = match verdict {
         Verdict::Use(evidence) => used(evidence, schema),
         Verdict::Doubt(doubt) => doubted(doubt, schema),
         Verdict::Other(claim) => claimed(claim),
         Verdict::Unread(Unread::Unparsed(why)) => format!("could not be read: {why}"),
     };
-    format!("`{name}` {rest}.")
+    format!("{subject} {rest}.")
 }
 
 fn used(evidence: &Evidence, schema: &str) -> String {

@@ -8,6 +8,8 @@ use crate::{
 
 /// Words that a name gains or loses without a change of meaning.
 const NEUTRAL: [&str; 11] = ["is", "has", "the", "at", "on", "x", "list", "array", "flag", "str", "info"];
+/// Last words that say the same of a moment: `due_on` is `due_date`.
+const SAME_ENDS: [[&str; 2]; 2] = [["on", "date"], ["at", "time"]];
 /// Words that say little, but may mark a second field beside the first.
 const PADDING: [&str; 4] = ["valu", "data", "new", "v2"];
 /// Words that relate two others, whose order then matters.
@@ -91,7 +93,12 @@ fn same_meaning(old: &str, new: &str, owner: &str) -> Option<Reason> {
         return None;
     }
     let singular = |name| words::split(name).iter().map(|word| words::singular(word)).collect::<Vec<_>>();
-    let (before, after) = (singular(old), singular(new));
+    let (mut before, mut after) = (singular(old), singular(new));
+    if let (Some(one), Some(other)) = (before.last_mut(), after.last_mut())
+        && SAME_ENDS.iter().any(|pair| pair.contains(&one.as_str()) && pair.contains(&other.as_str()))
+    {
+        one.clone_from(other);
+    }
     let (mut olds, mut news) = (before.clone(), after.clone());
     let same = |a: &str, b: &str| a == b || spelling::is_short_for(a, b) || spelling::is_short_for(b, a);
     let mut kept = take_pairs(&mut olds, &mut news, same).len();

@@ -41,7 +41,7 @@ pub fn read(
     arena: &mut Allocator,
     readings: &mut Readings,
 ) {
-    if app.files.iter().zip(candidates).any(|(file, found)| !found.is_empty() && paths::is_read(file.path)) {
+    if app.files.iter().any(|file| paths::is_read(file.path)) {
         let (paths, texts) = (Paths::new(app), Allocator::default());
         let facts = loading::load(index, app, candidates, &paths, &texts, arena);
         verdicts::decide(&facts, app, readings);

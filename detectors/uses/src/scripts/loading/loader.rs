@@ -61,6 +61,15 @@ fn may_be_field(index: &Index, Source { path, text }: &Source, candidate: &Candi
     }
 }
 
+/// Whether a file reads a new name. It is parsed too, so that breaking a file proves no repair.
+fn is_mended(index: &Index, text: &str) -> bool {
+    memchr::memchr_iter(b'.', text.as_bytes()).any(|dot| {
+        let rest = &text[dot + 1..];
+        let word = &rest[..rest.bytes().take_while(|&byte| is_word_byte(byte)).count()];
+        index.olds_of(word).iter().any(|&old| old != word) && !index.is_old(word)
+    })
+}
+
 /// `kept` holds the texts that are fetched, and `arena` one syntax tree at a time.
 pub fn load<'a>(
     index: &'a Index<'a>,
@@ -82,7 +91,9 @@ pub fn load<'a>(
     let imports = Imports::new(app, paths);
     for (file, source) in app.files.iter().enumerate().filter(|(_, source)| paths::is_read(source.path)) {
         let mut roles = std::mem::take(&mut facts.roles[file]);
-        if !candidates[file].iter().any(|candidate| may_be_field(index, source, candidate)) {
+        if !candidates[file].iter().any(|candidate| may_be_field(index, source, candidate))
+            && !is_mended(index, source.text)
+        {
             roles.note(0..source.text.len(), Role::OwnName);
         } else if let Err(Failure { offset, reason }) = facts.read(file as u32, &mut roles, &imports, arena) {
             facts.unparsed.push(Unparsed { file, offset: source.text.floor_char_boundary(offset), reason });
