@@ -91,7 +91,7 @@ fn sure(pairs: &str) -> Vec<&str> {
 
 #[test]
 fn the_same_words_are_sure() {
-    let pairs = "due_on,DueOn qty,quantity multivec_config,multivector_config is_active,active created,created_at \
+    let pairs = "due_on,DueOn due_date,due_on qty,quantity multivec_config,multivector_config is_active,active created,created_at \
         date_created,created_date adress,address recieved,received appInstalldNumber,appInstalledNumber \
         path_items_positions,path_item_positions id,thing_id access_secret_key,secret_access_key";
     assert_eq!(sure(pairs), Vec::from_iter(pairs.split_whitespace()));
