@@ -1,6 +1,6 @@
 //! A verdict and an approval hold only for the config and the branch that they were given under.
 
-use thymus_harness::{Host, Value, json, wait_for};
+use thymus_harness::{Host, Mock, Reply, Value, json, wait_for};
 
 use crate::shop::*;
 
@@ -107,6 +107,49 @@ fn a_branch_that_moves_during_every_test_still_gets_its_fix() {
     assert_eq!((shop.read(FILE), shop.read("notes.txt")), (AFTER.into(), "3".into()));
     let message = shop.git(&["log", "-1", "--format=%B", "main"]);
     assert!(message.contains(&format!("proved at {}", verified[1])), "{message}");
+}
+
+#[test]
+fn a_busy_branch_gets_no_patch_that_its_last_commit_has_made_incomplete() {
+    const LATE: &str = "apps/a/late.txt";
+    let shop = Shop::new().repo(PUSH).test("gate $(wc -l < $NOTES/test.starts)");
+    ["1", "4"].into_iter().for_each(|gate| shop.open_gate(gate));
+    let host = shop.open();
+    let first = host.wait_for_state(APP, "awaiting-approval");
+    shop.write("notes.txt", "1").commit("Busy");
+    approve(&host, &first);
+    for (number, path) in [(2, "notes.txt"), (3, LATE)] {
+        wait_for_test(&shop, number);
+        shop.write(path, "colour\n").commit("Busy");
+        shop.open_gate(&number.to_string());
+    }
+    let second = host.wait_for_case("a fresh proposal", |case| {
+        case["state"] == "awaiting-approval" && proposal(case) != proposal(&first)
+    });
+    assert_eq!(shop.read(FILE), BEFORE);
+    approve(&host, &second);
+    host.wait_for_state(APP, "resolved");
+    assert_eq!(shop.read(LATE), "color\n");
+}
+
+#[test]
+fn a_verdict_that_rests_on_an_api_lets_nothing_out_until_the_api_has_been_asked_again() {
+    let api = Mock::start();
+    api.reply("/up", Reply::new(200, ""));
+    let shop = Shop::new()
+        .repo(PUSH)
+        .test("true")
+        .check(&format!("allow.http = [{:?}]", api.url()))
+        .settings(&format!("url = \"{}/up\"", api.url()))
+        .tables("[recovery]\nretry-after = \"1s\"");
+    let host = shop.open();
+    let case = host.wait_for_state(APP, "awaiting-approval");
+    api.outage(Some(Reply::new(503, "")));
+    approve(&host, &case);
+    host.wait_for_case("an unchecked patch", |case| attempts(case) == ["simple patched unchecked"]);
+    assert_eq!(shop.read(FILE), BEFORE);
+    api.outage(None);
+    host.wait_for_state(APP, "resolved");
 }
 
 #[test]

@@ -191,8 +191,10 @@ async fn edits_clear(
     ensure!(after.examined.contains(&finding.subject), "its subject is no longer examined");
     let remaining = keys(&after);
     ensure!(!remaining.contains(&(&finding.subject, &finding.key)), "the finding is still reported");
-    match remaining.difference(&keys(before)).next() {
-        Some((_, new)) => bail!("there is a new finding, `{new}`"),
+    let known = keys(before);
+    match findings(&after).find(|seen| !seen.is_unprovable() && !known.contains(&(&seen.subject, &seen.key)))
+    {
+        Some(new) => bail!("there is a new finding, `{}`", new.key),
         None => Ok(()),
     }
 }

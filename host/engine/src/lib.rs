@@ -125,8 +125,8 @@ impl Engine {
         let halted = halted.then(|| "the host was started halted".to_owned());
         engine.start_notifying(engine.store.board().tally.last_event).await?;
         engine.store.apply(Command::Start { versions, halted }, None).await?;
-        engine.in_background(engine.clone().obey(inbox));
-        engine.keep_up();
+        engine.in_background(engine.clone().run_effects(inbox));
+        engine.start_upkeep();
         Ok(engine)
     }
 

@@ -84,7 +84,7 @@ impl Tasks {
 }
 
 impl Engine {
-    pub(crate) async fn obey(self, mut inbox: mpsc::UnboundedReceiver<Signal>) {
+    pub(crate) async fn run_effects(self, mut inbox: mpsc::UnboundedReceiver<Signal>) {
         while let Some(signal) = inbox.recv().await {
             match signal {
                 Signal::Effect(Effect::Run { check, run }) => self.start_run(check, run),

@@ -13,7 +13,7 @@ const TICK: Duration = Duration::from_millis(200);
 const STUCK: Duration = Duration::from_secs(30);
 
 impl Engine {
-    pub(crate) fn keep_up(&self) {
+    pub(crate) fn start_upkeep(&self) {
         self.in_background(self.clone().tick());
         self.in_background(self.clone().try_canaries());
         self.in_background(self.clone().retain());

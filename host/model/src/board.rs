@@ -181,10 +181,9 @@ impl Board {
         queue: &Queue,
         case: Option<CaseId>,
     ) -> Option<Blocker<'_>> {
-        let observes = |name: &String| policy.checks.get(name).is_none_or(|check| check.observe);
         if let Some(halt) = self.halt_over(queue, case) {
             Some(Blocker::Halted(halt))
-        } else if !queue.checks.is_empty() && queue.checks.iter().all(observes) {
+        } else if policy.only_observes(&queue.checks) {
             Some(Blocker::Observing)
         } else if self.lanes.get(&queue.rung).is_some_and(|lane| lane.paused) {
             Some(Blocker::LanePaused(queue.rung))

@@ -58,9 +58,9 @@ word! {
         Deliver,
         /// See what became of the delivered fix.
         Follow,
-/// Close the pull request of a case that resolved without it.
-Close,
-/// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
+        /// Close the pull request of a case that resolved without it.
+        Close,
+        /// Nothing until a time: a pause before rejoining the queue, or a dismissal's end.
         Wait,
     }
 }

@@ -86,6 +86,11 @@ impl Finding {
         self.repair.as_ref().map_or(&[], |repair| &repair.edits)
     }
 
+    /// Whether it has a repair, and says that its detector could not show that one worked.
+    pub fn is_unprovable(&self) -> bool {
+        self.repair.as_ref().is_some_and(|repair| !repair.provable)
+    }
+
     /// The files that its locations and edits name.
     pub fn files(&self) -> BTreeSet<&str> {
         self.places().map(|at| at.path.as_str()).collect()

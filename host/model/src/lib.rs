@@ -12,6 +12,7 @@ mod digest;
 mod event;
 mod finding;
 mod limits;
+mod look;
 mod note;
 mod patch;
 mod policy;

@@ -66,6 +66,12 @@ impl Policy {
         self.commands.get(repo).unwrap_or(Commands::NONE)
     }
 
+    /// Whether there are some of these checks, and none of them may have its findings repaired.
+    pub(crate) fn only_observes<'a>(&self, checks: impl IntoIterator<Item = &'a String>) -> bool {
+        let mut checks = checks.into_iter().peekable();
+        checks.peek().is_some() && checks.all(|name| self.checks.get(name).is_none_or(|check| check.observe))
+    }
+
     pub fn check(&self, name: &str) -> Result<&CheckPolicy, Refusal> {
         self.checks.get(name).ok_or_else(|| not_named("check", name, self.checks.keys()))
     }

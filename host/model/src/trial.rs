@@ -29,6 +29,12 @@ pub enum Observation {
     Detector {
         provable: bool,
         faults: Named<DetectorFault>,
+        /// The titles of new findings that are not provable. No patch can be shown to clear them, so they refute none.
+        #[serde(default, skip_serializing_if = "Named::is_empty")]
+        doubts: Named<String>,
+        /// It read replies over HTTP, which can change with no commit.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        live: bool,
     },
     /// The detector could not examine the subject, even without the patch.
     Blind {
@@ -99,8 +105,7 @@ impl Observation {
         let name = |finding: &Finding| (finding.subject.clone(), finding.key.clone());
         let provable = finding.repair.as_ref().is_some_and(|repair| repair.provable);
         let reported = || after.sightings.iter().map(|seen| &seen.finding);
-        let remains =
-            reported().find(|seen| provable && seen.subject == finding.subject && seen.key == finding.key);
+        let remains = after.sighting_of(finding).filter(|_| provable).map(|seen| &seen.finding);
         let mut faults = Vec::from_iter(remains.map(|seen| DetectorFault::StillReports(Places::of(seen))));
 
         let broken =
@@ -110,9 +115,11 @@ impl Observation {
         let skips = after.skipped.iter().filter(|skip| !skipped.contains(&skip.subject)).cloned();
         faults.extend(skips.map(|Skipped { subject, reason }| DetectorFault::Skips { subject, reason }));
         let known: HashSet<_> = before.sightings.iter().map(|seen| name(&seen.finding)).collect();
-        let new = reported().filter(|seen| !known.contains(&name(seen)));
+        let (doubts, new): (Vec<_>, Vec<_>) =
+            reported().filter(|seen| !known.contains(&name(seen))).partition(|new| new.is_unprovable());
         faults.extend(
-            new.map(|new| DetectorFault::NewFinding { title: new.title.clone(), places: Places::of(new) }),
+            new.iter()
+                .map(|new| DetectorFault::NewFinding { title: new.title.clone(), places: Places::of(new) }),
         );
         if faults.is_empty()
             && before.examined.contains(&finding.subject)
@@ -120,13 +127,18 @@ impl Observation {
         {
             faults.push(DetectorFault::PassesOver(finding.subject.clone()));
         }
-        Observation::Detector { provable, faults: faults.into_iter().collect() }
+        Observation::Detector {
+            provable,
+            faults: faults.into_iter().collect(),
+            doubts: doubts.iter().map(|doubt| doubt.title.clone()).collect(),
+            live: !before.fetched.is_empty(),
+        }
     }
 }
 
 impl From<Breach> for Observation {
     fn from(breach: Breach) -> Self {
-        Observation::Limits { breaches: Named::from_iter([breach]), evidence: Named::from_iter([]) }
+        Observation::Limits { breaches: Named::from_iter([breach]), evidence: Named::default() }
     }
 }
 
@@ -139,8 +151,8 @@ impl From<Observation> for Trial {
 impl Trial {
     pub fn passed(&self) -> bool {
         match &self.observation {
-            Observation::Limits { breaches, .. } => breaches.first.is_empty(),
-            Observation::Detector { faults, .. } => faults.first.is_empty(),
+            Observation::Limits { breaches, .. } => breaches.is_empty(),
+            Observation::Detector { faults, .. } => faults.is_empty(),
             Observation::Blind { .. } | Observation::StillReported(_) => false,
             Observation::Command { ending, .. } => *ending == CommandEnding::Succeeded,
             Observation::Worded { passed, .. } => *passed,
@@ -149,6 +161,14 @@ impl Trial {
 
     pub fn silences_detector(&self) -> bool {
         matches!(self.observation, Observation::Detector { provable: true, .. }) && self.passed()
+    }
+
+    pub fn raises_doubts(&self) -> bool {
+        matches!(&self.observation, Observation::Detector { doubts, .. } if !doubts.is_empty())
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.observation, Observation::Detector { live: true, .. })
     }
 
     pub fn is_test(&self) -> bool {
@@ -177,7 +197,7 @@ impl Trial {
         const WITHIN: &str = "the diff keeps to the finding's paths, size and zones";
         match &self.observation {
             Observation::Limits { breaches, .. } if !self.passed() => breaches.joined("; "),
-            Observation::Limits { evidence, .. } if evidence.first.is_empty() => WITHIN.to_owned(),
+            Observation::Limits { evidence, .. } if evidence.is_empty() => WITHIN.to_owned(),
             Observation::Limits { evidence, .. } => {
                 format!(
                     "{WITHIN}. It changes what checks judge by, so read these closely: {}",
@@ -186,6 +206,12 @@ impl Trial {
             }
             Observation::Detector { faults, .. } if !self.passed() => {
                 format!("with the patch, the check fails: {}", faults.joined("; "))
+            }
+            Observation::Detector { doubts, .. } if self.raises_doubts() => {
+                format!(
+                    "with the patch, it newly reports what only a person can settle: {}",
+                    doubts.joined("; ")
+                )
             }
             Observation::Detector { provable: true, .. } => {
                 "it reports the finding without the patch, and nothing in its place with it".to_owned()
@@ -214,6 +240,18 @@ impl fmt::Display for Trial {
     }
 }
 
+impl<T> Named<T> {
+    fn is_empty(&self) -> bool {
+        self.first.is_empty()
+    }
+}
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Named { first: Vec::new(), more: 0 }
+    }
+}
+
 impl<T> FromIterator<T> for Named<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut items = items.into_iter().fuse();
@@ -238,6 +276,6 @@ impl Places {
 
 impl fmt::Display for Places {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.0.first.is_empty() { Ok(()) } else { write!(f, ", at {}", self.0.joined(", ")) }
+        if self.0.is_empty() { Ok(()) } else { write!(f, ", at {}", self.0.joined(", ")) }
     }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Case, Digest, Finding, Note, Observation, Outcome, Patch, Places, Policy, Time, Trial, Zone, Zones, word,
+    Case, Digest, Finding, Note, Observation, Outcome, Patch, Places, Policy, Remedy, Time, Trial, Zone,
+    Zones, word,
 };
 
 word! {
@@ -121,7 +122,10 @@ impl Policy {
         // Once a person has had a say in the case, only a person approves.
         let untouched =
             case.attempts.iter().all(|attempt| !attempt.was_sent_back() && attempt.lane.is_some());
+        // The config would no longer let it be attempted unasked.
+        let unwanted = self.only_observes(case.checks.keys()) || case.gist.remedy == Remedy::Doubtful;
         verification.verdict == Verdict::Proved
+            && !unwanted
             && !verification.is_outdated_by(&present)
             && listed
             && plain

@@ -81,8 +81,8 @@ impl Verifier {
 
     /// A detector that agrees with its own edit is no witness, so proof takes the repo's test as well.
     fn passing_verdict(&self) -> Verdict {
-        let proved =
-            self.trials.iter().any(Trial::silences_detector) && self.trials.iter().any(Trial::is_test);
+        let any = |holds: fn(&Trial) -> bool| self.trials.iter().any(holds);
+        let proved = any(Trial::silences_detector) && any(Trial::is_test) && !any(Trial::raises_doubts);
         if proved { Verdict::Proved } else { Verdict::Unproved }
     }
 }

@@ -35,6 +35,10 @@ impl Context {
                 .next(&self.engine.config().policy, Head { commit: head.as_str(), changed: &changed })
             {
                 Move::Verify => shipment.verified(self.verify(&patch, scope).await?),
+                Move::Recheck => {
+                    let (trial, commit) = self.recheck(&patch).await?;
+                    shipment.rechecked(&trial, commit);
+                }
                 Move::HandBack(verification) => return Ok(StepResult::Verified(*verification)),
                 Move::Wait => return Err(BaseMoved.into()),
                 Move::Send { base } => {

@@ -1,6 +1,6 @@
 //! Asking a case's check about its one subject, at the branch's head.
 
-use thymus_model::{Patch, Report, Sighting, StepResult};
+use thymus_model::{Patch, Report, StepResult};
 use thymus_runner::{Detector, Replies, Request};
 
 use super::{Context, Stepped, blocked, early, stalled};
@@ -17,7 +17,8 @@ pub(super) struct Look {
 impl Context {
     pub(super) async fn confirm(&self) -> Stepped {
         let look = self.look().await?.ok_or_else(|| blocked("no check reports the finding"))?;
-        let sighting = self.find_in(&look.report).cloned().ok_or_else(|| blocked("the finding is gone"))?;
+        let sighting =
+            look.report.sighting_of(&self.finding).cloned().ok_or_else(|| blocked("the finding is gone"))?;
         Ok(StepResult::Confirmed { commit: look.files.commit().to_string(), sighting: Box::new(sighting) })
     }
 
@@ -37,37 +38,20 @@ impl Context {
         let subjects = vec![self.case.subject.clone()];
         let mut request = Request { subjects, replies: Some(Replies::default()), ..input.request };
         let mut report = detector.run(request.clone()).await;
-        let is_silent = |report: &Report| {
-            report.vouched().contains(&*self.case.subject) && self.find_in(report).is_none()
-        };
         // Asked for one subject, a detector may look less well. If no file has changed, a whole run must agree.
-        if is_silent(&report) && self.files_are_unchanged(&files).await {
+        if report.is_silent_on(&self.finding) && self.files_are_unchanged(&files).await {
             request.subjects.clear();
             report = detector.run(request.clone()).await;
         }
-        if is_silent(&report) {
+        if report.is_silent_on(&self.finding) {
             report
                 .skipped
                 .extend(hidden_code(&self.source, &files, &self.case, &self.finding).await.map_err(stalled)?);
         }
-
-        let (check, subject) = (check.to_owned(), self.case.subject.as_str());
-        if !report.vouched().contains(subject) {
-            return Err(match report.status().is_red() {
-                true => stalled(format!(
-                    "check {check} could not examine {subject}: {}",
-                    report.problems().join("; ")
-                )),
-                false => early(StepResult::Lost { check }),
-            });
+        match self.case.result_of_look(&self.finding, check, files.commit().as_str(), &report) {
+            Some(result) => Err(early(result)),
+            None => Ok(Some(Look { files, report, detector, request })),
         }
-        if report.detector != self.case.source {
-            return Err(early(StepResult::Lost { check }));
-        }
-        if self.find_in(&report).is_none() {
-            return Err(early(StepResult::Gone { check, commit: files.commit().to_string() }));
-        }
-        Ok(Some(Look { files, report, detector, request }))
     }
 
     async fn files_are_unchanged(&self, files: &Files) -> bool {
@@ -80,10 +64,5 @@ impl Context {
     pub(super) async fn look_again(&self, look: &Look, patch: &Patch) -> Report {
         let _turn = self.engine.tasks.looks.acquire().await;
         look.detector.run(Request { tree: look.files.tree.patched(patch), ..look.request.clone() }).await
-    }
-
-    pub(super) fn find_in<'r>(&self, report: &'r Report) -> Option<&'r Sighting> {
-        let (subject, key) = (&self.finding.subject, &self.finding.key);
-        report.sightings.iter().find(|seen| seen.finding.subject == *subject && seen.finding.key == *key)
     }
 }

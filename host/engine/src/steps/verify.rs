@@ -70,6 +70,13 @@ impl Context {
         })
     }
 
+    /// The detector's trial alone, and the commit that it is about.
+    pub(super) async fn recheck(&self, patch: &Patch) -> Stepped<(Trial, Option<String>)> {
+        let mut footing = None;
+        let trial = self.try_detector(patch, &mut footing).await?;
+        Ok((trial, footing.map(|footing| footing.commit.to_string())))
+    }
+
     async fn try_limits(&self, patch: &Patch) -> Observation {
         let (limits, zones, patch) = (self.limits(), self.zones().clone(), patch.clone());
         blocking(move || Observation::of_limits(&limits, &patch, &zones)).await
@@ -124,6 +131,7 @@ impl Context {
 
     /// The finding as the check has just reported it or, with no check, as it was filed.
     fn reported<'a>(&'a self, look: Option<&'a Look>) -> &'a Finding {
-        look.and_then(|look| self.find_in(&look.report)).map_or(&self.finding, |seen| &seen.finding)
+        look.and_then(|look| look.report.sighting_of(&self.finding))
+            .map_or(&self.finding, |seen| &seen.finding)
     }
 }

@@ -1,9 +1,11 @@
 //! Halt means now. Detection goes on.
 
+use std::collections::BTreeSet;
+
 use super::{Answer, Rules, alarms::Alarm};
 use crate::{
     Actor, Author, Case, CaseId, Halt, Happening, Lane, MAX_BATCH, Note, Progress, Reason, Refusal, Reply,
-    Scope, State, Step, Stopped, Tag, Task, Why,
+    Scope, Sight, State, Step, Stopped, Tag, Task, Why,
 };
 
 /// How many reasons one scope's halt keeps. The log has them all.
@@ -44,6 +46,22 @@ impl Rules<'_> {
         if !self.has_halt(&halt) {
             self.impose(halt);
         }
+    }
+
+    /// A check that reports the cases of one that was removed has taken its place, whatever the edits between them.
+    pub(super) fn halts_left_for<'c>(
+        &self,
+        heir: &str,
+        reported: impl Iterator<Item = &'c Case>,
+    ) -> Vec<Halt> {
+        let sights = reported.filter(|case| case.state.is_open()).flat_map(|case| &case.checks);
+        let removed =
+            sights.filter(|(name, sight)| **sight == Sight::Lost && !self.policy.checks.contains_key(*name));
+        let mut halts = Vec::new();
+        for name in BTreeSet::from_iter(removed.map(|(name, _)| name)) {
+            halts.extend(self.board.halts_as(&Scope::Check(name.clone()), Scope::Check(heir.to_owned())));
+        }
+        halts
     }
 
     fn has_halt(&self, Halt { scope, by, reason, .. }: &Halt) -> bool {

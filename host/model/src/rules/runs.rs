@@ -85,8 +85,10 @@ impl Rules<'_> {
             status.upgraded && !watched.is_empty() && arrivals.iter().all(|new| new.known.is_none());
         status.upgraded &= believed().next().is_none();
 
+        let halts = self.halts_left_for(name, arrivals.iter().filter_map(|arrival| arrival.known.as_ref()));
         let filed =
             self.admit(arrivals, Hold::Check(name.to_owned()), if rekeyed { 0 } else { max_new_cases });
+        halts.into_iter().for_each(|halt| self.inherit(halt));
         let again: HashSet<_> = filed.iter().map(|filed| filed.case).collect();
         let parts = Vec::from_iter(believed().map(|part| (part, part.report.vouched())));
         for id in watched.into_iter().filter(|id| !again.contains(id)) {

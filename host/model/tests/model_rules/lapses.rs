@@ -28,6 +28,30 @@ fn an_automatic_approval_ends_with_the_config_that_gave_it() {
 }
 
 #[test]
+fn an_automatic_approval_ends_when_its_check_only_observes() {
+    let mut host = with_verdict("auto/a.js");
+    host.reload(|policy| policy.checks.get_mut("api").unwrap().observe = true);
+    assert_eq!(
+        (host.place(ONE).as_str(), &host.case(ONE).reason),
+        ("awaiting-approval simple", &Why::ApprovalLapsed)
+    );
+}
+
+#[test]
+fn a_finding_that_has_become_doubtful_is_not_approved_automatically() {
+    let mut host = host();
+    host.run("api", report([edits("x")]));
+    host.attempt(ONE, Outcome::Patched, Some(1));
+    host.reload(|policy| policy.recovery.min_confidence = 1.0);
+    host.run(
+        "api",
+        report([Sighting::new(Finding { confidence: 0.9, ..edits("x").finding }, edits("x").files)]),
+    );
+    host.judge(ONE, Verdict::Proved, "auto/a.js");
+    assert_eq!(host.place(ONE), "awaiting-approval simple");
+}
+
+#[test]
 fn a_new_test_has_a_proposal_verified_again_under_its_id() {
     for (path, verdict, place) in [
         ("src/a.js", Verdict::Proved, "awaiting-approval simple"),

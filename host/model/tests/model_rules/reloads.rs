@@ -46,6 +46,22 @@ fn a_renamed_check_keeps_its_proposals_its_checkpoint_and_its_halt() {
 }
 
 #[test]
+fn a_check_that_takes_over_a_removed_checks_cases_takes_its_halt() {
+    let (mut host, proposal) = proposed();
+    let api = host.policy.checks["api"].clone();
+    host.call(halt(Scope::Check("api".into())));
+    host.reload(|policy| _ = policy.checks.remove("api"));
+    host.reload(|policy| _ = policy.checks.insert("other".into(), api));
+    host.run("twin", report([]));
+    host.run("other", report([edits("x")]));
+    assert_eq!(halted(&host), ["check api", "check other"]);
+    host.call(approve(&proposal));
+    assert_eq!(host.started(), []);
+    host.call(resume(Scope::Check("other".into())));
+    assert_eq!(host.started(), [Step::Deliver]);
+}
+
+#[test]
 fn a_check_that_is_renamed_and_edited_must_report_a_case_before_it_can_resolve_it() {
     let mut host = host();
     host.run_in("api", with_checkpoint("app", report([edits("x"), edits("y")])));

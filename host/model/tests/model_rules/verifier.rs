@@ -78,6 +78,23 @@ fn nothing_runs_after_a_failure_but_the_commands_without_the_patch() {
 }
 
 #[test]
+fn a_look_sees_a_finding_gone_only_if_its_own_detector_examined_the_subject() {
+    let host = staffed(Lane::Replace);
+    let look = |report| host.case(ONE).result_of_look(&edits("x").finding, "api", "c2", &report);
+    assert!(look(report([edits("x")])).is_none());
+    assert!(matches!(look(report([edits("y")])), Some(StepResult::Gone { .. })));
+    for blind in [Report::failed("a trap"), Report { faults: vec!["no reply".into()], ..report([]) }] {
+        assert!(matches!(look(blind), Some(StepResult::Stalled { .. })));
+    }
+    for other in [
+        Report { examined: vec!["shop".into()], ..report([]) },
+        Report { detector: "b".into(), ..report([]) },
+    ] {
+        assert!(matches!(look(other), Some(StepResult::Lost { .. })));
+    }
+}
+
+#[test]
 fn a_detector_that_cannot_look_refutes_nothing() {
     let mut verifier =
         Verifier::new(Witnesses { limits: false, detector: true, commands: &commands(true, true) });
@@ -103,6 +120,39 @@ fn a_refutation_says_what_got_worse_and_where() {
         let trial = Trial::from(Observation::of_detector(&finding(true), &report([edits("x")]), &after));
         assert!(!trial.passed() && trial.detail().contains(says), "{trial}");
         assert_eq!(serde_json::from_slice::<Trial>(&to_json(&trial)).unwrap(), trial);
+    }
+}
+
+fn doubt() -> Sighting {
+    let mut doubt = edits("doubts: x");
+    doubt.finding.repair.as_mut().unwrap().provable = false;
+    doubt
+}
+
+/// The detector's trial of a patch that clears `x`, and with which it reports these.
+fn detector_trial(new: impl IntoIterator<Item = Sighting>) -> Trial {
+    Observation::of_detector(&finding(true), &report([edits("x")]), &report(new)).into()
+}
+
+#[test]
+fn a_new_finding_that_is_not_provable_leaves_a_patch_unproved_and_any_other_refutes_it() {
+    for (new, verdict, says) in [
+        (vec![], Verdict::Proved, "nothing in its place"),
+        (vec![doubt()], Verdict::Unproved, "only a person can settle: doubts: x"),
+        (vec![doubt(), edits("y")], Verdict::Refuted, "a new finding: y"),
+        (vec![sighting("portal", "z", Remedy::None, 0)], Verdict::Refuted, "a new finding: z"),
+    ] {
+        let mut verifier =
+            Verifier::new(Witnesses { limits: false, detector: true, commands: &commands(false, true) });
+        let trial = detector_trial(new);
+        assert!(trial.detail().contains(says), "{trial}");
+        assert_eq!(serde_json::from_slice::<Trial>(&to_json(&trial)).unwrap(), trial);
+        verifier.answer(trial);
+        while let Next::Ask(Question::Command { command, patched }) = verifier.next() {
+            let ending = CommandEnding::Succeeded;
+            verifier.answer(Observation::Command { command, patched, argv: Vec::new(), ending });
+        }
+        assert_eq!(verifier.next(), Next::Verdict(verdict));
     }
 }
 
@@ -182,21 +232,65 @@ fn an_automatic_approval_does_not_carry_over_to_a_weaker_verdict() {
     }
 }
 
+/// A push that has been verified at `c2` and at `c3`, and overtaken both times.
+fn overtaken<'a>(host: &'a Host, finding: &'a Finding) -> Shipment<'a> {
+    let mut shipment = Shipment::new(host.case(ONE), finding, true);
+    for commit in ["c2", "c3"] {
+        assert_eq!(shipment.next(&host.policy, Head { commit, changed: &[] }), Move::Verify);
+        shipment.verified(at(commit, host));
+    }
+    shipment
+}
+
 #[test]
 fn a_busy_branch_gets_the_patch_after_two_verifications_if_what_it_gained_is_unrelated() {
-    let (host, finding) = (approved("src/a.js"), finding(true));
-    for (gained, last) in [("notes.txt", send("c4")), ("tests/new.js", Move::Wait), ("src/a.js", Move::Wait)]
-    {
-        let mut shipment = Shipment::new(host.case(ONE), &finding, true);
-        let changed = &[gained.to_owned()];
-        for commit in ["c2", "c3"] {
-            assert_eq!(shipment.next(&host.policy, Head { commit, changed }), Move::Verify);
-            shipment.verified(at(commit, &host));
+    let finding = finding(true);
+    for (gained, by_person, by_config) in [
+        ("notes.txt", true, true),
+        ("lib/caller.js", true, false),
+        ("portal/page.html", true, false),
+        ("tests/new.txt", false, false),
+        ("src/a.js", false, false),
+    ] {
+        for (host, leaves) in [(approved("src/a.js"), by_person), (approved("auto/a.js"), by_config)] {
+            let (mut shipment, changed) = (overtaken(&host, &finding), &[gained.to_owned()]);
+            shipment.rechecked(&detector_trial([]), Some("c4".into()));
+            let moves = [(); 6].map(|()| shipment.next(&host.policy, Head { commit: "c4", changed }));
+            let first = if leaves { send("c4") } else { Move::Wait };
+            assert_eq!((&moves[0], &moves[5]), (&first, &Move::Wait), "{gained}");
         }
-        let moves = [(); 6].map(|()| shipment.next(&host.policy, Head { commit: "c4", changed }));
-        assert_eq!((&moves[0], &moves[5]), (&last, &Move::Wait), "{gained}");
     }
+    let host = approved("src/a.js");
     let mut branch = Shipment::new(host.case(ONE), &finding, false);
     branch.verified(at("c2", &host));
     assert_eq!(branch.next(&host.policy, Head { commit: "c3", changed: &[] }), send("c2"));
+}
+
+#[test]
+fn a_push_goes_only_on_a_commit_at_which_the_detector_has_accepted_it() {
+    let finding = finding(true);
+    for (path, new, commit, next) in [
+        ("src/a.js", None, "c4", send("c4")),
+        ("src/a.js", None, "c3", Move::Recheck),
+        ("src/a.js", Some(edits("y")), "c4", Move::Verify),
+        ("src/a.js", Some(doubt()), "c4", send("c4")),
+        ("auto/a.js", Some(doubt()), "c4", Move::Verify),
+    ] {
+        let (host, head) = (approved(path), || Head { commit: "c4", changed: &[] });
+        let mut shipment = overtaken(&host, &finding);
+        assert_eq!(shipment.next(&host.policy, head()), Move::Recheck);
+        shipment.rechecked(&detector_trial(new), Some(commit.into()));
+        assert_eq!(shipment.next(&host.policy, head()), next);
+    }
+}
+
+#[test]
+fn a_detector_that_keeps_being_overtaken_makes_the_delivery_wait() {
+    let (host, finding) = (approved("src/a.js"), finding(true));
+    let (mut shipment, head) = (overtaken(&host, &finding), || Head { commit: "c9", changed: &[] });
+    for _ in 0..5 {
+        assert_eq!(shipment.next(&host.policy, head()), Move::Recheck);
+        shipment.rechecked(&detector_trial([]), Some("c8".into()));
+    }
+    assert_eq!(shipment.next(&host.policy, head()), Move::Wait);
 }

@@ -207,6 +207,23 @@ impl Ledger {
             Command::Call(_, Call::Resume { scope, .. }) => {
                 self.halts.retain(|(other, _)| *other != spelled(scope))
             }
+            // A check that takes over the case of a removed one takes its halt too.
+            Command::RunEnded(run) => {
+                for (before, case) in turn.changes().filter(|(_, case)| case.checks.contains_key(&run.check))
+                {
+                    let sights = before.iter().filter(|it| it.state.is_open()).flat_map(|it| &it.checks);
+                    let is_replaced =
+                        |name| !turn.host.policy.checks.contains_key(name) && !case.checks.contains_key(name);
+                    for (name, _) in
+                        sights.filter(|(name, sight)| **sight == Sight::Lost && is_replaced(*name))
+                    {
+                        let left =
+                            self.halts.iter().filter(|(scope, _)| *scope == Scope::Check(name.clone()));
+                        let heir = || Scope::Check(run.check.clone());
+                        self.halts.extend(Vec::from_iter(left.map(|(_, reason)| (heir(), reason.clone()))));
+                    }
+                }
+            }
             _ => {}
         }
     }

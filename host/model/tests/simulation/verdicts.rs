@@ -57,6 +57,13 @@ impl Ledger {
                     || earns_approval(policy, &case.repo, made),
                 "promise 8: case {id} keeps an automatic approval that has lapsed"
             );
+            if matches!(turn.command, Command::Start { .. } | Command::Reload { .. }) {
+                let repairs = |name| policy.checks.get(name).is_some_and(|check| !check.observe);
+                assert!(
+                    !case.is_approved_automatically() || case.checks.keys().any(repairs),
+                    "promise 8: case {id} keeps an automatic approval, and its checks only observe"
+                );
+            }
         }
     }
 }

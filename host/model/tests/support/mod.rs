@@ -190,7 +190,11 @@ pub fn sighting(subject: &str, key: &str, remedy: Remedy, files: u8) -> Sighting
         title: key.into(),
         confidence: if remedy == Remedy::Doubtful { 0.2 } else { 0.9 },
         locations: vec![at],
-        repair: (remedy != Remedy::None).then(|| Repair { edits: Vec::from_iter(edit), ..Repair::default() }),
+        repair: (remedy != Remedy::None).then(|| Repair {
+            edits: Vec::from_iter(edit),
+            provable: true,
+            ..Repair::default()
+        }),
         ..Finding::default()
     };
     Sighting::new(finding, Digest([files; 16]))
