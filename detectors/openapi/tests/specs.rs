@@ -186,6 +186,7 @@ fn what_is_no_spec_is_refused_with_the_cause() {
     let cases = [
         (String::new(), "it is empty"),
         ("<html>Sign in</html>".into(), "not an OpenAPI document"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n".into(), "Git LFS pointer"),
         ("swaggerVersion: '1.2'".into(), "its version is 1.2"),
         ("openapi: 3.0.0\npaths: {}".into(), "no operations and no schemas"),
         (r#"{"openapi": "3.0.0", "paths": {"#.into(), "not valid JSON"),

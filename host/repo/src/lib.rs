@@ -26,6 +26,8 @@ pub enum Error {
     NotFound(String),
     #[error("{0} does not exist on the tracked branch; the host reads only what is committed there")]
     NotCommitted(String),
+    #[error("{path} is in the submodule {submodule}, whose files are not here")]
+    InSubmodule { path: String, submodule: String },
     /// No config can allow it.
     #[error("{path} may not be read: {why}")]
     Forbidden { path: String, why: &'static str },

@@ -191,9 +191,13 @@ impl Tree {
         if admit(&path)? {
             return Ok(path);
         }
-        let missing = || match self.committed {
-            true => Error::NotCommitted(asked.to_owned()),
-            false => Error::NotFound(asked.to_owned()),
+        let holds = |entry: &&Unsearched| {
+            entry.why == Obstacle::Submodule && Path::new(&path).starts_with(&entry.path)
+        };
+        let missing = || match self.unlisted.iter().find(holds) {
+            Some(entry) => Error::InSubmodule { path: asked.to_owned(), submodule: entry.path.clone() },
+            None if self.committed => Error::NotCommitted(asked.to_owned()),
+            None => Error::NotFound(asked.to_owned()),
         };
         let root = self.root.as_ref().filter(|_| !self.overlay.contains_key(&path)).ok_or_else(missing)?;
         let real = root.join(&path).canonicalize().map_err(|_| missing())?;

@@ -82,6 +82,16 @@ fn a_working_tree_has_what_git_would_track_and_no_secret() {
 }
 
 #[test]
+fn a_path_in_a_submodule_is_missing_for_that_reason() {
+    let root = tempfile::tempdir().unwrap();
+    fs::create_dir(root.path().join("spec")).unwrap();
+    let snapshot = Tree::listed(root.path(), ["spec"]).unwrap();
+    let (path, submodule) = ("spec/v1/openapi.json".into(), "spec".into());
+    assert_eq!(snapshot.read("spec/v1/openapi.json"), Err(Error::InSubmodule { path, submodule }));
+    assert_eq!(snapshot.read("spec.json"), Err(Error::NotCommitted("spec.json".into())));
+}
+
+#[test]
 fn a_patch_overlays_the_folder_and_a_fix_writes_it() {
     let root = tempfile::tempdir().unwrap();
     write(root.path(), &[("a", "\u{feff}é old\r\nold\r\n"), ("gone", "x")]);

@@ -52,7 +52,9 @@ impl Drop for StopOnDrop {
 impl Capabilities {
     fn answer<T>(&self, answer: thymus_repo::Result<T>) -> Result<T, HostError> {
         self.seen.note(answer.map_err(|error| match &error {
-            Error::NotFound(_) | Error::NotCommitted(_) => refusal(ErrorCode::NotFound, error.to_string()),
+            Error::NotFound(_) | Error::NotCommitted(_) | Error::InSubmodule { .. } => {
+                refusal(ErrorCode::NotFound, error.to_string())
+            }
             Error::Forbidden { .. } => refusal(ErrorCode::Denied, error.to_string()),
             Error::NotGranted(glob) => {
                 let mend = format!("add {glob:?} to `allow.read` under [checks.{}]", self.check.name);

@@ -10,6 +10,7 @@ const MAX_BYTES: usize = 32 << 20;
 /// The same as serde_json's own limit.
 const MAX_DEPTH: usize = 128;
 const MAX_NODES: usize = 2_000_000;
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/";
 
 /// Parses JSON or YAML. Keys become strings; `on`, `no` and dates stay strings.
 pub fn parse(text: &str) -> Result<Value, String> {
@@ -19,6 +20,9 @@ pub fn parse(text: &str) -> Result<Value, String> {
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         return Err("it is empty".into());
+    }
+    if text.starts_with(LFS_POINTER) {
+        return Err("it is a Git LFS pointer, and Thymus fetches nothing from LFS".into());
     }
     if !text.trim_start().starts_with(['{', '[']) {
         return yaml(text);
