@@ -30,7 +30,7 @@ pub struct ChangedNames {
 }
 
 impl ChangedNames {
-    /// `holders` gives the outlines that have a name, in order.
+    /// `holders` gives the outlines that have a name.
     pub(super) fn list(
         &mut self,
         changes: &[Change],

@@ -251,8 +251,9 @@ impl<'a> Index<'a> {
 
     /// A query parameter keeps its name, so a set of them is a rival of the shape that lost it.
     fn outline_queries(&mut self) {
+        let olds: BTreeSet<_> = self.changes.iter().map(|change| &change.old).collect();
         for operation in &self.api.operations {
-            if operation.query.iter().any(|name| self.changes.iter().any(|change| change.old == *name)) {
+            if operation.query.iter().any(|name| olds.contains(name)) {
                 let keys = operation.query.iter().map(|name| (name.as_str(), Key { value: None, weight: 2 }));
                 let (keys, size) = (keys.collect(), operation.query.len());
                 self.outlines.push(Outline { keys, size, is_query: true, ..Outline::default() });
@@ -273,8 +274,14 @@ impl<'a> Index<'a> {
     fn list_changed(&mut self) {
         let mut changed = ChangedNames::default();
         let parameters: BTreeSet<_> = self.api.operations.iter().flat_map(parameters).map(letters).collect();
-        let holders =
-            |name: &str| (0..self.outlines.len()).filter(|&shape| self.key(shape, name).is_some()).collect();
+        let mut by_key = FxHashMap::<_, Vec<_>>::default();
+        for (shape, outline) in self.outlines.iter().enumerate() {
+            outline.keys.keys().for_each(|&key| by_key.entry(key).or_default().push(shape));
+        }
+        let holders = |name: &str| {
+            let spellings = [Some(name), self.wire_name(name)].into_iter().flatten();
+            spellings.filter_map(|it| by_key.get(it)).flatten().copied().collect()
+        };
         changed.list(self.changes, holders, |name| parameters.contains(&letters(name)));
         self.changed = changed;
     }
