@@ -55,3 +55,9 @@ pub fn first_few(items: &[String], separator: &str) -> String {
         _ => items.join(separator),
     }
 }
+
+/// In UTC.
+pub fn today(unix_millis: u64) -> jiff::civil::Date {
+    let now = jiff::Timestamp::UNIX_EPOCH.saturating_add(std::time::Duration::from_millis(unix_millis));
+    jiff::tz::Offset::UTC.to_datetime(now.unwrap_or(jiff::Timestamp::MAX)).date()
+}

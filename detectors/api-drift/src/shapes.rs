@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use thymus_openapi::{Kinds, SchemaId, Spec, change::Place};
-use thymus_sdk::{Result, anyhow::Context};
 use thymus_uses::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
 
 /// A field to look for.
@@ -16,9 +15,9 @@ pub struct Wanted<'a> {
 }
 
 /// The API with its old names, and a change for each wanted field, in order.
-pub fn describe(spec: &Spec, wanted: &[Wanted]) -> Result<(Api, Vec<Change>)> {
+pub fn describe(spec: &Spec, wanted: &[Wanted]) -> (Api, Vec<Change>) {
     if wanted.is_empty() {
-        return Ok(Default::default());
+        return Default::default();
     }
     let objects = || spec.schemas.iter().enumerate().filter(|(_, schema)| !schema.fields.is_empty());
     let ids: HashMap<SchemaId, ShapeId> = objects().enumerate().map(|(shape, (id, _))| (id, shape)).collect();
@@ -48,15 +47,23 @@ pub fn describe(spec: &Spec, wanted: &[Wanted]) -> Result<(Api, Vec<Change>)> {
             .map(|it| it.name.clone())
             .collect(),
     });
-    let api = Api { shapes: shapes.collect(), operations: operations.collect() };
+    let mut api = Api { shapes: shapes.collect(), operations: operations.collect() };
 
-    let by_name: HashMap<_, _> = objects().map(|(id, schema)| (schema.name.as_str(), ids[&id])).collect();
-    let change = |it: &Wanted| {
-        let shape =
-            *by_name.get(it.schema).with_context(|| format!("the spec has no schema `{}`", it.schema))?;
-        Ok(Change { shape, old: it.old.into(), new: it.new.map(Into::into) })
-    };
-    Ok((api, wanted.iter().map(change).collect::<Result<_>>()?))
+    let mut by_name: HashMap<_, _> = objects().map(|(id, schema)| (schema.name.as_str(), ids[&id])).collect();
+    let mut changes = Vec::new();
+    for it in wanted {
+        // A discriminator may name a field that nothing declares, and a remembered schema may be gone.
+        let shape = *by_name.entry(it.schema).or_insert_with(|| {
+            api.shapes.push(Shape { name: it.schema.into(), fields: Vec::new() });
+            api.shapes.len() - 1
+        });
+        let fields = &mut api.shapes[shape].fields;
+        if fields.iter().all(|field| field.name != it.old) {
+            fields.push(Field { name: it.old.into(), value: Value::default() });
+        }
+        changes.push(Change { shape, old: it.old.into(), new: it.new.map(Into::into) });
+    }
+    (api, changes)
 }
 
 fn kind(spec: &Spec, id: SchemaId) -> Kind {

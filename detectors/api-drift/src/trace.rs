@@ -26,13 +26,13 @@ pub fn apps(run: &mut Run, settings: &Settings, apps: &Apps, look: &mut Changes)
 
     let code = Code::new(run, apps, &settings.ignore, &look.files)?;
     let rulings = lookup::rulings(run, &settings.rulings)?;
-    let (api, changes) = shapes::describe(spec, &wanted)?;
+    let (api, changes) = shapes::describe(spec, &wanted);
     let tracer = Tracer::new(&api, &changes);
     let lookup = Lookup::new(run, &code, &tracer, &wanted, &rulings)?;
 
     let breaks = thymus_breaks::Tracer::new(spec, &kinds::traced(drifts));
     let asked = kinds::fields_to_find(&breaks);
-    let (api, changes) = shapes::describe(spec, &asked)?;
+    let (api, changes) = shapes::describe(spec, &asked);
     let tracer = Tracer::new(&api, &changes);
     let of_kinds = Lookup::new(run, &code, &tracer, &asked, &rulings)?;
     let kinds = Kinds::new(run, &breaks, &code, of_kinds, &rulings, drifts)?;

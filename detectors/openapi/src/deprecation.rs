@@ -60,7 +60,7 @@ pub fn is_news(before: Option<&Deprecation>, after: Option<&Deprecation>) -> boo
 /// Its successor is the field beside it that its text names, or else the one whose name means the same.
 /// `earlier` holds the fields that were there before it was deprecated.
 pub fn of_field(spec: &Spec, owner: &str, field: &Field, beside: &[&Field], earlier: &[&Field]) -> Kind {
-    let Deprecation { sunset, mentions } = field.deprecation.clone().unwrap_or_default();
+    let Deprecation { sunset, mentions, .. } = field.deprecation.clone().unwrap_or_default();
     let living = || beside.iter().filter(|it| it.deprecation.is_none());
     let mut named: Vec<_> = mentions.iter().filter_map(|word| living().find(|it| it.name == *word)).collect();
     named.dedup_by_key(|it| &it.name);
@@ -89,7 +89,7 @@ pub fn of_field(spec: &Spec, owner: &str, field: &Field, beside: &[&Field], earl
 
 /// Its successor is the operation that its text names, by id or by path.
 pub fn of_operation(spec: &Spec, operation: &Operation) -> Kind {
-    let Deprecation { sunset, mentions } = operation.deprecation.clone().unwrap_or_default();
+    let Deprecation { sunset, mentions, .. } = operation.deprecation.clone().unwrap_or_default();
     let method = mentions
         .iter()
         .find(|word| spec.operations.iter().any(|it| it.method == **word))

@@ -17,6 +17,7 @@ mod limits;
 mod load;
 mod misfit;
 mod nesting;
+mod notice;
 mod observe;
 mod operation;
 mod rename;

@@ -21,6 +21,9 @@ pub struct Operation {
     /// Its own server's address, where that is not the spec's.
     pub server: Option<String>,
     pub deprecation: Option<Deprecation>,
+    /// Its `x-stability-level`, in lower case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stability: Option<String>,
     /// Each way to be let in, as the credentials and scopes that it takes.
     pub security: Vec<BTreeSet<String>>,
     /// A parameter or a body is behind a reference that leads nowhere.

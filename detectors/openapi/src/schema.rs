@@ -36,6 +36,9 @@ pub struct Schema {
     /// The branches of `oneOf` and `anyOf`, or the schemas that its discriminator chooses from.
     #[serde(skip_serializing_if = "is_default")]
     pub variants: Vec<SchemaId>,
+    /// They are those of `oneOf`, which refuses a value that fits two.
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclusive: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discriminator: Option<Discriminator>,
     /// The named schemas that were merged into it.
@@ -93,6 +96,9 @@ pub struct Field {
 pub struct Deprecation {
     /// A date, as in `2027-03-31`.
     pub sunset: Option<String>,
+    /// What the spec gives as the sunset, where that is no date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unread_sunset: Option<Value>,
     /// The words that may name a successor, likeliest first.
     pub mentions: Vec<String>,
 }

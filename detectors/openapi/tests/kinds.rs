@@ -130,7 +130,7 @@ fn values() {
     );
     check(
         &["card: Card => plastic: Card"],
-        &[r#"Breaks: `Invoice.payer.kind` now has the value "plastic" in place of "card""#],
+        &[r#"Breaks: `Card.kind` now has the value "plastic" in place of "card""#],
     );
     assert_eq!(changes(&["paid]} => paid, void]}"])[0].holders, [Part::field("Invoice", "status")]);
 }
@@ -347,6 +347,46 @@ fn deprecation() {
         ],
         &["Later?: `GET /invoices/{id}` is deprecated in favour of `GET /invoices`, and goes on 2030-06-01"],
     );
+}
+
+fn between(old: Value, new: Value) -> Vec<String> {
+    let spec = |operation| load(&json!({"openapi": "3.1.0", "paths": {"/a": {"post": operation}}}));
+    let changes = compare(&spec(old), &spec(new)).changes;
+    changes.iter().filter(|it| it.breaks()).map(|it| it.kind.to_string()).collect()
+}
+
+#[test]
+fn less_notice_may_break() {
+    let going = |sunset: Value| json!({"deprecated": true, "x-sunset": sunset});
+    let from_june = |new| between(going("2030-06-01".into()), going(new));
+    let cut = |new: &str| [format!(r#"may go sooner: its sunset changed from "2030-06-01" to {new}"#)];
+    assert_eq!(from_june("2030-01-01".into()), cut(r#""2030-01-01""#));
+    assert_eq!(from_june(Value::Null), cut("none"));
+    assert_eq!(from_june("soon".into()), cut(r#""soon""#));
+    assert!(from_june("Tue, 31 Dec 2030 23:59:59 GMT".into()).is_empty());
+    assert!(between(going("2030-06-01".into()), json!({})).is_empty());
+    let level = |level: &str| json!({"x-stability-level": level});
+    assert_eq!(between(level("beta"), level("alpha")).len(), 1);
+    assert!(between(level("beta"), level("GA")).is_empty());
+}
+
+#[test]
+fn a_request_that_passed_may_be_refused() {
+    let taking = |media: &str, schema| json!({"requestBody": {"content": {media: {"schema": schema}}}});
+    let of_json = |old, new| between(taking("application/json", old), taking("application/json", new));
+    let with = |required: &[&str], a: Value| json!({"required": required, "properties": {"a": a, "b": {}}});
+    assert_eq!(
+        of_json(with(&["a"], json!({"readOnly": true})), with(&["a"], json!({}))),
+        ["is now required"]
+    );
+
+    let (both, either) = (with(&["a", "b"], json!({})), [with(&["a"], json!({})), with(&["b"], json!({}))]);
+    assert_eq!(of_json(both.clone(), json!({"oneOf": either})).len(), 1);
+    assert!(of_json(both.clone(), json!({"anyOf": either})).is_empty());
+
+    let (document, text) = (taking("text/xml", both), taking("text/xml", json!({"type": "string"})));
+    assert!(between(document.clone(), text.clone()).is_empty());
+    assert_eq!(between(text, document), ["changed from string to object"]);
 }
 
 #[test]

@@ -11,20 +11,35 @@ use thymus_openapi::{
 use thymus_sdk::prelude::*;
 
 use super::stated::statement;
-use crate::findings::{FEW, count, renames};
+use crate::findings::{FEW, count, renames, today};
+
+/// The least urgent first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Other(Impact),
+    /// The API kept its word. An app that still uses the part has a finding of its own.
+    Announced,
+    Breaking(Impact),
+}
 
 pub fn finding(run: &Run, subject: &str, spec: &Spec, changes: &[Change]) -> Finding {
-    let mut ranked: Vec<_> = changes.iter().map(|change| (change.impact(), change)).collect();
-    ranked.sort_by_key(|&(impact, change)| (Reverse(impact), change.kind == Kind::Added));
+    let due = spec.under_notice(&today(run.unix_millis()).to_string());
+    let section_of = |change: &Change| match change.kind {
+        Kind::Removed { .. } if due.contains(&change.part) => Section::Announced,
+        _ if change.breaks() => Section::Breaking(change.impact()),
+        _ => Section::Other(change.impact()),
+    };
+    let mut ranked: Vec<_> = changes.iter().map(|change| (section_of(change), change)).collect();
+    ranked.sort_by_key(|&(section, change)| (Reverse(section), change.kind == Kind::Added));
     let mut listed = IndexSet::new();
     ranked.retain(|(_, change)| listed.insert(change.to_string()));
-    let section = |changes: &[(Impact, &Change)]| {
+    let section = |changes: &[(Section, &Change)]| {
         let lines = changes.iter().map(|(_, change)| format!("\n- {change}{}", direction(change)));
         format!("{}:{}", heading(changes[0].0), lines.collect::<String>())
     };
     let sections: Vec<_> = ranked.chunk_by(|a, b| a.0 == b.0).map(section).collect();
 
-    let breaking = ranked.iter().filter(|it| it.0 >= Impact::MayBreak).count();
+    let breaking = ranked.iter().filter(|it| matches!(it.0, Section::Breaking(_))).count();
     let title = format!("{subject} is out of date: {} from the API", count(ranked.len(), "difference"));
     let mut finding = Finding::new(subject, "out of date", title)
         .detail(sections.join("\n\n"))
@@ -48,13 +63,14 @@ pub fn finding(run: &Run, subject: &str, spec: &Spec, changes: &[Change]) -> Fin
     finding.locations(offsets.into_iter().map(|offset| lines.at(offset)))
 }
 
-fn heading(impact: Impact) -> &'static str {
-    match impact {
-        Impact::Breaks => "Breaking",
-        Impact::MayBreak => "Breaking for some clients",
-        Impact::Generated => "New names in generated clients",
-        Impact::Later => "Deprecated",
-        Impact::Harmless => "Harmless",
+fn heading(section: Section) -> &'static str {
+    match section {
+        Section::Breaking(Impact::Breaks) => "Breaking",
+        Section::Breaking(_) => "Breaking for some clients",
+        Section::Announced => "Removed after notice",
+        Section::Other(Impact::Generated) => "New names in generated clients",
+        Section::Other(Impact::Later) => "Deprecated",
+        Section::Other(_) => "Harmless",
     }
 }
 

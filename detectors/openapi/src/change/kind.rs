@@ -129,6 +129,8 @@ pub enum Kind {
         successor: Option<Successor>,
         sunset: Option<String>,
     },
+    /// It may go sooner than was promised: its sunset came nearer or was dropped, or it is less stable.
+    NoticeCut(Limit),
     /// A client needs credentials or scopes that it did not. Each entry is one way to be let in.
     SecurityTightened {
         new: Vec<String>,

@@ -97,6 +97,7 @@ impl Kind {
             Self::LimitTightened(_)        => ("tightened",           MayBreak, Harmless, Uses,      Instructions),
             Self::LimitLoosened(_)         => ("loosened",            Harmless, MayBreak, Nothing,   None),
             Self::Deprecated { .. }        => ("deprecated",          Later,    Later,    OldName,   Edits),
+            Self::NoticeCut(_)             => ("less notice of",      MayBreak, MayBreak, Nothing,   None),
             Self::SecurityTightened { .. } => ("secured",             Breaks,   Breaks,   Nothing,   None),
             Self::SecurityLoosened         => ("opened",              Harmless, Harmless, Nothing,   None),
             Self::MediaTypeRemoved { .. }  => ("removed media of",    Breaks,   Breaks,   Nothing,   None),

@@ -102,6 +102,9 @@ impl Display for Kind {
                 successor.iter().try_for_each(|successor| write!(out, " in favour of `{successor}`"))?;
                 sunset.iter().try_for_each(|date| write!(out, ", and goes on {date}"))
             }
+            Self::NoticeCut(Limit { keyword, old, new }) => {
+                write!(out, "may go sooner: its {keyword} changed from {} to {}", shown(old), shown(new))
+            }
             Self::SecurityTightened { new } => write!(out, "now needs the credentials {}", new.join(" or ")),
             Self::SecurityLoosened => write!(out, "now lets more clients in"),
             Self::MediaTypeRemoved { name } => write!(out, "can no longer be `{name}`"),

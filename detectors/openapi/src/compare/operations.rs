@@ -11,6 +11,8 @@ use crate::{
     change::{Direction, Endpoint, Kind, Part, Place},
     comparison::Unread,
     deprecation,
+    kinds::Kinds,
+    notice,
     operation::{Message, Operation, Parameter},
     schema::Field,
     spec::Spec,
@@ -103,6 +105,11 @@ impl<'a> Comparing<'a> {
         if deprecation::is_news(before.deprecation.as_ref(), after.deprecation.as_ref()) {
             self.note(site, deprecation::of_operation(self.new, after));
         }
+        let sunset = notice::nearer_sunset(before.deprecation.as_ref(), after.deprecation.as_ref());
+        sunset
+            .into_iter()
+            .chain(notice::lower_stability(before, after))
+            .for_each(|kind| self.note(site, kind));
         let lets_in = |by: &Operation, all: &Operation| {
             all.security.iter().all(|had| by.security.iter().any(|way| way.is_subset(had)))
         };
@@ -152,7 +159,11 @@ impl<'a> Comparing<'a> {
                     self.field(&site(Place::Path).of(was), was, is);
                 }
             }
-            olds.retain(|it| !before.is_in_path(it));
+            // One that the path has no place for could never be sent, so its going is no loss.
+            olds.retain(|it| {
+                it.place != Place::Path
+                    || !before.is_in_path(it) && find(after, it).is_some_and(|it| !after.is_in_path(it))
+            });
             news.retain(|it| !after.is_in_path(it));
         }
         for all in [&mut olds, &mut news] {
@@ -272,7 +283,7 @@ impl<'a> Comparing<'a> {
                 .first()
                 .filter(|it| rank == 0 && (it.name.contains("json") || it.name.contains("form")));
             if let Some(is) = same.or(nearest) {
-                self.field(site, was, is);
+                self.body(site, was, is);
             }
         }
         for is in after
@@ -281,6 +292,16 @@ impl<'a> Comparing<'a> {
             .filter(|is| lists_media && !before.bodies.iter().any(|was| is_same_media(was, is)))
         {
             self.note(site, Kind::MediaTypeAdded { name: is.name.clone() });
+        }
+    }
+
+    /// Any XML document is a string, so calling one an object only says more about it.
+    fn body(&mut self, site: &Site, before: &Field, after: &Field) {
+        let (old, new) = (self.old.type_of(before.schema), self.new.type_of(after.schema));
+        match (after.name.contains("xml"), old.kinds, new.kinds) {
+            (true, Kinds::STRING, Kinds::OBJECT) => self.note(site, Kind::TypeNarrowed { old, new }),
+            (true, Kinds::OBJECT, Kinds::STRING) => self.note(site, Kind::TypeWidened { old, new }),
+            _ => self.field(site, before, after),
         }
     }
 }

@@ -81,6 +81,9 @@ impl<'a> Comparing<'a> {
                 );
             }
         }
+        if let Some(kind) = self.overlap(was, is) {
+            self.note(&site, kind);
+        }
         self.discriminators(&site, was, is, &became);
         if is_read && olds.len() > 1 {
             self.lost_tags(&site, &olds, &news, &became);

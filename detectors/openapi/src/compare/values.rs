@@ -11,7 +11,7 @@ use crate::{
     change::{Kind, Limit, Part, Type},
     comparison::Unread,
     kinds::Kinds,
-    limits, nesting, rename,
+    limits, nesting, notice, rename,
     schema::{Field, Schema, SchemaId},
 };
 
@@ -24,8 +24,9 @@ impl Comparing<'_> {
         if !self.value(site, before.schema, after.schema) {
             return;
         }
+        let is_now_sent = before.read_only && !after.read_only;
         let flags = [
-            (!before.required && after.required, Kind::Required { new: false }),
+            (after.required && (!before.required || is_now_sent), Kind::Required { new: false }),
             (before.required && !after.required, Kind::Optional),
             (!before.nullable && after.nullable, Kind::Nullable),
             (before.nullable && !after.nullable, Kind::NotNullable),
@@ -41,6 +42,9 @@ impl Comparing<'_> {
             (!before.read_only && after.read_only, Kind::ReadOnly),
         ];
         access.into_iter().filter(|flag| flag.0).for_each(|(_, kind)| self.note(site, kind));
+        if let Some(kind) = notice::nearer_sunset(before.deprecation.as_ref(), after.deprecation.as_ref()) {
+            self.note(site, kind);
+        }
         if let Some((old, new)) = rename::unit_change(old, before, new, after) {
             self.note(site, Kind::UnitChanged { old, new });
         }

@@ -9,7 +9,7 @@ use super::{
     state::{Comparing, Site},
 };
 use crate::{
-    change::{Kind, Pairing, Part, Reason},
+    change::{Kind, Limit, Pairing, Part, Reason},
     nesting::share,
     rename::{self, MAX_PAIRS},
     schema::{Field, Schema, SchemaId},
@@ -100,6 +100,23 @@ impl<'a> Comparing<'a> {
         })
     }
 
+    /// An object that became a `oneOf` is refused if it fits two of the variants.
+    pub fn overlap(&self, before: &Schema, after: &Schema) -> Option<Kind> {
+        if !after.exclusive || after.discriminator.is_some() || !before.variants.is_empty() {
+            return None;
+        }
+        let takes = |field: &Field| match before.field(&field.name) {
+            Some(was) => self.old.choices(was.schema) == self.new.choices(field.schema),
+            None => !field.required,
+        };
+        let variants = after.variants.iter().map(|&id| &self.new.schemas[id]);
+        let fitting = variants.filter(|it| share(before, it) >= 0.5 && it.fields.iter().all(takes));
+        let names: Vec<_> = fitting.map(|it| it.name.as_str()).collect();
+        (names.len() > 1).then(|| {
+            Kind::LimitTightened(Limit { keyword: "oneOf".into(), old: None, new: Some(names.into()) })
+        })
+    }
+
     /// A variant that is gone takes its tag with it, and that is what clients look for.
     pub fn lost_tags(
         &mut self,
@@ -145,7 +162,7 @@ impl<'a> Comparing<'a> {
         let Some((old, new)) = before.discriminator.as_ref().zip(after.discriminator.as_ref()) else {
             return;
         };
-        let site = Site { part: Part::field(&before.name, &old.field), origin: site.origin };
+        let field = &old.field;
         let (olds, news): (HashMap<_, _>, HashMap<_, _>) =
             (old.mapping.iter().cloned().collect(), new.mapping.iter().cloned().collect());
         let mut arrived = HashMap::<_, Vec<_>>::new();
@@ -154,6 +171,11 @@ impl<'a> Comparing<'a> {
         }
         for (tag, variant) in old.mapping.iter().filter(|(tag, _)| !news.contains_key(tag)) {
             let Some(counterpart) = became.get(variant) else { continue };
+            // Apps read the tag from whichever schema declares it.
+            let declaring =
+                [before, &self.old.schemas[*variant]].into_iter().find(|it| it.field(field).is_some());
+            let site =
+                Site { part: Part::field(&declaring.unwrap_or(before).name, field), origin: site.origin };
             let (old, is_same) =
                 (tag.as_str().into(), self.old.schemas[*variant].name == self.new.schemas[*counterpart].name);
             let kinds = match arrived.get(counterpart).map(Vec::as_slice) {

@@ -23,6 +23,7 @@ const SHAPING: [&str; 11] = [
     "patternProperties",
     "required",
 ];
+const SUNSETS: [&str; 2] = ["x-sunset", "x-sunset-date"];
 /// Words after which a description names a successor.
 const POINTERS: [&str; 9] =
     ["use", "favour", "favor", "replaced", "superseded", "renamed", "prefer", "migrate", "switch"];
@@ -136,8 +137,11 @@ pub fn deprecation(node: Node) -> Option<Deprecation> {
     let stated = |keys: &'static [&str]| keys.iter().filter_map(move |key| node.text(key));
     let ends = after(&|word| ["remov", "sunset", "until", "retire"].iter().any(|it| word.starts_with(it)), 3);
     let mentions = stated(&["x-replaced-by", "x-successor"]).flat_map(str::split_whitespace);
+    let sunset = stated(&SUNSETS).chain(ends).find_map(date);
+    let given = SUNSETS.iter().find_map(|key| node.value.get(key));
     Some(Deprecation {
-        sunset: stated(&["x-sunset", "x-sunset-date"]).chain(ends).find_map(date),
+        unread_sunset: given.filter(|it| sunset.is_none() && is_scalar(it)).cloned(),
+        sunset,
         mentions: mentions
             .chain(after(&|word| POINTERS.contains(&word), POINTER_REACH))
             .map(str::to_owned)
@@ -146,5 +150,6 @@ pub fn deprecation(node: Node) -> Option<Deprecation> {
 }
 
 fn date(text: &str) -> Option<String> {
-    Some(text.get(.."2027-03-31".len())?.parse::<jiff::civil::Date>().ok()?.to_string())
+    let iso = text.get(.."2027-03-31".len())?.parse::<jiff::civil::Date>();
+    Some(iso.or_else(|_| jiff::fmt::rfc2822::parse(text).map(|time| time.date())).ok()?.to_string())
 }

@@ -87,6 +87,7 @@ impl<'s, 'a> Operations<'s, 'a> {
                 .or_else(|| server(item))
                 .filter(|own| Some(own) != server(self.root).as_ref()),
             deprecation: deprecation(node),
+            stability: node.text("x-stability-level").map(str::to_lowercase),
             security: self.security(node),
             ..Operation::default()
         };

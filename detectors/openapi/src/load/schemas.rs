@@ -258,6 +258,7 @@ impl<'a> Schemas<'a> {
         }
         variants.retain(|&variant| variant != id);
         draft.schema.variants.extend(variants);
+        draft.schema.exclusive |= node.get("oneOf").is_some();
     }
 
     fn discriminator(&mut self, node: Node<'a>) -> Option<Discriminator> {
