@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thymus_openapi::change::{Change, Direction, Endpoint, Kind, Part, Successor};
-use thymus_openapi::{Operation, SchemaId, Spec};
+use thymus_openapi::{Operation, Schema, SchemaId, Spec};
 use thymus_uses::routes::Routes;
 
 /// An index into the spec's operations.
@@ -20,6 +20,8 @@ pub struct Api<'a> {
     schemas: FxHashMap<&'a str, SchemaId>,
     /// The enums that have each value.
     enums: FxHashMap<&'a str, Vec<SchemaId>>,
+    /// The unions that each schema is a variant of.
+    unions: FxHashMap<SchemaId, Vec<SchemaId>>,
     /// The schemas that some reply may hold.
     in_replies: OnceCell<FxHashSet<SchemaId>>,
     /// The names of the parameters that some operation keeps.
@@ -40,6 +42,7 @@ impl<'a> Api<'a> {
                 .collect(),
             schemas: spec.schemas.iter().enumerate().map(|(id, it)| (&*it.name, id)).collect(),
             enums: FxHashMap::default(),
+            unions: FxHashMap::default(),
             in_replies: OnceCell::new(),
             kept_parameters: kept_parameters(spec, changes),
         };
@@ -49,6 +52,7 @@ impl<'a> Api<'a> {
                 .iter()
                 .filter_map(|it| it.as_str())
                 .for_each(|it| api.enums.entry(it).or_default().push(id));
+            schema.variants.iter().for_each(|&it| api.unions.entry(it).or_default().push(id));
         }
         let mut bases = vec![spec.base_path.as_str()];
         let mut endpoints: Vec<_> = spec.operations.iter().map(Operation::endpoint).zip(0..).collect();
@@ -100,6 +104,12 @@ impl<'a> Api<'a> {
 
     pub fn enums_with(&self, value: &str) -> &[SchemaId] {
         self.enums.get(value).map_or(&[], Vec::as_slice)
+    }
+
+    /// The unions that a schema is a variant of, and itself.
+    pub fn unions_with(&self, id: SchemaId) -> impl Iterator<Item = &'a Schema> {
+        let (spec, unions) = (self.spec, self.unions.get(&id).into_iter().flatten().copied());
+        unions.chain([id]).map(move |it| &spec.schemas[it])
     }
 
     /// Whether no operation has a parameter of this name any more.

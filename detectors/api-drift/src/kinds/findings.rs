@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use thymus_breaks::{Place, Problem, Remedy};
-use thymus_openapi::change::{Change, Impact, Kind, Pairing};
+use thymus_openapi::change::{Change, Direction, Impact, Kind, Pairing};
 use thymus_openapi::escape_glob;
 use thymus_sdk::{Explanation, prelude::*};
 
 use super::app::Files;
 use super::tasks;
 use crate::changes::statement;
-use crate::findings::{DOUBTS, FEW, UNSURE, client_advice, count, first_few, name};
+use crate::findings::{DOUBTS, FEW, UNSURE, client_advice, count, first_few, name, today};
 use crate::reasons;
 
 /// Room for an agent, in changed lines.
@@ -96,9 +96,13 @@ impl<'a> Breakage<'a> {
         let Problem { key, changes } = self.problem;
         let is_sure = changes.iter().all(|it| it.is_sure());
         let clears = self.uses.iter().all(|it| it.place.clears);
+        // A patch that reads only the first page clears the places too.
+        let is_page =
+            |it: &&Change| it.goes(Direction::Reply) && matches!(it.kind, Kind::Wrapped { list: true, .. });
+        let is_provable = clears && !changes.iter().any(is_page);
         let is_whole = self.uses.iter().all(|it| it.place.remedy != Remedy::ByHand);
         // With no proof to refute it, a patch of only some places would pass for a repair.
-        let edits = if clears || is_whole { self.edits.clone() } else { Vec::new() };
+        let edits = if is_provable || is_whole { self.edits.clone() } else { Vec::new() };
         let sites = || self.uses.iter().chain(&self.doubts);
         let files: BTreeSet<_> =
             sites().map(|it| &it.at.path).chain(edits.iter().map(|it| &it.at.path)).collect();
@@ -135,7 +139,7 @@ impl<'a> Breakage<'a> {
         let repair = Repair::new(instructions)
             .max_files(files.len() as u32 + if is_whole { 0 } else { SPARE_FILES })
             .max_lines(LINES_A_PLACE * (sites().count() as u32 + 4) + edited as u32)
-            .provable(clears)
+            .provable(is_provable)
             .edits(edits);
         let title = format!("{}, and {} {}", self.chief(), name(self.app), tasks::blame(self.chief()));
         let finding = Finding::new(self.app, key, title)
@@ -200,10 +204,7 @@ fn severity(change: &Change, unix_millis: u64) -> Severity {
 }
 
 fn days_until(date: &str, unix_millis: u64) -> Option<i64> {
-    let today = jiff::tz::Offset::UTC
-        .to_datetime(jiff::Timestamp::from_millisecond(unix_millis.try_into().ok()?).ok()?)
-        .date();
-    Some(today.until(date.parse::<jiff::civil::Date>().ok()?).ok()?.get_days().into())
+    Some(today(unix_millis).until(date.parse::<jiff::civil::Date>().ok()?).ok()?.get_days().into())
 }
 
 fn capitalised(change: &Change) -> String {

@@ -30,7 +30,10 @@ pub fn function<'a>(code: &Code<'a>, name: Node<'a>) -> Option<Named<'a>> {
         expression.held_by(Kind::Member, Role::Object).filter(|it| has_word(it.callee_name(), RUNNERS));
     let call = runner.unwrap_or(expression).held_by(Kind::Call, Role::Callee);
     // Ruby calls without brackets, and a function may be handed to a hook.
-    let is_passed = expression.is(Kind::Name) && expression.role() == Role::Argument;
+    let is_passed = match expression.kind() {
+        Kind::Name => expression.role() == Role::Argument,
+        _ => matches!(expression.role(), Role::Argument | Role::Value) && is_of_client(code, expression),
+    };
     let call =
         call.or((is_passed || name.tree.language == thymus_syntax::Language::Ruby).then_some(expression))?;
     let client = origin(code, expression)?;

@@ -5,7 +5,7 @@ use thymus_syntax::{Kind, Node, Role};
 
 use crate::code::files::Code;
 use crate::code::flow::{continued_with, is_continuation, parameters, passed, returned_from};
-use crate::code::nodes::{Access, Syntax};
+use crate::code::nodes::{Access, Syntax, has_word};
 
 /// How many expressions one value is followed through.
 const MAX_STEPS: usize = 500;
@@ -89,6 +89,9 @@ impl<'a> Readers<'a> {
             self.escapes.extend(call.arguments().next().filter(|it| !it.is(Kind::Function)));
             return name.map_or_else(Vec::new, |it| self.bound(code, it));
         }
+        if let Some(call) = call.filter(|it| it.callee_name() == "pipe") {
+            return self.piped(code, call);
+        }
         if matches!(link.callee_name(), "catch" | "finally" | "unwrap" | "expect" | "toPromise" | "Result") {
             return vec![call.unwrap_or(link)];
         }
@@ -97,6 +100,21 @@ impl<'a> Readers<'a> {
             None => self.as_list.push(node),
         }
         Vec::new()
+    }
+
+    /// An observable's value goes to each operator up to the first that maps it, or else comes out as it was.
+    fn piped(&mut self, code: &Code<'a>, pipe: Node<'a>) -> Vec<Node<'a>> {
+        let mut next = Vec::new();
+        for operator in pipe.arguments().filter(|it| has_word(it.callee_name(), &["map", "tap"])) {
+            match continued_with(operator).and_then(|it| it.get(Role::Name).or(it.get(Role::Pattern))) {
+                Some(name) => next.extend(self.bound(code, name)),
+                None => self.escapes.extend(operator.arguments().filter(|it| !it.is(Kind::Function))),
+            }
+            if operator.callee_name() != "tap" {
+                return next;
+            }
+        }
+        [next, vec![pipe]].concat()
     }
 
     fn argument(&mut self, code: &Code<'a>, node: Node<'a>, call: Node<'a>) -> Vec<Node<'a>> {

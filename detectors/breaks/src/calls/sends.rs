@@ -46,7 +46,7 @@ pub struct Method<'a> {
 /// Each use of the URLs that a run of text is a part of.
 pub fn of_text<'a>(code: &Code<'a>, text: Node<'a>) -> Vec<Send<'a>> {
     let built = whole(text);
-    let url = Speller { code, known: None }.spell(built);
+    let url = Speller { code, known: None }.spell_appended(built);
     let mut walk = Walk { code, seen: FxHashSet::default(), found: Vec::new() };
     if !url.address().1.split('?').next().is_some_and(|path| path.contains([' ', '\n'])) {
         walk.string(built, url);
@@ -65,6 +65,8 @@ impl<'a> Walk<'_, 'a> {
         let (mut pending, mut is_used) = (vec![(built, 0)], false);
         // A word with no slash is a URL only in a request, and most such words go everywhere.
         let is_word = !url.text.contains('/');
+        let holder = built.ancestors().find(|it| !it.is(Kind::Choice) && !it.is(Kind::Cast));
+        let is_named_url = holder.is_some_and(|it| it.is(Kind::Variable) && is_url_key(it));
         if url.text.len() > MAX_LENGTH {
             return;
         }
@@ -107,6 +109,7 @@ impl<'a> Walk<'_, 'a> {
                         .map(|it| (it, calls)),
                 );
             } else if !is_word
+                || is_named_url
                 || node.parent().is_some_and(|it| it.callee_name().starts_with(char::is_uppercase))
             {
                 is_used |= node.held_by(Kind::Import, Role::Source).is_some();

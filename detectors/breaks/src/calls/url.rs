@@ -128,6 +128,19 @@ impl<'a> Speller<'_, 'a> {
         url
     }
 
+    /// With the text that it is added to, where that is done by `+=`.
+    pub fn spell_appended(&self, node: Node<'a>) -> Url<'a> {
+        let target = node.held_by(Kind::Assignment, Role::Value).and_then(|it| it.get(Role::Target));
+        let target = target
+            .filter(|it| it.is(Kind::Name) && ["+=", ".="].iter().any(|sign| it.after().starts_with(sign)));
+        let mut url = Url::default();
+        if let [start] = target.map(|it| self.code.reaching(it)).unwrap_or_default()[..] {
+            start.value().into_iter().for_each(|value| self.add(&mut url, value, 0));
+        }
+        self.add(&mut url, node, 0);
+        url
+    }
+
     fn add(&self, url: &mut Url<'a>, node: Node<'a>, depth: usize) {
         if let Some((_, known)) = self.known.filter(|it| it.0 == node) {
             return url.append(known);

@@ -146,6 +146,11 @@ impl<'a> Code<'a> {
         files.iter().map(|it| it.tree.node_at(offset)).find(|it| matches!(it.kind(), Kind::Name | Kind::Text))
     }
 
+    /// The text of a file that no parser read, or of a page without its scripts.
+    pub fn markup(&self, path: &str) -> Option<&'a str> {
+        self.by_path.borrow().get(path)?.iter().find(|it| it.is_plain).map(|it| it.tree.text)
+    }
+
     /// Each name in the app that is written just so.
     pub fn named(&self, name: &str) -> Vec<Node<'a>> {
         self.search(&[Wanted::Exact(name.to_owned())]);

@@ -1,14 +1,16 @@
 //! Whether a literal or a constant is a value of one of the API's enums.
 
 use rustc_hash::FxHashSet;
+use thymus_openapi::SchemaId;
 use thymus_openapi::change::{Change, Part};
-use thymus_openapi::{SchemaId, Spec};
 use thymus_syntax::{Kind, Node, Role};
+use thymus_uses::routes::is_client;
 use thymus_uses::spelling::letters;
 use thymus_uses::words::{Rarity, rarity};
-use thymus_uses::{Claim, Doubt, Evidence, Verdict};
+use thymus_uses::{Claim, Client, Doubt, Evidence, Verdict};
 
 use crate::api::holders;
+use crate::calls::generated::{is_of_client, origin};
 use crate::code::nodes::{Syntax, has_word, spells};
 use crate::tracing::Tracing;
 
@@ -88,6 +90,9 @@ impl<'t, 'c, 'a> Enum<'t, 'c, 'a> {
         Some(match field {
             Some(verdict @ Verdict::Use(_)) => verdict,
             _ if typed.is_some() => Verdict::Use(Evidence::Type(typed?.text().to_owned())),
+            _ if holder.is_some() && partner.is_some_and(|it| self.is_from_library(it)) => {
+                Verdict::Doubt(Doubt::Disputed)
+            }
             _ if count >= enough && !is_disputed => beside(count),
             _ if is_disowned => return None,
             _ if holder.is_some_and(|it| {
@@ -101,6 +106,30 @@ impl<'t, 'c, 'a> Enum<'t, 'c, 'a> {
             _ if self.is_distinctive() && written.is(Kind::String) => Verdict::Doubt(Doubt::Resembles),
             _ => return None,
         })
+    }
+
+    /// Whether a field is read from what another service's library gave, as `stripe.subscriptions.retrieve()` does.
+    fn is_from_library(&self, field: Node<'a>) -> bool {
+        let code = self.tracing.code;
+        let Some(object) = field.access_by().map(|it| it.object) else { return false };
+        let is_imported = |name: Node<'a>| code.reaching(name).iter().any(|it| it.by.is(Kind::Import));
+        let is_foreign = |call: Node<'a>| {
+            let links: Vec<_> = std::iter::successors(Some(call), |it| it.receiver()).collect();
+            let [_, _, .., first] = links[..] else { return false };
+            let mut makers = code
+                .values(first)
+                .into_iter()
+                .filter(|it| it.is(Kind::Construction))
+                .filter_map(Syntax::last_name);
+            call.is(Kind::Call)
+                && (is_imported(first) || makers.any(is_imported))
+                && !links.iter().any(|it| is_client(it.callee_name()))
+                && call.get(Role::Callee).is_some_and(|it| {
+                    matches!(origin(code, it), Some(Client::Outside(_))) && !is_of_client(code, it)
+                })
+        };
+        let variables = object.is(Kind::Name).then(|| code.values(object));
+        variables.unwrap_or_else(|| vec![object]).into_iter().any(is_foreign)
     }
 
     /// What is known of the field that a name reads, or that a variable of that name was given.
@@ -194,18 +223,13 @@ fn subject(expression: Node) -> Option<Node> {
 fn in_other_variants(tracing: &Tracing, part: &Part) -> Vec<SchemaId> {
     let (Part::Field { schema, name }, spec) = (part, tracing.api.spec) else { return Vec::new() };
     let Some(id) = tracing.api.schema(schema) else { return Vec::new() };
-    let variants = unions_with(spec, id).flat_map(|it| &it.variants);
+    let variants = tracing.api.unions_with(id).flat_map(|it| &it.variants);
     variants.filter_map(|&it| spec.schemas[it].field(name)).map(|it| it.schema).collect()
 }
 
 fn mapped_values<'c>(tracing: &Tracing<'c, '_>, part: &Part) -> Vec<&'c str> {
     let (Part::Field { schema, .. } | Part::Schema(schema)) = part else { return Vec::new() };
-    let unions = tracing.api.schema(schema).into_iter().flat_map(|id| unions_with(tracing.api.spec, id));
+    let unions = tracing.api.schema(schema).into_iter().flat_map(|id| tracing.api.unions_with(id));
     let discriminators = unions.filter_map(|it| it.discriminator.as_ref());
     discriminators.flat_map(|it| &it.mapping).map(|it| it.0.as_str()).collect()
-}
-
-/// A schema itself, and the unions that it is a variant of.
-fn unions_with(spec: &Spec, id: SchemaId) -> impl Iterator<Item = &thymus_openapi::Schema> {
-    spec.schemas.iter().filter(move |it| it.variants.contains(&id)).chain([&spec.schemas[id]])
 }

@@ -20,7 +20,8 @@ use crate::tracing::Tracing;
 #[rustfmt::skip]
 const LIST_MEMBERS: &[&str] = &[
     "length", "size", "count", "map", "filter", "find", "forEach", "each", "reduce", "some", "every", "sort", "slice",
-    "first", "iter", "into_iter", "stream", "isEmpty", "concat", "flatMap",
+    "first", "iter", "into_iter", "stream", "isEmpty", "concat", "flatMap", "at", "findIndex", "includes", "indexOf",
+    "join", "reverse", "toSorted",
 ];
 
 /// The operations whose reply is the unnamed object that has a changed field. Only they show its uses.
@@ -168,7 +169,9 @@ impl<'a> Envelope<'_, '_, 'a> {
         let of_key = || readers.keys().filter(|it| self.is_key(it.0));
         if !self.is_wrapped {
             let edit = |key: Node<'a>| step_out(code, key, self.under).filter(|_| readers.types.is_empty());
-            return of_key().map(|(key, _)| code.place(key, verdict.clone()).edited(edit(key))).collect();
+            let read = of_key().map(|(key, _)| code.place(key, verdict.clone()).edited(edit(key)));
+            let far = (!readers.escapes.is_empty()).then(|| self.reads_from_payloads());
+            return read.chain(far.into_iter().flatten()).collect();
         }
         let is_old =
             |key: Node| !self.is_key(key) && (self.had(key.text()) || LIST_MEMBERS.contains(&key.text()));
@@ -188,6 +191,20 @@ impl<'a> Envelope<'_, '_, 'a> {
             .place(node.last_name().unwrap_or(node), verdict)
             .clearing(!old.is_empty() || readers.escapes.is_empty());
         Vec::from_iter(is_used.then(|| place.edited(unwrap(node).into_iter().flatten())))
+    }
+
+    /// A reply that goes into a store is read far from its call, as in `action.payload.invoice`.
+    fn reads_from_payloads(&self) -> Vec<Place> {
+        let code = self.tracing.code;
+        let is_payload = |object: Node| {
+            let named = std::iter::successors(Some(object), |it| it.receiver()).find_map(Syntax::last_name);
+            named.is_some_and(|it| matches!(it.text(), "payload" | "body" | "result" | "json"))
+        };
+        let reads = code.named(&self.under[0]).into_iter().filter_map(Syntax::access_by);
+        reads
+            .filter(|it| is_payload(it.object))
+            .map(|it| code.place(it.key, Verdict::Doubt(Doubt::Untraced)))
+            .collect()
     }
 
     fn field(&self, part: &Part) -> Vec<Place> {

@@ -30,7 +30,11 @@ pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
             _ => {
                 let uses = tracing.uses(part).into_iter();
                 let broken = uses.filter(|it| {
-                    it.node.map_or(is_total(&change.kind), |name| breaks(tracing.code, name, &change.kind))
+                    let is_in_markup = it.node.is_none_or(|name| tracing.code.file(name).is_plain);
+                    is_in_markup && is_absent(&change.kind) && markup_needs_value(tracing.code, &it.place)
+                        || it
+                            .node
+                            .map_or(is_total(&change.kind), |name| breaks(tracing.code, name, &change.kind))
                 });
                 places.extend(broken.map(|it| it.place));
             }
@@ -43,6 +47,28 @@ pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
 /// Whether it changes every value, and not only some.
 fn is_total(kind: &Happened) -> bool {
     matches!(kind, Happened::Retyped { .. } | Happened::UnitChanged { .. } | Happened::WriteOnly)
+}
+
+fn is_absent(kind: &Happened) -> bool {
+    matches!(kind, Happened::Nullable | Happened::Optional)
+}
+
+/// Whether a template reads a member of the field, and has not tested the field before.
+fn markup_needs_value(code: &Code, place: &Place) -> bool {
+    let Some((before, rest)) = code.markup(&place.path).and_then(|it| it.split_at_checked(place.offset))
+    else {
+        return false;
+    };
+    let (name, after) =
+        rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()));
+    let is_test = |(at, _): (usize, &str)| {
+        let line = before[..at].rsplit('\n').next().unwrap_or_default();
+        let next = &before[at + name.len()..];
+        line.ends_with('.')
+            && !next.starts_with(|c: char| c == '.' || c.is_alphanumeric())
+            && (has_word(line, &["if"]) || next.trim_start().starts_with("&&"))
+    };
+    before.ends_with('.') && after.starts_with(['.', '[']) && !before.match_indices(name).any(is_test)
 }
 
 fn breaks_body<'a>(code: &Code<'a>, body: Node<'a>, kind: &Happened) -> bool {

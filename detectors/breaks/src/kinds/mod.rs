@@ -15,6 +15,7 @@ mod parameters;
 mod paths;
 mod removed;
 mod sent;
+mod unseen_keys;
 mod unwrapping;
 mod values;
 

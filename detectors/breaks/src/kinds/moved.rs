@@ -1,6 +1,6 @@
 //! Fields went into an object, or came out of one.
 
-use thymus_openapi::change::{Change, Kind as Happened};
+use thymus_openapi::change::{Change, Direction, Kind as Happened};
 use thymus_syntax::{Kind, Language, Node, Role};
 use thymus_uses::spelling::{Convention, letters};
 use thymus_uses::words::is_identifier;
@@ -47,6 +47,9 @@ pub fn trace(tracing: &Tracing, changes: &[&Change]) -> Vec<Place> {
             if step.is_adapted(code, name) || name.is(Kind::Name) && is_mapped(name.tree.language) {
                 continue;
             }
+            if !change.goes(Direction::Request) && step.is_copy(name) {
+                continue;
+            }
             match nested_types::member_with(name, &from[0]) {
                 Some(member) => declarations.push((member, step, place)),
                 None => places.extend(step.at(code, name, place)),
@@ -86,6 +89,18 @@ impl Move<'_> {
             .filter(|_| name.is_in_pattern())
             .and_then(|it| it.get(Role::Value));
         sources.chain(holders.take(3)).chain(taken_apart).any(is_object)
+    }
+
+    /// The key of `{ total: reply.total }` is the app's own, and stays when the value is read elsewhere.
+    fn is_copy(&self, name: Node) -> bool {
+        let value = name.keyed_pair().filter(|it| !it.is_in_pattern()).and_then(|it| it.get(Role::Value));
+        let read = value
+            .filter(|_| name.tree.language.is_script())
+            .and_then(Syntax::last_name)
+            .and_then(Syntax::access_by);
+        read.is_some_and(|it| {
+            [self.from.last(), self.to.last()].iter().flatten().any(|key| spells(it.key.text(), key))
+        })
     }
 
     fn at<'a>(&self, code: &Code<'a>, name: Node<'a>, place: Place) -> Vec<Place> {

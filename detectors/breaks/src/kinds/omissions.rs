@@ -1,18 +1,19 @@
 //! Requests that lack what is now required, or what has a new default.
 
 use thymus_openapi::change::{Change, Direction, Kind as Happened, Part, Place as In};
-use thymus_openapi::{Schema, SchemaId};
-use thymus_syntax::{Kind, Node, Role};
+use thymus_openapi::{Schema, SchemaId, Spec};
+use thymus_syntax::{Kind, Language, Node, Role};
 use thymus_uses::spelling::letters;
 use thymus_uses::{Doubt, Evidence, Verdict};
 
 use super::removed::called;
 use super::sent::Parameter;
+use crate::api::OperationId;
 use crate::app::Place;
 use crate::calls::requests::{self, Position, Request};
 use crate::calls::slots::Slot;
 use crate::calls::{Call, Via};
-use crate::code::nodes::{Syntax, spells};
+use crate::code::nodes::{Syntax, has_word, spells};
 use crate::tracing::Tracing;
 
 pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
@@ -27,7 +28,10 @@ pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
                         let is_whole =
                             |id: &SchemaId| tracing.api.spec.operations[operation].request == Some(*id);
                         let Some(id) = tracing.api.schema(schema) else { continue };
-                        field(tracing, call, &request, &tracing.api.spec.schemas[id], name, is_whole(&id))
+                        let keys = keys_holding(tracing.api.spec, operation, id);
+                        let owner =
+                            Owner { schema: &tracing.api.spec.schemas[id], is_whole: is_whole(&id), keys };
+                        field(tracing, call, &request, &owner, name)
                     }
                     Part::Parameter { .. } => {
                         Vec::from_iter(parameter(tracing, call, &request, &change.part))
@@ -46,10 +50,31 @@ pub fn trace(tracing: &Tracing, change: &Change) -> Vec<Place> {
     places.into_iter().map(|it| Place { clears: it.clears && !is_default, ..it }).collect()
 }
 
+/// The schema that has the field, and where it stands in an operation's body.
+struct Owner<'s> {
+    schema: &'s Schema,
+    is_whole: bool,
+    /// The keys that hold it, or a list of it.
+    keys: Vec<&'s str>,
+}
+
+fn keys_holding(spec: &Spec, operation: OperationId, id: SchemaId) -> Vec<&str> {
+    let schemas = spec.operations[operation].request.into_iter().flat_map(|it| spec.reachable(it));
+    let fields = schemas.flat_map(|it| &spec.schemas[it].fields);
+    fields
+        .filter(|it| it.schema == id || spec.items(it.schema) == Some(id))
+        .map(|it| it.name.as_str())
+        .collect()
+}
+
 fn at_site<'a>(tracing: &Tracing<'_, 'a>, call: &Call<'a>, request: &Request<'a>, is_seen: bool) -> Place {
     let site = request.site.last_name().filter(|_| request.site != call.node).unwrap_or(call.shown);
     let place = Place { client: called(tracing, call).client, ..tracing.code.place(site, call.verdict()) };
-    if is_seen { place } else { Place { verdict: Verdict::Doubt(Doubt::Untraced), ..place } }
+    // A function that is handed on gets its arguments elsewhere.
+    let is_handed_on = matches!(call.via, Via::Function(_))
+        && !call.node.is(Kind::Call)
+        && call.node.tree.language != Language::Ruby;
+    if is_seen && !is_handed_on { place } else { Place { verdict: Verdict::Doubt(Doubt::Untraced), ..place } }
 }
 
 fn parameter<'a>(
@@ -75,8 +100,27 @@ fn parameter<'a>(
         && call.node.arguments().filter(|it| !matches!(it.kind(), Kind::Pair | Kind::Map)).count()
             > path.matches('{').count();
     let hides = |(_, at): &(Node, Position)| at.under.is_none() && at.slot == Slot::Query;
-    let is_seen = !is_positional && !request.opaque.iter().any(hides) && !has_unknown_spread(request, None);
+    let is_seen = !is_positional
+        && !request.opaque.iter().any(hides)
+        && !has_unknown_spread(request, None)
+        && !is_set_on_client(tracing, parameter.name);
     Some(at_site(tracing, call, request, is_seen))
+}
+
+/// Whether a client may add a parameter to every request, by its defaults or by an interceptor.
+fn is_set_on_client(tracing: &Tracing, name: &str) -> bool {
+    let sets_up = |it: Node| {
+        let head =
+            it.get(Role::Target).or(it.get(Role::Callee)).or(it.get(Role::Name)).map_or("", Node::text);
+        it.is(Kind::Assignment) && head.ends_with(".params")
+            || head.ends_with("axios.create")
+            || !head.contains('(')
+                && has_word(head, &["defaults", "intercept", "interceptor", "interceptors"])
+    };
+    let mentions = tracing.code.spelt(name).into_iter().chain(tracing.code.texts_with(name));
+    mentions
+        .filter(|&it| it.text() == name && !tracing.code.is_generated(it))
+        .any(|it| it.ancestors().any(sets_up))
 }
 
 fn body<'a>(tracing: &Tracing<'_, 'a>, call: &Call<'a>, request: &Request<'a>) -> Option<Place> {
@@ -98,17 +142,18 @@ fn field<'a>(
     tracing: &Tracing<'_, 'a>,
     call: &Call<'a>,
     request: &Request<'a>,
-    schema: &Schema,
+    owner: &Owner,
     name: &str,
-    is_whole: bool,
 ) -> Vec<Place> {
+    let (schema, is_whole) = (owner.schema, owner.is_whole);
+    let is_held =
+        |at: &Position| at.under.is_some_and(|under| owner.keys.iter().any(|key| spells(under, key)));
     let is_in_body = |at: &Position| {
         matches!(at.slot, Slot::Body | Slot::Unknown) || at.slot == Slot::Query && call.send().is_none()
     };
-    let objects = request
-        .objects
-        .iter()
-        .filter(|(object, at)| is_in_body(at) && is_payload(*object, schema, is_whole && at.under.is_none()));
+    let objects = request.objects.iter().filter(|(object, at)| {
+        is_in_body(at) && is_payload(*object, schema, is_whole && at.under.is_none() || is_held(at))
+    });
     let objects: Vec<_> = objects.collect();
     let is_level = |at: &Position| {
         objects.iter().any(|it| it.1.under == at.under)
@@ -138,17 +183,19 @@ fn field<'a>(
             places.iter().any(Place::is_sure)
         };
         places.push(at_site(tracing, call, request, is_seen));
+    } else if objects.is_empty() && !is_passed_on && request.opaque.iter().any(|it| is_held(&it.1)) {
+        places.push(at_site(tracing, call, request, false));
     }
     places
 }
 
 /// Whether an object stands for a schema, by its type or by its keys.
-fn is_payload(object: Node, schema: &Schema, is_whole_body: bool) -> bool {
+fn is_payload(object: Node, schema: &Schema, is_in_its_place: bool) -> bool {
     let keys: Vec<_> = object.arguments().filter(|it| it.is(Kind::Pair)).map(Syntax::callee_name).collect();
     let known =
         keys.iter().filter(|key| schema.fields.iter().any(|it| letters(&it.name) == letters(key))).count();
     let is_named = !object.is(Kind::Map) && letters(object.callee_name()) == letters(&schema.name);
-    is_named || known * 2 >= keys.len() && known > usize::from(!is_whole_body) && !is_options(object)
+    is_named || known * 2 >= keys.len() && known > usize::from(!is_in_its_place) && !is_options(object)
 }
 
 /// A literal, all of whose keys are written in it.

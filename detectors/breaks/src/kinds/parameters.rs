@@ -11,6 +11,7 @@ use thymus_uses::{Client, Doubt, Evidence, Verdict};
 
 use super::names::{in_query, rename, respell_member};
 use super::sent::{Parameter, Sent};
+use super::unseen_keys;
 use crate::api::OperationId;
 use crate::app::Place;
 use crate::calls::requests;
@@ -62,6 +63,9 @@ impl<'a> Search<'_, '_, 'a> {
                     && letters(new) != letters(self.parameter.name)
             };
             let is_adapted = self.new.is_some_and(has_new);
+            if sent.is_empty() && !is_adapted {
+                self.places.extend(unseen_keys::doubts(self.tracing, &self.parameter, call, &request));
+            }
             for sent in sent.into_iter().filter(|_| !is_adapted) {
                 match (sent, &call.via) {
                     // A generated function's own parameter keeps its name, and sends the new one.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use thymus_openapi::change::Endpoint;
-use thymus_syntax::{Kind, Role};
+use thymus_syntax::{Kind, Node, Role};
 use thymus_uses::routes::{HOLE, Match, segments, template};
 use thymus_uses::{Client, Doubt, Verdict};
 
@@ -108,7 +108,20 @@ fn method_edit<'a>(
         node.held_by(Kind::Attribute, Role::Name).is_some() && !node.tree.text.contains("http.*");
     let text = respell(node.text(), &old.method.to_lowercase(), &new.method.to_lowercase())
         .filter(|_| !is_declared)?;
-    Some(tracing.code.replace(node, text))
+    // The app's own client may have no function for the new method.
+    let own = node.called().map(|call| tracing.code.callees(call)).unwrap_or_default();
+    let has_new = |function: &Node<'a>| {
+        let is_beside = |it: &Node<'a>| {
+            std::ptr::eq(it.tree, function.tree) && owner(*it) == function.function_name().and_then(owner)
+        };
+        tracing.code.declaring(&text).iter().any(is_beside)
+    };
+    own.iter().all(has_new).then(|| tracing.code.replace(node, text))
+}
+
+/// The object or the class that declares a name.
+fn owner(name: Node) -> Option<Node> {
+    name.ancestors().find(|it| matches!(it.kind(), Kind::Map | Kind::Class))
 }
 
 /// The edits that turn a URL of one path into one of another, if it spells out all that differs.

@@ -10,7 +10,7 @@ use super::enums::{Enum, around};
 use super::sent::{Parameter, Sent};
 use crate::api::holders;
 use crate::app::Place;
-use crate::code::nodes::Syntax;
+use crate::code::nodes::{Syntax, has_word};
 use crate::tracing::Tracing;
 
 pub fn trace(tracing: &Tracing, changes: &[&Change], old: &Value, new: Option<&Value>) -> Vec<Place> {
@@ -41,6 +41,11 @@ pub fn trace(tracing: &Tracing, changes: &[&Change], old: &Value, new: Option<&V
             }
             verdict = Verdict::Doubt(Doubt::PlainText);
         }
+        let lower = new.filter(|_| meets_lower_case(text.written())).map(str::to_lowercase);
+        if lower.as_ref() == Some(&value) {
+            continue;
+        }
+        let new = lower.as_deref().or(new);
         literals.extend(matches!(verdict, Verdict::Use(_)).then_some(text));
         places.push(code.place(text, verdict).edited(new.map(|new| code.replace(text, new))));
     }
@@ -48,6 +53,21 @@ pub fn trace(tracing: &Tracing, changes: &[&Change], old: &Value, new: Option<&V
     // A generated client that checks values fails on a new one, but one that is gone does it no harm.
     places.retain(|it| new.is_some() || it.client != Client::Generated);
     places
+}
+
+/// Whether a literal is compared with a value that the code has put in lower case.
+fn meets_lower_case(written: Node) -> bool {
+    let holder = written.ancestors().find(|it| !matches!(it.kind(), Kind::List | Kind::Case | Kind::Block));
+    let compared = holder.into_iter().filter(|it| matches!(it.kind(), Kind::Comparison | Kind::Switch));
+    let is_case = written.role() != Role::Value || written.parent().is_some_and(|it| it.is(Kind::Comparison));
+    is_case
+        && compared.flat_map(|it| it.all(Role::Value)).any(|it| {
+            it != written
+                && has_word(
+                    it.callee_name(),
+                    &["lower", "lowercase", "lowercased", "downcase", "casefold", "strtolower"],
+                )
+        })
 }
 
 fn in_parameters(subject: &Enum, new: Option<&str>) -> Vec<Place> {
