@@ -9,6 +9,7 @@ pub mod candidates;
 pub mod files;
 mod index;
 mod repair;
+mod reserved;
 mod scripts;
 pub mod spelling;
 mod text;

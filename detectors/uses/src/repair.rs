@@ -1,10 +1,12 @@
 //! The edit for a use of a renamed field, spelt as the place spells it.
 
-use crate::Edit;
+use thymus_syntax::Language;
+
 use crate::candidates::Candidate;
 use crate::index::words::is_identifier;
 use crate::spelling::{Convention, capitalised};
 use crate::verdict::{Form, Insertion, Obstacle, Reading};
+use crate::{Edit, reserved};
 
 /// The new name as this place would have it.
 pub fn respelt(text: &str, candidate: &Candidate, reading: &Reading, (old, new): (&str, &str)) -> String {
@@ -20,21 +22,38 @@ pub fn respelt(text: &str, candidate: &Candidate, reading: &Reading, (old, new):
     }
 }
 
-pub fn edit(text: &str, candidate: &Candidate, reading: &Reading, new: &str) -> Result<Edit, Obstacle> {
+/// `language` is that of code which is no script.
+pub fn edit(
+    text: &str,
+    language: Option<Language>,
+    candidate: &Candidate,
+    reading: &Reading,
+    new: &str,
+) -> Result<Edit, Obstacle> {
+    let language = language.filter(|_| reading.form != Form::Quoted);
     let (word, name) = (&candidate.word, &candidate.name);
-    let old = &text[word.clone()];
     // The new name comes from a spec or a server, so it must not be able to end a string.
     if !new.chars().all(|c| c.is_alphanumeric() || "_-.@:$ ".contains(c)) {
         return Err(Obstacle::UnfitName);
     }
-    let renamed = format!("{}{new}{}", &text[word.start..name.start], &text[name.end..word.end]);
+    let needs_underscore = |name| language.is_some_and(|it| reserved::needs_underscore(it, name));
+    let renamed = match (&text[word.start..name.start], &text[name.end..word.end]) {
+        ("", "_") if needs_underscore(&text[name.clone()]) && !needs_underscore(new) => new.to_owned(),
+        (before, after) => format!("{before}{new}{after}"),
+    };
+    let word = language.map_or(word.clone(), |it| reserved::with_escape(it, text, word.clone()));
+    let old = &text[word.clone()];
+    let identifier = || match language {
+        _ if !is_identifier(&renamed) => Err(Obstacle::UnfitName),
+        Some(language) => reserved::escaped(language, &renamed).ok_or(Obstacle::UnfitName),
+        None => Ok(renamed.clone()),
+    };
     let (old, new) = match reading.form {
-        Form::Quoted => (old.to_owned(), renamed),
+        Form::Quoted => (old.to_owned(), renamed.clone()),
         Form::CaseWithoutValue => (old.to_owned(), format!("{old} = \"{new}\"")),
-        _ if !is_identifier(&renamed) => return Err(Obstacle::UnfitName),
-        Form::Identifier => (old.to_owned(), renamed),
-        Form::Shorthand => (old.to_owned(), format!("{renamed}: {old}")),
-        Form::ShorthandWithColon => (format!("{old}:"), format!("{renamed}: {old}")),
+        Form::Identifier => (old.to_owned(), identifier()?),
+        Form::Shorthand => (old.to_owned(), format!("{}: {old}", identifier()?)),
+        Form::ShorthandWithColon => (format!("{old}:"), format!("{}: {old}", identifier()?)),
     };
     let (start, end) = (word.start, word.start + old.len());
     Ok(match &reading.tag {

@@ -64,7 +64,7 @@ impl<'a> Tracer<'a> {
                         {}
                     (Some(_), _) => reading.verdict = Verdict::Use(Evidence::Ruled),
                 }
-                places.push(self.place(file, app.files[file].text, candidate, reading));
+                places.push(self.place(file, app.files[file], candidate, reading));
             }
         }
         Traced { places, unparsed: readings.unparsed }
@@ -75,21 +75,22 @@ impl<'a> Tracer<'a> {
             && (ruling.holder.is_none() || ruling.holder == reading.holder)
     }
 
-    fn place(&self, file: usize, text: &str, candidate: &Candidate, reading: Reading) -> Place {
+    fn place(&self, file: usize, source: Source, candidate: &Candidate, reading: Reading) -> Place {
+        let text = source.text;
         let change = &self.index.changes[reading.change];
         let (mut verdict, mut edit) = (reading.verdict.clone(), None);
         if let (Some(new), Verdict::Use(_) | Verdict::Doubt(_)) = (&change.new, &verdict) {
             let new = repair::respelt(text, candidate, &reading, (&change.old, new));
             // A new name such as `isStarred` reads as an accessor of the old one.
             let word = letters(&text[candidate.word.clone()]);
-            if new == text[candidate.name.clone()]
+            if new == text[candidate.name.clone()] && reading.tag.is_none()
                 || word != letters(&change.old)
                     && word.ends_with(&letters(&new))
                     && letters(&new).len() > letters(&change.old).len()
             {
                 verdict = Verdict::Other(Claim::Current);
             } else if matches!(verdict, Verdict::Use(_)) {
-                match repair::edit(text, candidate, &reading, &new) {
+                match repair::edit(text, typed::language(source.path), candidate, &reading, &new) {
                     Ok(made) => edit = Some(made),
                     Err(obstacle) => verdict = Verdict::Doubt(Doubt::Unwritable(obstacle)),
                 }

@@ -3,13 +3,13 @@
 use thymus_syntax::testing::try_tree;
 use thymus_uses::{Api, App, Change, Field, Parser, Ruling, Shape, Source, Tracer, Verdict};
 
-/// `Invoice.memo` becomes `customer_note`, and `Invoice.payer_id` becomes `account_id`.
-fn patched(path: &str, text: &str, rulings: &[Ruling]) -> String {
+/// Each rename is of a field of `Invoice`.
+fn patched(path: &str, text: &str, renames: &[(&str, &str)], rulings: &[Ruling]) -> String {
     let field = |name: &str| Field { name: name.into(), ..Field::default() };
-    let fields = ["id", "memo", "due_on", "payer_id"].map(field).into();
+    let fields = ["id", "memo", "due_on", "payer_id", "type"].map(field).into();
     let api = Api { shapes: vec![Shape { name: "Invoice".into(), fields }], ..Api::default() };
-    let change = |(old, new): (&str, &str)| Change { shape: 0, old: old.into(), new: Some(new.into()) };
-    let changes = [("memo", "customer_note"), ("payer_id", "account_id")].map(change);
+    let change = |&(old, new): &(&str, &str)| Change { shape: 0, old: old.into(), new: Some(new.into()) };
+    let changes: Vec<_> = renames.iter().map(change).collect();
     let parse: &Parser = &|texts| texts.iter().map(|&(language, text)| try_tree(language, text)).collect();
     let (paths, files) = (&[path.to_owned()], &[Source { path, text }]);
     let app = App { paths, files, read: &|_| None, search: &|_| Vec::new(), parse, rulings };
@@ -25,12 +25,16 @@ fn patched(path: &str, text: &str, rulings: &[Ruling]) -> String {
 }
 
 fn check_with(path: &str, marked: &str, rulings: &[Ruling]) {
+    check_renaming(path, marked, &[("memo", "customer_note"), ("payer_id", "account_id")], rulings);
+}
+
+fn check_renaming(path: &str, marked: &str, renames: &[(&str, &str)], rulings: &[Ruling]) {
     let side = |which: usize| -> String {
         let parts = marked.split(['«', '»']).enumerate();
         parts.map(|(at, part)| if at % 2 == 0 { part } else { part.split('→').nth(which).unwrap() }).collect()
     };
-    assert_eq!(patched(path, &side(0), rulings), side(1));
-    assert_eq!(patched(path, &side(1), rulings), side(1), "a mended app is left alone");
+    assert_eq!(patched(path, &side(0), renames, rulings), side(1));
+    assert_eq!(patched(path, &side(1), renames, rulings), side(1), "a mended app is left alone");
 }
 
 fn check(path: &str, marked: &str) {
@@ -129,4 +133,35 @@ fn a_ruling_on_a_type_covers_its_uses() {
         "class Invoice:\n    memo: str\n\ndef a(it: Invoice):\n    return it.memo\n",
         &[ruling("Invoice", false)],
     );
+}
+
+#[test]
+fn a_keyword_is_written_as_its_language_allows() {
+    let check = |path, old, new, marked| check_renaming(path, marked, &[(old, new)], &[]);
+    let rust = "#[derive(Serialize)]\nstruct Invoice { id: u32, «memo→r#type»: String }\n";
+    check("a.rs", "memo", "type", rust);
+    let rust = "#[derive(Serialize)]\nstruct Invoice { id: u32, «r#type→kind»: u8 }\nfn a() { let r#type = 1; Invoice { id: 1, «r#type→kind: r#type» }; }\n";
+    check("a.rs", "type", "kind", rust);
+    check("a.kt", "memo", "object", "data class Invoice(val id: String, val «memo→`object`»: String)\n");
+    check(
+        "a.py",
+        "type",
+        "kind",
+        "class Invoice(BaseModel):\n    «type_→kind»: str = Field(alias=\"«type→kind»\")\n",
+    );
+    check(
+        "a.py",
+        "memo",
+        "from",
+        "class Invoice(BaseModel):\n    memo: str = Field(alias=\"«memo→from»\")\n",
+    );
+}
+
+#[test]
+fn a_name_that_serdes_rule_does_not_give_gets_a_tag() {
+    let marked = r#"#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Invoice { id: u32, «pub memo→#[serde(rename = "customer_note")] pub customer_note»: String }
+"#;
+    check("a.rs", marked);
 }

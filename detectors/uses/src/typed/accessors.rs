@@ -13,11 +13,19 @@ const PASSING: &str = "\
     orderby orderbydescending orelse orelsethrow parsed parsedresponse payload reject result reverse \
     reversed send single singleordefault skip sort sortby sorted sortedby stream take toarray tobuilder \
     tolist tovec unwrap unwrapordefault value values where apply also takeif rootelement enumeratearray \
-    errorforstatus text each";
+    errorforstatus text each accepted asderef asenumerable asreadonly aslist assequence asslice \
+    associateby copied created detect distinctby drain drop dropfirst dropwhile entries enumerate \
+    enumerated filternot filternotnull flatten getornull getorelse getordefault getvalue getvalueordefault \
+    groupby items lastwhere max maxby maxbyornull min minby minbyornull modelcopy modeldump nth okorelse \
+    pop poplast prefix removeat removefirst removelast rev shift shuffled singleornull singlewhere \
+    sortedbydescending sortedwith takewhile thenby thenbydescending toa todict toh tohash toimmutablelist \
+    tolistasync tomutablelist toowned toset trynext uniq unwrapor unwraporelse withindex withcontext context";
 /// Functions that give what their first argument holds.
 const PASSING_FUNCTIONS: &str = "\
-    append list sorted reversed next iter enumerate max min some ok parse loads jsondecode decode \
-    readtree deepcopy requirenotnull checknotnull requirenonnull";
+    sorted reversed enumerate some ok parse loads jsondecode decode readtree deepcopy requirenotnull \
+    checknotnull requirenonnull single xctunwrap must deref";
+/// Those that do so only as a language's own, and not as a method.
+const PASSING_BUILT_INS: &str = "append list next iter max min new make";
 const ACCESSORS: &[&str] = &["get", "set", "with", "is", "has"];
 
 /// The letters of the fields that a member's name may stand for, plainest first.
@@ -54,6 +62,6 @@ pub fn is_passing(name: &str) -> bool {
     is_among(PASSING, &name) || name.starts_with("json2")
 }
 
-pub fn is_passing_function(name: &str) -> bool {
-    is_among(PASSING_FUNCTIONS, &letters(name))
+pub fn is_passing_function(name: &str, is_method: bool) -> bool {
+    is_among(PASSING_FUNCTIONS, &letters(name)) || !is_method && is_among(PASSING_BUILT_INS, name)
 }

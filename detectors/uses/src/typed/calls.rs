@@ -2,7 +2,7 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
-use super::accessors::callee_name;
+use super::accessors::{callee_name, is_among};
 use super::declarations::Sort;
 use super::resolver::{Held, Resolver};
 use super::scopes;
@@ -10,9 +10,12 @@ use crate::index::routes::{self, HOLE};
 use crate::spelling::letters;
 
 /// Keywords under which an HTTP client takes a request's body.
-const BODIES: &[&str] = &["json", "body", "data", "payload", "content", "requestbody"];
+const BODIES: &[&str] = &["json", "body", "data", "payload", "content", "requestbody", "update"];
 /// Those under which it takes what is no body.
 const NOT_BODIES: &[&str] = &["params", "query", "queryparams", "queryparameters", "pathparams", "headers"];
+/// Methods that make their object's type, by their letters.
+const MAKERS: &str =
+    "new init copy copywith modelcopy fromjson fromdict parseobj modelvalidate construct cls";
 const CONSTRUCTORS: &[&str] = &["__init__", "initialize", "__construct", "init", "constructor"];
 
 pub fn is_constructor(function: Node<'_>) -> bool {
@@ -24,6 +27,11 @@ pub fn is_constructor(function: Node<'_>) -> bool {
 pub fn is_parameters(map: Node<'_>) -> bool {
     let key = map.parent().filter(|it| it.kind() == Kind::Pair).and_then(|it| it.get(Role::Key));
     key.is_some_and(|key| NOT_BODIES.contains(&letters(key.text()).as_str()))
+}
+
+/// The call before this one in a chain.
+fn earlier<'a>(call: &Node<'a>) -> Option<Node<'a>> {
+    call.get(Role::Callee)?.get(Role::Object).filter(|it| it.kind() == Kind::Call)
 }
 
 /// A string as a URL, with a hole for each part that is computed.
@@ -95,6 +103,14 @@ impl<'a> Resolver<'_, 'a> {
         routes.of_function(name).or_else(|| routes.of_builder(&names)).map(|operation| (operation, false))
     }
 
+    /// The operation whose request a call adds to: `client.list_invoices().status(open)`.
+    pub fn continued(&self, call: Node<'a>) -> Option<usize> {
+        let links = std::iter::successors(Some(call), earlier);
+        let mut before =
+            links.take_while(|it| it.get(Role::Argument).is_some()).filter_map(|it| earlier(&it));
+        before.find_map(|it| self.operation(it)).filter(|&(_, by_url)| !by_url).map(|it| it.0)
+    }
+
     /// The reply of the operation that a call makes.
     pub fn of_operation(&self, call: Node<'a>) -> Held<'a> {
         let Some((operation, by_url)) = self.operation(call) else { return Held::Unknown };
@@ -107,8 +123,6 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The body of the operation that a call makes, or that the call before it in a chain does.
     pub fn body_of(&self, call: Node<'a>) -> Held<'a> {
-        let earlier =
-            |it: &Node<'a>| it.get(Role::Callee)?.get(Role::Object).filter(|it| it.kind() == Kind::Call);
         let found = std::iter::successors(Some(call), earlier).find_map(|it| self.operation(it));
         let Some((operation, by_url)) = found else { return Held::Unknown };
         match self.schemas.index.api.operations[operation].takes.shapes.clone() {
@@ -127,6 +141,7 @@ impl<'a> Resolver<'_, 'a> {
                 .map_or(Held::Unknown, |it| self.of_type(it))
                 .or(|| self.expected(parent)),
             Kind::Pair => self.expected_by_key(parent),
+            Kind::Variable if value.role() == Role::Pattern => self.first_held(parent.all(Role::Value)),
             Kind::Call => self.expected_by_call(value, parent),
             Kind::Construction => self.held(parent),
             Kind::Return | Kind::Function => {
@@ -151,6 +166,10 @@ impl<'a> Resolver<'_, 'a> {
 
     fn expected_by_key(&self, pair: Node<'a>) -> Held<'a> {
         let (Some(whole), Some(key)) = (pair.parent(), pair.get(Role::Key)) else { return Held::Unknown };
+        let item = whole.get(Role::Type).filter(|_| whole.kind() == Kind::Map).map(|it| self.of_type(it));
+        if let Some(item) = item.filter(Held::has_fields) {
+            return item;
+        }
         let key = key.string().unwrap_or(key.text());
         let outer = match self.held(whole) {
             made @ (Held::Class(..) | Held::Model(..)) if whole.kind() == Kind::Construction => made,
@@ -183,23 +202,14 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The type that a call makes from its arguments: `Invoice(…)`, `Invoice.new(…)`, `invoice.copy(…)`.
     pub fn made_by(&self, call: Node<'a>) -> Held<'a> {
-        const MAKERS: &[&str] = &[
-            "new",
-            "init",
-            "copy",
-            "copywith",
-            "fromjson",
-            "fromdict",
-            "parseobj",
-            "modelvalidate",
-            "construct",
-            "cls",
-        ];
         let Some(callee) = call.get(Role::Callee) else { return self.held(call) };
         let name = callee.name().unwrap_or_default();
         let held = match self.object_of(callee) {
-            Some(object) if MAKERS.contains(&letters(name).as_str()) => self.held(object),
+            Some(object) if is_among(MAKERS, &letters(name)) => self.held(object),
             None if callee.kind() == Kind::Member && name == "init" => self.expected(call),
+            _ if matches!(name, "replace" | "evolve") && call.tree.language == Language::Python => {
+                self.first_held(call.all(Role::Argument).take(1))
+            }
             _ if name == "cls" => self.this(call),
             _ if name.starts_with(char::is_uppercase)
                 && !matches!(call.tree.language, Language::Go | Language::CSharp) =>

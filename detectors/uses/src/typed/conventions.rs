@@ -77,7 +77,12 @@ impl<'a> Resolver<'_, 'a> {
         let ignores_case = !possible.contains(&Wire);
         let is_sent_so = |member: String| member == new || ignores_case && member.eq_ignore_ascii_case(new);
         let was_converted = field.is_some_and(|it| !it.name.eq_ignore_ascii_case(site.old));
+        let breaks_rule = serde_rule(class).is_some_and(|rule| rule.spell(&convention.spell(new)) != new);
         match field {
+            _ if self.is_taken(site, class, new) => spelling(convention, Err(Obstacle::NameTaken)),
+            Some(field) if breaks_rule && !whole::states_wire_name(class, site) => {
+                spelling(convention, Ok(self.tag(class, field.node, new)))
+            }
             _ if is_converted
                 || was_converted
                 || whole::states_wire_name(class, site)
@@ -92,6 +97,14 @@ impl<'a> Resolver<'_, 'a> {
             },
             None => spelling(convention, Ok(None)),
         }
+    }
+
+    /// Whether a class has another member with the new name, which is not renamed in its turn.
+    fn is_taken(&self, site: &Site<'a>, class: Node<'a>, new: &str) -> bool {
+        let new = letters(new);
+        self.all_members(class).iter().any(|it| letters(it.name) == new)
+            && self.all_members(class).iter().any(|it| letters(it.name) == site.field)
+            && self.schemas.index.changes.iter().all(|it| letters(&it.old) != new)
     }
 
     /// Keeps the conventions that fit a class's other members. True if one of those is not just its wire name.
@@ -137,6 +150,13 @@ impl<'a> Resolver<'_, 'a> {
         };
         Some(Insertion { at, text })
     }
+}
+
+/// How serde is told to spell a struct's fields.
+fn serde_rule(class: Node<'_>) -> Option<Convention> {
+    let rules = [("\"camelCase\"", Camel), ("\"PascalCase\"", Pascal), ("\"snake_case\"", Snake)];
+    let attribute = class.all(Role::Attribute).map(Node::text).find(|it| it.contains("rename_all"))?;
+    rules.into_iter().find(|rule| attribute.contains(rule.0)).map(|rule| rule.1)
 }
 
 /// One field's naming annotation, as another field would have it.

@@ -17,6 +17,10 @@ pub enum Sort {
     Function,
     /// A field, by the name of its type.
     FieldOfType,
+    /// A class, by the name of a parent.
+    Heir,
+    /// The name of a Go package's variable.
+    Variable,
 }
 
 #[derive(Default)]
@@ -46,7 +50,13 @@ impl<'a> Declarations<'a> {
         };
         for node in tree.root().descendants() {
             match node.kind() {
-                Kind::Class => add(Sort::Class, node.name(), node),
+                Kind::Class => {
+                    add(Sort::Class, node.name(), node);
+                    node.all(Role::Base).for_each(|base| add(Sort::Heir, base.name(), node));
+                }
+                Kind::Variable if node.parent() == Some(tree.root()) => {
+                    node.all(Role::Name).for_each(|name| add(Sort::Variable, name.name(), name));
+                }
                 Kind::Extension => add(Sort::Extension, node.name(), node),
                 Kind::Function => {
                     add(Sort::Function, node.name(), node);
@@ -65,6 +75,11 @@ impl<'a> Declarations<'a> {
 
     pub fn file(&self, node: Node<'a>) -> &FileSummary<'a> {
         &self.files[&std::ptr::from_ref(node.tree)]
+    }
+
+    /// One place in each parsed file for each way that it writes a type.
+    pub fn types(&self) -> impl Iterator<Item = Node<'a>> {
+        self.files.values().flat_map(|it| &it.types).copied()
     }
 
     pub fn class(&self, class: Node<'a>) -> Rc<ClassSummary<'a>> {
@@ -96,6 +111,10 @@ impl<'a> Declarations<'a> {
                 Sort::Function => format!(
                     r"(?-u)(?:\b(?:func|fun|def|fn|function)|^func \([\w \*\[\],]+\)|\b[A-Z]\w*|\bvoid|\w[>\]?]+) (?:self\.)?(?:{names})\b"
                 ),
+                Sort::Heir => format!(
+                    r"(?-u)(?:\b(?:extends|implements) |\b(?:class|struct|record) \w+[^\n]*[:(<]|^\) *:)[^\n]*\b(?:{names})\b|^\t\*?(?:{names})\r?$"
+                ),
+                Sort::Variable => format!(r"(?-u)^var (?:{names})\b|^\t(?:{names}) +\*?[\w.]+\r?$"),
                 Sort::FieldOfType => format!(r"(?-u)\b(?:{names})\b"),
             }
         };

@@ -55,7 +55,8 @@ impl<'a> Resolver<'_, 'a> {
         let has_field = fields.iter().any(|it| crate::spelling::letters(it.name) == site.field);
         let is_property = node.all(Role::Attribute).any(|it| it.text().contains("roperty"));
         let is_named = || class.name().is_some_and(|name| !self.schemas.called(name).is_empty());
-        if has_field || is_property || node.kind() != Kind::Function || is_named() {
+        let is_implemented = || fields.is_empty() && self.by_heirs(class, &site.field).is_some();
+        if has_field || is_property || node.kind() != Kind::Function || is_named() || is_implemented() {
             self.of_member_of(site, class)
         } else {
             site.judged(Verdict::Other(Claim::OwnName), Part::Member(Some(class)))
@@ -88,13 +89,56 @@ impl<'a> Resolver<'_, 'a> {
         if is_free && !held.has_fields() && scopes::import_of(object.text(), object).is_some() {
             return site.other(Claim::Library);
         }
-        if let Held::Class(class, _) = held
-            && let Some(method) = self.method(class, site.word())
-            && let Some(Held::Class(declarer, _)) = self.declarer(site, class)
-        {
-            return self.of_own_member(site, declarer, method);
+        if let Some(claim) = self.rival_claim(site, member, object, &held) {
+            return site.other(claim);
         }
-        self.of_holder(site, held, Part::Member(None), || outlines::of_object(site, object))
+        self.of_method(site, &held).unwrap_or_else(|| {
+            self.of_holder(site, held, Part::Member(None), || outlines::of_object(site, object))
+        })
+    }
+
+    /// The verdict on a method of one of the app's classes.
+    fn of_method(&self, site: &Site<'a>, held: &Held<'a>) -> Option<Judged<'a>> {
+        let &Held::Class(class, _) = held else { return None };
+        let method = self.method(class, site.word())?;
+        let Held::Class(declarer, _) = self.declarer(site, class)? else { return None };
+        Some(self.of_own_member(site, declarer, method))
+    }
+
+    /// What a member is, if the way that it is written shows that it is no field.
+    fn rival_claim(
+        &self,
+        site: &Site<'a>,
+        member: Node<'a>,
+        object: Node<'a>,
+        held: &Held<'a>,
+    ) -> Option<Claim> {
+        let (language, index) = (member.tree.language, self.schemas.index);
+        let call = member.parent().filter(|_| member.role() == Role::Callee && site.word() == site.written());
+        let request = call.and_then(|it| self.continued(it)).map(|it| &index.api.operations[it]);
+        let is_type = object.kind() == Kind::Name
+            && object.text().starts_with(char::is_uppercase)
+            && object.text().contains(char::is_lowercase)
+            && scopes::declaration(object).is_none()
+            && !matches!(language, Language::Go | Language::CSharp)
+            && !member.text().contains("::");
+        let is_case = |it: Node| it.kind() == Kind::Variant && it.name() == Some(site.word());
+        match held {
+            _ if request.is_some_and(|it| index.is_parameter_of(it, site.old)) => Some(Claim::Parameter),
+            Held::Class(class, _) if class.children().any(is_case) => Some(Claim::OwnName),
+            // A Go field is never called, so this is the reply's own `Status()`.
+            Held::Model(..) if language == Language::Go && call.is_some() => Some(Claim::Library),
+            _ if is_type && !self.declares(site, held) => Some(Claim::OwnName),
+            _ => None,
+        }
+    }
+
+    fn declares(&self, site: &Site<'a>, held: &Held<'a>) -> bool {
+        match held {
+            Held::Class(class, _) => self.declarer(site, *class).is_some(),
+            Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, &site.field).is_some()),
+            _ => false,
+        }
     }
 
     /// A keyword argument, a field of a construction, or a bare key of a map.
@@ -158,33 +202,19 @@ impl<'a> Resolver<'_, 'a> {
         if !scopes::has_implicit_this(language) || is_type || scopes::import_of(name.text(), name).is_some() {
             return site.other(Claim::OwnName);
         }
-        // In `it.apply { name = … }` the lambda's own object comes first.
-        let lambda = scopes::enclosing(name, Kind::Function)
-            .filter(|it| it.name().is_none() && language == Language::Kotlin);
-        let scoped = lambda.map(|it| self.given_to(it)).filter(|held| match held {
-            Held::Class(class, _) => self.declarer(site, *class).is_some(),
-            Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, &site.field).is_some()),
-            _ => false,
-        });
-        let outer = std::iter::successors(self.owner(name), |&class| self.owner(class));
-        let mut declaring = outer.take(4).filter(|&class| self.declarer(site, class).is_some());
-        match scoped
-            .or_else(|| declaring.next().map(|class| Held::Class(class, None)))
-            .unwrap_or_else(|| self.this(name))
-        {
-            Held::Class(class, _) if self.declarer(site, class).is_some() => {
-                match (self.method(class, site.word()), self.declarer(site, class)) {
-                    (Some(method), Some(Held::Class(declarer, _))) => {
-                        self.of_own_member(site, declarer, method)
-                    }
-                    _ => self.of_holder(site, Held::Class(class, None), Part::Member(None), Default::default),
-                }
-            }
-            model @ Held::Model(..) => self.of_holder(site, model, Part::Member(None), Default::default),
-            _ if lambda.is_some() && name.role() != Role::Callee => {
+        let receivers = self.receivers(name);
+        // A Kotlin lambda may have an object that nothing here shows.
+        let is_in_lambda = language == Language::Kotlin
+            && scopes::enclosing(name, Kind::Function).is_some_and(|it| it.name().is_none());
+        let packaged = receivers.first().filter(|it| matches!(it, Held::Packaged { .. }));
+        match receivers.iter().find(|it| self.declares(site, it)).or(packaged).cloned() {
+            Some(held) => self
+                .of_method(site, &held)
+                .unwrap_or_else(|| self.of_holder(site, held, Part::Member(None), Default::default)),
+            None if is_in_lambda && name.role() != Role::Callee => {
                 self.guess(site, &Default::default(), Part::Member(None))
             }
-            _ => site.other(Claim::OwnName),
+            None => site.other(Claim::OwnName),
         }
     }
 }
@@ -194,5 +224,5 @@ fn declares_member(parameter: Node<'_>) -> bool {
 }
 
 fn variable<'a>(site: &Site<'a>, declared: Node<'a>) -> Judged<'a> {
-    site.judged(Verdict::Other(Claim::OwnName), Part::Variable(declared))
+    site.judged(Verdict::Other(Claim::OwnName), Part::Variable(scopes::first_declaration(declared)))
 }

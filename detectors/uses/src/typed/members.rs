@@ -117,9 +117,16 @@ pub fn wire_ranges(text: Node<'_>, with_twins: bool) -> Vec<Range<usize>> {
 
 /// Whether an annotation maps a field to a database or a command line, and not to the API.
 pub fn is_storage(annotation: &str) -> bool {
-    ["column", "sqlx", "diesel", "seaorm", "arg", "clap", "entity", "table"]
-        .iter()
-        .any(|it| annotation.contains(it))
+    annotation.contains("column") || is_among("sqlx diesel seaorm arg clap entity table", annotation)
+}
+
+/// Whether a class has marks for a database, a command line or a file of settings, and none for the API.
+pub fn is_stored(class: Node<'_>) -> bool {
+    let fields = || class.children().filter(|it| it.kind() == Kind::Field);
+    let mut marks = fields().chain([class]).flat_map(|it| it.all(Role::Attribute));
+    let is_go = class.tree.language == Language::Go;
+    marks.any(|it| is_go || it.name().is_some_and(|name| is_storage(&letters(name))))
+        && fields().all(|it| wire_name(it).is_none())
 }
 
 fn tag_ranges(tag: Node<'_>, with_twins: bool) -> Vec<Range<usize>> {

@@ -7,9 +7,13 @@ mod accessors;
 mod bindings;
 mod calls;
 mod conventions;
+mod copies;
 mod declarations;
+mod followers;
+mod grammars;
 mod identifiers;
 mod members;
+mod narrowing;
 mod outlines;
 mod owners;
 mod parts;
@@ -49,15 +53,18 @@ pub fn language(path: &str) -> Option<Language> {
 }
 
 pub fn read(schemas: &Schemas, app: &App, candidates: &Candidates, readings: &mut Readings) {
-    let (texts, trees) = (Arena::new(), Arena::<Tree>::new());
+    let (texts, plainer) = (Arena::new(), Arena::new());
+    let trees = Arena::<Tree>::new();
     let mut declarations = Declarations::default();
     let files =
         app.files.iter().enumerate().filter_map(|(file, it)| Some((file, language(it.path)?, it.text)));
     let files: Vec<_> = files.collect();
     let mut sites = Vec::new();
-    for (&(file, ..), parsed) in
-        files.iter().zip((app.parse)(&Vec::from_iter(files.iter().map(|it| (it.1, it.2)))))
-    {
+    for (&(file, ..), parsed) in files.iter().zip(grammars::parse(
+        app.parse,
+        &Vec::from_iter(files.iter().map(|it| (it.1, it.2))),
+        &plainer,
+    )) {
         let tree = match parsed {
             Ok(tree) => &*trees.alloc(tree),
             Err(reason) => {
@@ -91,7 +98,11 @@ pub fn read(schemas: &Schemas, app: &App, candidates: &Candidates, readings: &mu
         }
         let read = wanted.into_iter().filter_map(|path| Some((language(&path)?, (app.read)(&path)?, path)));
         let read: Vec<_> = read.map(|it| &*texts.alloc(it)).collect();
-        let parsed = (app.parse)(&Vec::from_iter(read.iter().map(|it| (it.0, it.1.as_str()))));
+        let parsed = grammars::parse(
+            app.parse,
+            &Vec::from_iter(read.iter().map(|it| (it.0, it.1.as_str()))),
+            &plainer,
+        );
         // These hold no candidate, so one that fails only withholds evidence.
         for (source, tree) in read.iter().zip(parsed).filter_map(|(source, tree)| Some((source, tree.ok()?)))
         {
@@ -132,10 +143,12 @@ fn conclude<'a>(resolver: &Resolver<'_, 'a>, judged: Vec<(&Site<'a>, Judged<'a>)
         groups.entry((&site.field, language as u8)).or_default().push((site, judged));
     }
     for mut group in groups.into_values() {
+        resolver.leave_copies(&mut group);
+        copies::leave_attributes(&mut group);
         whole::settle_strays(&mut group);
         whole::keep_members_if_unsure(&mut group, changes);
         let is_distinctive = resolver.is_distinctive(group[0].0);
-        whole::follow_parameters(&mut group, changes, is_distinctive);
+        followers::follow(&mut group, changes, is_distinctive);
         resolver.spell(&mut group);
         for (site, judged) in group {
             readings.by_place.insert((site.file, site.candidate.word.start), judged.reading);

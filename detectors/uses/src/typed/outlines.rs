@@ -118,8 +118,10 @@ pub fn of_strings<'a>(site: &Site<'a>, list: Node<'a>) -> Outline<'a> {
 
 /// Of JSON inside a string.
 pub fn of_quoted_json<'a>(site: &Site<'a>) -> Outline<'a> {
-    let text = site.node.text();
-    let at = site.candidate.word.start - site.node.range().start;
+    // It is often written in pieces, a line each.
+    let pieces = site.node.ancestors().take_while(|it| matches!(it.kind(), Kind::String | Kind::Sum));
+    let whole = pieces.last().unwrap_or(site.node);
+    let (text, at) = (whole.text(), site.candidate.word.start - whole.range().start);
     let (mut keys, mut opened) = (vec![Vec::new()], vec![None]);
     let mut parts = text.match_indices(['{', '}', ':']);
     let (mut last_key, mut depth_here) = (None, None);

@@ -47,13 +47,19 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The verdict on the wire name of a field that a class declares.
     pub fn of_class(&self, site: &Site<'a>, class: Node<'a>, part: Part<'a>) -> Judged<'a> {
+        if class.name().is_some_and(|name| self.schemas.is_parameter_in(name, site.old)) {
+            return site.judged(Verdict::Other(Claim::Parameter), part);
+        }
         let binding = self.binding(class, &site.field);
         let bound = binding.and_then(|it| self.of_shapes(site, &it.shapes, it.evidence, part));
         let mut judged = bound.unwrap_or_else(|| {
             // A class that is called after another schema has this field for reasons of its own.
             let is_another = class.name().is_some_and(|name| !self.schemas.meant(name).is_empty());
             let verdict = match self.declarations.class(class).is_serialised && self.is_distinctive(site) {
-                true if is_another && !self.covers_a_holder(site, class) => {
+                true if is_another
+                    && !self.covers_a_holder(site, class)
+                    && !self.resembles_a_holder(site, class) =>
+                {
                     Verdict::Other(Claim::OwnType(class.name().map(Into::into)))
                 }
                 true => Verdict::Use(Evidence::Distinctive),
@@ -73,6 +79,12 @@ impl<'a> Resolver<'_, 'a> {
             judged.reading.client = Client::Generated;
         }
         judged
+    }
+
+    /// Whether most of a class's fields are those of a shape that has this one.
+    fn resembles_a_holder(&self, site: &Site<'a>, class: Node<'a>) -> bool {
+        let keys: Vec<_> = self.all_members(class).iter().map(bindings::key).collect();
+        keys.len() > 3 && self.schemas.holders(&site.field).iter().any(|&shape| self.has_half(shape, &keys))
     }
 
     /// Whether a class has every field of a shape in which this one changed.
@@ -131,7 +143,9 @@ impl<'a> Resolver<'_, 'a> {
                 // A dynamic language may make its members from the JSON.
                 None => Some(self.of_class(site, class, Part::Wire)).filter(|it| {
                     it.is_use()
-                        || self.declarations.class(class).members.len() > 1 && !self.is_distinctive(site)
+                        || (part == Part::Wire || scopes::declares_by_assignment(class.tree.language))
+                            && self.declarations.class(class).members.len() > 1
+                            && !self.is_distinctive(site)
                 }),
             },
             Held::Json(shapes) => self.of_shapes(site, shapes, Evidence::Endpoint, Part::Wire),
@@ -145,6 +159,9 @@ impl<'a> Resolver<'_, 'a> {
                 })
             }
             &Held::Literal(map) if part == Part::Wire => return self.of_literal(site, map),
+            Held::Packaged { name, .. } if self.schemas.is_parameter_in(name, site.old) => {
+                Some(site.other(Claim::Parameter))
+            }
             Held::Foreign => Some(site.other(Claim::Library)),
             _ => None,
         };
@@ -153,7 +170,8 @@ impl<'a> Resolver<'_, 'a> {
             let Held::Packaged { name, package, is_client } = held else {
                 return self.guess(site, &outline, part);
             };
-            (outline.names, outline.topics) = (vec![name], Vec::new());
+            (outline.names, outline.topics) =
+                (vec![name], if is_client && !package.is_empty() { beginnings(name) } else { Vec::new() });
             let mut judged = self.guess(site, &outline, part);
             match judged.reading.verdict {
                 Verdict::Use(Evidence::Distinctive | Evidence::Named(_)) if !is_client => {
@@ -161,6 +179,10 @@ impl<'a> Resolver<'_, 'a> {
                     match (self.is_distinctive(site), is_named) {
                         (true, true) => {}
                         (true, false) => judged.reading.verdict = Verdict::Doubt(Doubt::Resembles),
+                        // Only its package's name speaks against a type with the schema's name and field.
+                        (false, true) if !self.schemas.called(name).is_empty() => {
+                            judged.reading.verdict = Verdict::Doubt(Doubt::Resembles);
+                        }
                         (false, _) => return site.other(Claim::Library),
                     }
                 }
@@ -233,4 +255,9 @@ impl<'a> Resolver<'_, 'a> {
         };
         site.judged(verdict, part)
     }
+}
+
+/// `Invoice` and `InvoiceLine`, of `InvoiceLineExternal`.
+fn beginnings(name: &str) -> Vec<&str> {
+    name.match_indices(char::is_uppercase).skip(1).map(|(at, _)| &name[..at]).collect()
 }

@@ -9,8 +9,18 @@ use super::scopes;
 use crate::spelling::letters;
 
 impl<'a> Resolver<'_, 'a> {
-    /// The object of a member, which a cascade leaves unsaid.
+    /// The object of a member, which a cascade and a key path leave unsaid.
     pub fn object_of(&self, member: Node<'a>) -> Option<Node<'a>> {
+        let is_key_path = member.tree.language == Language::Swift
+            && member.get(Role::Object).is_none()
+            && member.tree.text[..member.range().end].trim_end_matches(|c| c != '.').ends_with("\\.");
+        if is_key_path {
+            let call = scopes::enclosing(member, Kind::Call)?;
+            return call
+                .get(Role::Callee)?
+                .get(Role::Object)
+                .or(call.get(Role::Argument).filter(|it| it.range().end <= member.range().start));
+        }
         member.get(Role::Object).or_else(|| scopes::enclosing(member, Kind::Cascade)?.get(Role::Object))
     }
 

@@ -1,8 +1,8 @@
 //! What the questions about an app's code share.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thymus_syntax::{Node, Tree};
 
 use super::declarations::Declarations;
@@ -62,6 +62,8 @@ pub struct Resolver<'r, 'a> {
     pub held: RefCell<FxHashMap<NodeId<'a>, Held<'a>>>,
     /// By the class, and the letters of the field that was asked about.
     pub bindings: RefCell<FxHashMap<(NodeId<'a>, String), Option<Binding>>>,
+    /// The types with schemas' names that the app imports, by their package.
+    pub imported: OnceCell<FxHashMap<String, FxHashSet<&'a str>>>,
     depth: Cell<u32>,
 }
 
@@ -72,6 +74,7 @@ impl<'r, 'a> Resolver<'r, 'a> {
             declarations,
             held: RefCell::default(),
             bindings: RefCell::default(),
+            imported: OnceCell::new(),
             depth: Cell::new(0),
         }
     }

@@ -2,9 +2,13 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
-use super::accessors::{callee_name, field_keys, is_passing_function, looked_up};
+use super::accessors::{callee_name, field_keys, is_among, is_passing_function, looked_up};
 use super::resolver::{Held, Resolver};
 use crate::spelling::letters;
+
+/// Functions that give what their lambda gives, by their letters.
+const GIVING_THE_LAMBDAS: &str =
+    "select selectmany then let mapnotnull run runcatching runblocking withcontext async lazy remember";
 
 impl<'a> Resolver<'_, 'a> {
     pub fn result(&self, call: Node<'a>) -> Held<'a> {
@@ -18,9 +22,7 @@ impl<'a> Resolver<'_, 'a> {
             .or(|| match (object, looked_up(call).and_then(Node::string)) {
                 (Some(object @ (Held::Json(_) | Held::Literal(_))), Some(key)) => self.part(object, key),
                 _ if key == "dict" => Held::Literal(call),
-                _ if key.ends_with("map")
-                    || matches!(key.as_str(), "select" | "then" | "let") && lambda.is_some() =>
-                {
+                _ if key.ends_with("map") || is_among(GIVING_THE_LAMBDAS, &key) && lambda.is_some() => {
                     self.first_held(lambda.into_iter())
                 }
                 (Some(object), _) if object.has_fields() => {
@@ -33,16 +35,16 @@ impl<'a> Resolver<'_, 'a> {
                             self.member(object, name)
                         }
                         _ if is_setter => object,
-                        _ => self
-                            .member(object.clone(), name)
-                            .or(|| if is_static { object } else { Held::Unknown }),
+                        _ => self.member(object.clone(), name).or(|| {
+                            if is_static || self.continued(call).is_some() { object } else { Held::Unknown }
+                        }),
                     }
                 }
                 _ => match self.functions(call).first() {
                     Some(&function)
                         if function.get(Role::Type).is_some() || self.operation(call).is_none() =>
                     {
-                        self.held(function)
+                        self.held(function).or(|| self.of_generic(function, call))
                     }
                     _ if name.starts_with(char::is_uppercase)
                         && call.tree.language != Language::Go
@@ -50,15 +52,24 @@ impl<'a> Resolver<'_, 'a> {
                     {
                         self.held(callee)
                     }
-                    _ if is_passing_function(name) => self.first_held(call.all(Role::Argument).take(1)),
+                    _ if is_passing_function(name, callee.kind() == Kind::Member) => {
+                        self.first_held(call.all(Role::Argument).take(1))
+                    }
                     _ => Held::Unknown,
                 },
             })
-            .or(|| self.of_operation(call))
             .or(|| self.constructed(call))
+            .or(|| self.of_operation(call))
     }
 
-    fn has_field(&self, object: &Held<'a>, name: &str) -> bool {
+    /// What a function that is declared to give a `T` gives: what it was handed.
+    fn of_generic(&self, function: Node<'a>, call: Node<'a>) -> Held<'a> {
+        let mut types = function.all(Role::Type).flat_map(|it| it.descendants());
+        let is_generic = types.any(|it| it.kind() == Kind::Name && it.text().len() == 1);
+        self.first_held(call.all(Role::Argument).filter(|_| is_generic))
+    }
+
+    pub fn has_field(&self, object: &Held<'a>, name: &str) -> bool {
         field_keys(name).iter().any(|key| match object {
             Held::Model(shapes, _) => shapes.iter().any(|&it| self.schemas.field(it, key).is_some()),
             Held::Class(class, _) => self.all_members(*class).iter().any(|it| letters(it.name) == *key),

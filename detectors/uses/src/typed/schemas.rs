@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::accessors::is_among;
 use crate::index::Index;
 use crate::index::meaning::SURE;
 use crate::index::words::{self, Rarity};
@@ -23,6 +24,7 @@ pub struct Tables<'a> {
     fields: Vec<FxHashMap<String, &'a Field>>,
     holders: FxHashMap<String, Vec<ShapeId>>,
     by_name: FxHashMap<String, Vec<ShapeId>>,
+    by_purpose: FxHashMap<String, Vec<ShapeId>>,
     changes: FxHashMap<(ShapeId, String), usize>,
     parameters: FxHashSet<String>,
 }
@@ -59,6 +61,17 @@ pub struct Likeness {
     pub shared: Vec<String>,
 }
 
+/// What `UpdateInvoiceRequest` has in common with `InvoiceUpdateParams`. A name with no verb has none.
+fn purpose(name: &str) -> Option<String> {
+    const VERBS: &str = "create update delete remove add list get patch send";
+    const FILLERS: &str =
+        "request opt option param parameter dto model body payload input data success schema";
+    let mut nouns = words::nouns(name);
+    nouns.retain(|it| !is_among(FILLERS, it));
+    nouns.sort_unstable();
+    (nouns.len() > 1 && nouns.iter().any(|it| is_among(VERBS, it))).then(|| nouns.concat())
+}
+
 impl<'a> Tables<'a> {
     pub fn new(api: &'a Api, all_changes: &[Change]) -> Self {
         let shapes = &api.shapes;
@@ -75,6 +88,10 @@ impl<'a> Tables<'a> {
             }
         }
         by_name.remove("");
+        let mut by_purpose = FxHashMap::<_, Vec<_>>::default();
+        for (id, shape) in shapes.iter().enumerate() {
+            purpose(&shape.name).into_iter().for_each(|it| by_purpose.entry(it).or_default().push(id));
+        }
         let mut changes = FxHashMap::default();
         for (at, change) in all_changes.iter().enumerate() {
             changes.insert((change.shape, letters(&change.old)), at);
@@ -84,7 +101,7 @@ impl<'a> Tables<'a> {
             }
         }
         let parameters = api.operations.iter().flat_map(|it| &it.query).map(|it| letters(it)).collect();
-        Self { fields, holders, by_name, changes, parameters }
+        Self { fields, holders, by_name, by_purpose, changes, parameters }
     }
 }
 
@@ -112,10 +129,28 @@ impl<'a> Schemas<'a> {
 
     /// The shapes that a name stands for, exactly if any does.
     pub fn meant(&self, name: &str) -> Vec<ShapeId> {
-        match self.called(name) {
-            [] => self.loosely_called(name),
-            exact => exact.to_vec(),
+        match (self.called(name), self.akin(name)) {
+            ([], []) => self.loosely_called(name),
+            ([], shapes) | (shapes, _) => shapes.to_vec(),
         }
+    }
+
+    /// The shapes of a request or a reply that a type is called after, in other words or by its operation.
+    pub fn akin(&self, name: &str) -> &[ShapeId] {
+        let (routes, operations) = (&self.index.routes, &self.index.api.operations);
+        let reply = || {
+            let operation = name.strip_suffix("Response")?.trim_end_matches(|c: char| c.is_ascii_digit());
+            Some(&operations[routes.of_function(operation)?].returns.shapes)
+        };
+        let alike = purpose(name).and_then(|it| self.tables.by_purpose.get(&it));
+        let shapes = alike.or_else(|| Some(&operations[routes.of_type(name)?].takes.shapes)).or_else(reply);
+        shapes.map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a type holds an operation's parameters, and this name is one of them.
+    pub fn is_parameter_in(&self, name: &str, old: &str) -> bool {
+        let operation = self.index.routes.of_type(name).filter(|_| self.called(name).is_empty());
+        operation.is_some_and(|it| self.index.is_parameter_of(&self.index.api.operations[it], old))
     }
 
     fn loosely_called(&self, name: &str) -> Vec<ShapeId> {

@@ -3,7 +3,7 @@
 use thymus_syntax::{Kind, Language, Node, Role};
 
 /// Whether assigning to a name is how a variable is made.
-fn declares_by_assignment(language: Language) -> bool {
+pub fn declares_by_assignment(language: Language) -> bool {
     matches!(language, Language::Python | Language::Ruby | Language::Php)
 }
 
@@ -37,6 +37,12 @@ fn declared(node: Node<'_>) -> Vec<Node<'_>> {
     let patterns = || node.all(Role::Pattern).flat_map(in_pattern);
     match node.kind() {
         Kind::Parameter if node.get(Role::Object).is_some() => Vec::new(),
+        // Swift's `if let name` unwraps what has that name already.
+        Kind::Variable
+            if node.tree.language == Language::Swift && node.children().all(|it| it.role() == Role::Name) =>
+        {
+            Vec::new()
+        }
         Kind::Parameter | Kind::Variable | Kind::Loop => node.all(Role::Name).chain(patterns()).collect(),
         Kind::Case if matches!(node.tree.language, Language::Rust | Language::Swift) => patterns().collect(),
         Kind::Assignment if declares_by_assignment(node.tree.language) => {
@@ -91,12 +97,26 @@ pub fn declaration<'a>(name: Node<'a>) -> Option<Node<'a>> {
     name.parent().and_then(same).filter(|&it| it == name)
 }
 
+/// Where a variable starts. In a language that declares by assigning, a later assignment makes no new one.
+pub fn first_declaration(declared: Node<'_>) -> Node<'_> {
+    std::iter::successors(Some(declared), |&it| {
+        declaration(it).filter(|earlier| earlier.index < it.index && declares_by_assignment(it.tree.language))
+    })
+    .last()
+    .unwrap_or(declared)
+}
+
 /// A statement, and the declarations in it that outlive it, as those of Swift's `guard let` do.
 fn leaked(statement: Node<'_>) -> Vec<Node<'_>> {
     match statement.kind() {
         Kind::Case => Vec::new(),
         Kind::Other => statement.children().flat_map(leaked).collect(),
         Kind::If if statement.text().starts_with("guard") => statement.children().flat_map(leaked).collect(),
+        // C#'s `out` and `is` declare for the rest of the block.
+        Kind::If | Kind::Call if statement.tree.language == Language::CSharp => {
+            let test = statement.get(Role::Condition).unwrap_or(statement);
+            std::iter::once(test).chain(test.descendants()).filter(|it| it.kind() == Kind::Variable).collect()
+        }
         _ => vec![statement],
     }
 }

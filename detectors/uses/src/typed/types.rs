@@ -1,9 +1,10 @@
 //! From the name of a type to the app's class, the client's model or a library's type.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use thymus_syntax::{Kind, Language, Node, Role};
 
-use super::accessors::is_among;
-use super::declarations::Sort;
+use super::accessors::{callee_name, is_among};
+use super::declarations::{Sort, receiver_type};
 use super::members;
 use super::resolver::{Held, Resolver};
 use super::scopes::{self, enclosing, segments};
@@ -20,7 +21,8 @@ const PLATFORMS: &str = "\
     java javax jakarta kotlin kotlinx android androidx System Microsoft std dart Foundation Symfony \
     Illuminate django flask pathlib os typing datetime logging";
 /// Words in the path of an API client's package.
-const CLIENT_WORDS: &[&str] = &["api", "client", "sdk", "model", "swagger", "generated", "rest", "dto"];
+const CLIENT_WORDS: &[&str] =
+    &["api", "client", "sdk", "model", "swagger", "generated", "rest", "dto", "schemas"];
 
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -53,7 +55,7 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     pub fn type_called(&self, name: &'a str, qualifier: Option<&'a str>, from: Node<'a>) -> Held<'a> {
-        if matches!(name, "Self" | "self" | "static") {
+        if is_self(name) {
             return self.this(from);
         }
         let root = qualifier.and_then(|it| segments(it).next());
@@ -78,7 +80,7 @@ impl<'a> Resolver<'_, 'a> {
         } else if name.len() == 1 || name.starts_with('$') || is_among(UNTYPED, &letters(name)) {
             Held::Unknown
         } else if !package.is_empty() && !is_platform(package, from) {
-            let is_client = !has_own_model && self.may_be_client(package, from);
+            let is_client = !has_own_model && self.may_be_client(package);
             match self.schemas.meant(name) {
                 shapes if is_client && !shapes.is_empty() => Held::Model(shapes, package),
                 _ => Held::Packaged { name, package, is_client },
@@ -133,7 +135,10 @@ impl<'a> Resolver<'_, 'a> {
             let is_within =
                 node.parent().is_some_and(|it| there == here && it.range().contains(&from.range().start));
             let nearness = there.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count();
-            is_meant.then_some((shared, is_within, there == here, is_beside, nearness))
+            let is_inside_qualifier = qualifier
+                .and_then(|it| segments(it).next_back())
+                .is_some_and(|last| enclosing(node, Kind::Class).and_then(Node::name) == Some(last));
+            is_meant.then_some((is_inside_qualifier, shared, is_within, there == here, is_beside, nearness))
         };
         declared
             .iter()
@@ -147,36 +152,61 @@ impl<'a> Resolver<'_, 'a> {
         let is_telling = words::split(name).len() > 1;
         match package {
             "" => is_telling || !words::is_platform(&letters(name)),
-            _ => !is_platform(package, from) && (is_telling || self.may_be_client(package, from)),
+            _ => !is_platform(package, from) && (is_telling || self.may_be_client(package)),
         }
     }
 
-    /// Whether a package is called as clients are, or gives this file several types with schemas' names.
-    fn may_be_client(&self, package: &str, from: Node<'a>) -> bool {
+    /// Whether a package is called as clients are, or gives the app several types with schemas' names.
+    fn may_be_client(&self, package: &str) -> bool {
         let lower = package.to_ascii_lowercase();
-        let home =
-            |path: &str| segments(path).filter(|it| !it.starts_with(char::is_uppercase)).collect::<String>();
-        let is_imported_here = |node: Node<'a>| {
-            let root = node.get(Role::Source).or(Some(node)).and_then(|it| segments(it.text()).next());
-            root.and_then(|root| scopes::import_of(root, from)).is_some_and(|it| home(it) == home(package))
-        };
-        CLIENT_WORDS.iter().any(|word| lower.contains(word)) || {
-            let types = self.declarations.file(from).types.iter().copied();
-            let models =
-                types.filter(|it| it.name().is_some_and(|name| !self.schemas.called(name).is_empty()));
-            let mut names = models.filter(|&it| is_imported_here(it)).filter_map(Node::name);
-            names
-                .next()
-                .is_some_and(|first| words::split(first).len() > 1 || names.any(|other| other != first))
+        let is_telling =
+            |names: &FxHashSet<&str>| names.len() > 1 || names.iter().any(|it| words::split(it).len() > 1);
+        CLIENT_WORDS.iter().any(|word| lower.contains(word))
+            || self
+                .imported
+                .get_or_init(|| self.imported_models())
+                .get(&home(package))
+                .filter(|_| !home(package).is_empty())
+                .is_some_and(is_telling)
+    }
+
+    fn imported_models(&self) -> FxHashMap<String, FxHashSet<&'a str>> {
+        let mut models = FxHashMap::<_, FxHashSet<_>>::default();
+        for written in self.declarations.types() {
+            let root = segments(written.get(Role::Source).unwrap_or(written).text()).next();
+            if let Some(name) = written.name().filter(|name| !self.schemas.called(name).is_empty())
+                && let Some(package) = root
+                    .and_then(|root| scopes::import_of(root, written).or(Some(root).filter(|&it| it != name)))
+            {
+                models.entry(home(package)).or_default().insert(name);
+            }
         }
+        models
     }
 
     /// The object of the method that a node is in.
     pub fn this(&self, node: Node<'a>) -> Held<'a> {
-        self.owner(node).map_or(Held::Unknown, |class| Held::Class(class, None)).or(|| {
-            let extension = enclosing(node, Kind::Extension).and_then(Node::name);
-            extension.map_or(Held::Unknown, |name| self.type_called(name, None, node))
-        })
+        self.receivers(node).into_iter().next().unwrap_or_default()
+    }
+
+    /// The objects whose members a node can name, nearest first.
+    pub fn receivers(&self, node: Node<'a>) -> Vec<Held<'a>> {
+        let is_scope_function = |lambda: Node| {
+            let name =
+                lambda.parent().and_then(callee_name).filter(|_| lambda.tree.language == Language::Kotlin);
+            matches!(name, Some("apply" | "run" | "with"))
+        };
+        let receiver = |outer: Node<'a>| match outer.kind() {
+            Kind::Class => (!members::is_coding_keys(outer)).then_some(Held::Class(outer, None)),
+            Kind::Extension => Some(self.type_called(outer.name().filter(|&it| !is_self(it))?, None, outer)),
+            Kind::Function if is_scope_function(outer) => Some(self.given_to(outer)).filter(Held::has_fields),
+            Kind::Function | Kind::Field | Kind::Variable => {
+                let written = receiver_type(outer).filter(|it| !it.range().contains(&node.range().start))?;
+                Some(self.of_type(written))
+            }
+            _ => None,
+        };
+        self.deeper(|| node.ancestors().filter_map(receiver).collect())
     }
 
     /// The class that a node is in, or that its method or extension belongs to.
@@ -186,12 +216,21 @@ impl<'a> Resolver<'_, 'a> {
                 Kind::Class if members::is_coding_keys(outer) => return None,
                 Kind::Class => return Some(Some(outer)),
                 Kind::Extension => outer.name()?,
-                Kind::Function => super::declarations::receiver_type(outer)?.name()?,
+                Kind::Function => receiver_type(outer)?.name()?,
                 _ => return None,
             };
             Some(self.choose(&self.declarations.find(Sort::Class, name, node), None, None, node))
         })?
     }
+}
+
+/// A package's path, less the types in it.
+fn home(path: &str) -> String {
+    segments(path).filter(|it| !it.starts_with(char::is_uppercase)).collect()
+}
+
+fn is_self(name: &str) -> bool {
+    matches!(name, "Self" | "self" | "static")
 }
 
 fn is_platform(package: &str, from: Node<'_>) -> bool {

@@ -3,6 +3,8 @@
 use thymus_syntax::{Kind, Language, Node, Role};
 
 use super::accessors::callee_name;
+use super::declarations::Sort;
+use super::narrowing;
 use super::resolver::{Held, Resolver, id};
 use super::scopes::{self, has_implicit_this};
 
@@ -36,9 +38,18 @@ impl<'a> Resolver<'_, 'a> {
             Kind::Call => self.result(node),
             Kind::Cascade => object(),
             Kind::Index => match node.get(Role::Key).and_then(Node::string) {
-                Some(key) => self.part(object(), key),
+                Some(key) => self.part(object(), key).or(|| match object() {
+                    // Where types are declared, only a map of them has keys.
+                    item @ (Held::Class(..) | Held::Model(..))
+                        if !scopes::declares_by_assignment(node.tree.language) =>
+                    {
+                        item
+                    }
+                    _ => Held::Unknown,
+                }),
                 None => object(),
             },
+            Kind::Construction if node.get(Role::Object).is_some() => object(),
             Kind::Construction if node.get(Role::Type).is_none() => self.expected(node),
             Kind::Construction => self.typed(node).or(|| self.first_held(node.all(Role::Argument))),
             Kind::Map => Held::Literal(node),
@@ -57,20 +68,43 @@ impl<'a> Resolver<'_, 'a> {
     fn of_name(&self, name: Node<'a>) -> Held<'a> {
         let (text, language) = (name.text(), name.tree.language);
         match scopes::declaration(name) {
-            Some(declared) => self.of_variable(declared),
-            None if matches!(text, "it" | "$0" | "_1") => {
+            Some(declared) => match (narrowing::tested_type(name), self.of_variable(declared)) {
+                (Some((tested, is_sure)), held) if is_sure || !held.has_fields() => self.held(tested),
+                (_, held) => held,
+            },
+            None if matches!(text, "it" | "$0" | "_1") && has_implicit_this(language) => {
                 scopes::enclosing(name, Kind::Function).map_or(Held::Unknown, |it| self.given_to(it))
             }
+            // A switch on types declares its own.
+            None if language == Language::Go => narrowing::tested_type(name)
+                .map_or_else(|| self.of_package_variable(name), |it| self.held(it.0)),
+            // Flutter's `State<T>` has its `T` there.
+            None if language == Language::Dart && text == "widget" => {
+                self.first_held(self.owner(name).and_then(|it| it.get(Role::Base)).into_iter())
+            }
             None => {
-                let this = if has_implicit_this(language) { self.this(name) } else { Held::Unknown };
+                let receivers = if has_implicit_this(language) { self.receivers(name) } else { Vec::new() };
+                let has_it = |it: &Held<'a>| {
+                    self.has_field(it, text)
+                        || matches!(it, &Held::Class(class, _) if self.method(class, text).is_some())
+                };
                 let member =
-                    if matches!(this, Held::Class(..)) { self.member(this, text) } else { Held::Unknown };
-                member.or(|| match text.starts_with(char::is_uppercase) && language != Language::Go {
+                    receivers.into_iter().find(has_it).map_or(Held::Unknown, |it| self.member(it, text));
+                member.or(|| match text.starts_with(char::is_uppercase) {
                     true => self.type_called(text, None, name),
                     false => Held::Unknown,
                 })
             }
         }
+    }
+
+    /// A Go variable that another file of the package declares.
+    fn of_package_variable(&self, name: Node<'a>) -> Held<'a> {
+        if name.role() != Role::Object || scopes::import_of(name.text(), name).is_some() {
+            return Held::Unknown;
+        }
+        let declared = self.declarations.find(Sort::Variable, name.text(), name);
+        self.choose(&declared, None, None, name).map_or(Held::Unknown, |it| self.of_variable(it))
     }
 
     fn of_variable(&self, declared: Node<'a>) -> Held<'a> {

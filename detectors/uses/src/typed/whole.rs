@@ -1,16 +1,14 @@
 //! Keeps a patch whole: a member is renamed with all its uses, or only its wire name changes.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use thymus_syntax::{Kind, Language, Node, Role};
+use rustc_hash::FxHashSet;
+use thymus_syntax::{Kind, Node, Role};
 
-use super::calls::is_constructor;
-use super::resolver::{NodeId, id};
 use super::sites::{Judged, Part, Site};
 use super::{members, scopes};
-use crate::Change;
-use crate::index::words;
-use crate::spelling::{Convention, letters};
-use crate::verdict::{Claim, Doubt, Evidence, Form, Reading, Verdict};
+use crate::index::words::{self, Rarity};
+use crate::spelling::{Convention, capitalised, letters};
+use crate::verdict::{Claim, Doubt, Evidence, Form, Verdict};
+use crate::{Change, reserved};
 
 /// The sites of one old name in one language.
 pub type Group<'g, 'a> = [(&'g Site<'a>, Judged<'a>)];
@@ -34,12 +32,31 @@ pub fn settle_strays(group: &mut Group) {
         it.1.part.class().is_some() && matches!(it.1.reading.verdict, Verdict::Other(_))
     };
     let claimed: FxHashSet<_> = group.iter().filter(is_claim).map(|it| it.0.word()).collect();
+    let spelt = |site: &Site| capitalised(site.written());
+    let uses = group.iter().filter(|it| it.1.is_use() && (it.1.part.class().is_some() || it.1.is_outside()));
+    let spellings: FxHashSet<_> = uses.map(|it| spelt(it.0)).collect();
+    let is_only_member = !renamed.is_empty()
+        && declared().all(|it| it.1.is_use())
+        && !group.iter().any(|it| it.1.is_outside());
     for (site, judged) in group.iter_mut().filter(|it| it.1.part == Part::Member(None) && !it.1.is_outside())
     {
         let is_near_model =
             || renamed.iter().any(|name| scopes::body(site.node).names(name).next().is_some());
         judged.reading.verdict = match judged.reading.verdict {
             Verdict::Use(_) | Verdict::Doubt(_) if is_mapped && !has_model => Verdict::Other(Claim::Mapped),
+            // The app's own `appId` is not the model's `appid`.
+            Verdict::Use(_) | Verdict::Doubt(_)
+                if has_model && claimed.contains(&site.word()) && !spellings.contains(&spelt(site)) =>
+            {
+                Verdict::Other(Claim::OwnType(None))
+            }
+            Verdict::Doubt(_)
+                if is_only_member
+                    && words::rarity(site.old) == Rarity::Compound
+                    && spellings.contains(&spelt(site)) =>
+            {
+                Verdict::Use(Evidence::Follows)
+            }
             Verdict::Use(Evidence::Distinctive) if claimed.contains(&site.word()) => {
                 Verdict::Doubt(Doubt::Disputed)
             }
@@ -69,7 +86,14 @@ pub fn keep_members_if_unsure(group: &mut Group, changes: &[Change]) {
             && matches!(it.part, Part::Case(_))
             && new(it).is_some_and(|new| Convention::Camel.spell(new) != new)
     };
-    let is_unsure = members().any(|it| it.1.is_doubt() && it.1.part.class().is_none() || needs_value(&it.1));
+    let is_keyword = |(site, it): &(&Site, Judged)| {
+        it.is_use()
+            && site.word() == site.written()
+            && site.word().starts_with(char::is_lowercase)
+            && new(it).is_some_and(|new| reserved::escaped(site.node.tree.language, new).is_none())
+    };
+    let is_unsure = members()
+        .any(|it| it.1.is_doubt() && it.1.part.class().is_none() || needs_value(&it.1) || is_keyword(it));
     let mut classes =
         members().filter(|it| it.1.is_use()).filter_map(|it| Some((it.1.part.class()?, it))).peekable();
     let can_keep = classes.peek().is_some()
@@ -85,85 +109,4 @@ pub fn keep_members_if_unsure(group: &mut Group, changes: &[Change]) {
             }
         }
     }
-}
-
-/// Renames each parameter that is only handed on to a renamed field, as its developers would.
-pub fn follow_parameters(group: &mut Group, changes: &[Change], is_distinctive: bool) {
-    // One that follows is a use in its callers, whose own parameters may then follow.
-    loop {
-        let uses = group.iter().filter(|it| it.1.is_use());
-        let uses: FxHashMap<_, _> = uses.map(|(site, judged)| (id(site.node), &judged.reading)).collect();
-        let waiting = group
-            .iter()
-            .filter(|(site, judged)| !judged.is_use() && judged.part == Part::Variable(site.node));
-        let followers = waiting.filter_map(|(site, _)| {
-            Some((id(site.node), leader(site, &uses, changes, is_distinctive)?.clone()))
-        });
-        let followers: FxHashMap<_, _> = followers.collect();
-        if followers.is_empty() {
-            return;
-        }
-        for (site, judged) in group.iter_mut() {
-            if let Part::Variable(declared) = judged.part
-                && let Some(Reading { change, client, .. }) = followers.get(&id(declared))
-            {
-                let reading = &mut judged.reading;
-                (reading.verdict, reading.change, reading.client) =
-                    (Verdict::Use(Evidence::Follows), *change, client.clone());
-            }
-            if matches!(judged.reading.form, Form::Shorthand | Form::ShorthandWithColon)
-                && scopes::declaration(site.node).is_some_and(|it| followers.contains_key(&id(it)))
-            {
-                judged.reading.form = Form::Identifier;
-            }
-        }
-    }
-}
-
-/// The use that a parameter is put into, if the parameter can take its new name.
-fn leader<'r, 'a>(
-    site: &Site<'a>,
-    uses: &FxHashMap<NodeId<'a>, &'r Reading>,
-    changes: &[Change],
-    is_distinctive: bool,
-) -> Option<&'r Reading> {
-    let function = site.node.parent().filter(|it| it.kind() == Kind::Parameter)?.parent()?;
-    let name = function.name();
-    // Callers that give it by keyword must all be found.
-    let has_keywords = !matches!(site.node.tree.language, Language::Go | Language::Java | Language::Rust);
-    let is_model_code = is_constructor(function)
-        || name.is_some_and(|it| letters(it).ends_with(&site.field) || it.starts_with("copy"));
-    if !(is_model_code || is_distinctive && has_keywords && name.is_some()) {
-        return None;
-    }
-    let use_at = |node: Node<'a>| uses.get(&id(node.children().next().unwrap_or(node))).copied();
-    let leader = scopes::references(site.node).find_map(|it| use_at(destination(it)?))?;
-    let new = letters(changes[leader.change].new.as_deref()?);
-    let is_taken = |it: Node| it.kind() == Kind::Name && new != site.field && letters(it.text()) == new;
-    let is_formatted =
-        |it: Node| it.kind() == Kind::Text && it.text().contains(&format!("{{{}", site.word()));
-    let is_other_key = |it: Node<'a>| {
-        it.role() == Role::Key
-            && it.parent().is_some_and(|it| it.kind() == Kind::Pair)
-            && use_at(it).is_none()
-    };
-    let is_bound = function.descendants().any(|it| is_taken(it) || is_formatted(it))
-        || scopes::references(site.node).any(is_other_key);
-    (!is_bound).then_some(leader)
-}
-
-/// The key, member or setter that a variable is put into.
-fn destination(reference: Node<'_>) -> Option<Node<'_>> {
-    let mut value = reference;
-    while let Some(outer) = value.parent().filter(|it| matches!(it.kind(), Kind::Choice | Kind::Cast)) {
-        value = outer;
-    }
-    let place = value.parent()?;
-    let target = match place.kind() {
-        Kind::Pair => return place.get(Role::Key),
-        Kind::Assignment if value.role() == Role::Value => place.get(Role::Target)?,
-        Kind::Call if value.role() == Role::Argument => place.get(Role::Callee)?,
-        _ => return None,
-    };
-    target.get(Role::Name).or(target.get(Role::Key)).or(Some(target))
 }
