@@ -48,6 +48,17 @@ pub fn edit(
         Some(language) => reserved::escaped(language, &renamed).ok_or(Obstacle::UnfitName),
         None => Ok(renamed.clone()),
     };
+    // Dart's pattern is `:name`, or `:final name`.
+    if let (Form::Shorthand, Some(Language::Dart), Some(start)) =
+        (reading.form, language, text[..word.start].rfind(':'))
+    {
+        let old = &text[start..word.end];
+        return Ok(Edit {
+            start,
+            old: old.into(),
+            new: format!("{}: {}", identifier()?, old[1..].trim_start()),
+        });
+    }
     let (old, new) = match reading.form {
         Form::Quoted => (old.to_owned(), renamed.clone()),
         Form::CaseWithoutValue => (old.to_owned(), format!("{old} = \"{new}\"")),

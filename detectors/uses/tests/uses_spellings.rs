@@ -120,6 +120,10 @@ fn a_shorthand_keeps_its_variable() {
         "a.rs",
         "#[derive(Serialize)]\nstruct Invoice { id: u32, «memo→customer_note»: String }\nfn a() { let memo = b(); Invoice { id: 1, «memo→customer_note: memo» }; }\n",
     );
+    check(
+        "a.dart",
+        "class Invoice { String id; String «memo→customer_note»; }\nvoid a(it) { final Invoice(«:memo→customer_note: memo») = it; }\n",
+    );
     check("a.rb", "payer_id = 1\nclient.invoices.create(due_on: today, «payer_id:→account_id: payer_id»)\n");
 }
 

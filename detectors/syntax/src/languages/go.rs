@@ -65,7 +65,8 @@ pub(super) fn rule(kind: &str) -> Rule {
         "literal_value" => unwrap(&[("*", R::Argument)]).then(elements),
         "keyed_element" => node(K::Pair, &[("key:", R::Key), ("value:", R::Value)]),
         "binary_expression" => node(K::Other, &[("*", R::Value)]).then(binary),
-        "unary_expression" => OTHER.then(unary),
+        "unary_expression" => OTHER
+            .then(|it, parsed| if parsed.text().starts_with("<-") { it.unwrapped() } else { unary(it, parsed) }),
         _ => OTHER,
     }
 }

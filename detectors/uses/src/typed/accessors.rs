@@ -19,11 +19,13 @@ const PASSING: &str = "\
     groupby items lastwhere max maxby maxbyornull min minby minbyornull modelcopy modeldump nth okorelse \
     pop poplast prefix removeat removefirst removelast rev shift shuffled singleornull singlewhere \
     sortedbydescending sortedwith takewhile thenby thenbydescending toa todict toh tohash toimmutablelist \
-    tolistasync tomutablelist toowned toset trynext uniq unwrapor unwraporelse withindex withcontext context";
+    tolistasync tomutablelist toowned toset trynext uniq unwrapor unwraporelse withindex withcontext context \
+    should subject which zip";
 /// Functions that give what their first argument holds.
 const PASSING_FUNCTIONS: &str = "\
     sorted reversed enumerate some ok parse loads jsondecode decode readtree deepcopy requirenotnull \
-    checknotnull requirenonnull single xctunwrap must deref";
+    checknotnull requirenonnull single xctunwrap must deref listof mutablelistof arrayof setof \
+    aslist singletonlist vec";
 /// Those that do so only as a language's own, and not as a method.
 const PASSING_BUILT_INS: &str = "append list next iter max min new make";
 const ACCESSORS: &[&str] = &["get", "set", "with", "is", "has"];

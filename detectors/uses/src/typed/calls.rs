@@ -100,6 +100,11 @@ impl<'a> Resolver<'_, 'a> {
         let chain = std::iter::successors(Some(call), step).filter(|it| it.kind() != Kind::Call);
         let mut names: Vec<_> = chain.map(|it| it.name().unwrap_or_default()).collect();
         names.reverse();
+        // openapi-python-client makes a module of each operation.
+        let name = match names[..] {
+            [.., module, "sync" | "sync_detailed" | "asyncio" | "asyncio_detailed"] => module,
+            _ => name,
+        };
         routes.of_function(name).or_else(|| routes.of_builder(&names)).map(|operation| (operation, false))
     }
 

@@ -66,9 +66,14 @@ fn leader<'r, 'a>(
     let name = function.name()?;
     let is_model_code = is_constructor(function)
         || name == "new" && site.node.tree.language == Language::Rust
+        || name.starts_with("New") && site.node.tree.language == Language::Go
         || letters(name).ends_with(&site.field)
         || name.starts_with("copy");
-    if !(is_distinctive || is_model_code && declaration.kind() == Kind::Parameter) {
+    let may_follow = match declaration.kind() {
+        Kind::Parameter => is_model_code || is_distinctive && !is_filled_by_name(declaration, function),
+        _ => is_distinctive,
+    };
+    if !may_follow || scopes::references(site.node).any(|it| scopes::declaration(it).is_none()) {
         return None;
     }
     let use_at = |node: Node<'a>| uses.get(&id(node.children().next().unwrap_or(node))).copied();
@@ -88,6 +93,14 @@ fn leader<'r, 'a>(
         || function.descendants().any(|it| is_taken(it) || is_formatted(it))
         || scopes::references(site.node).any(is_other_key);
     (!is_bound).then_some(leader)
+}
+
+/// Whether a framework may fill a parameter by its name, as it does a route's or a command's.
+fn is_filled_by_name(parameter: Node<'_>, function: Node<'_>) -> bool {
+    const HARMLESS: &str = "staticmethod classmethod override overload validatecall nullable nonnull notnull";
+    let mut marks = parameter.all(Role::Attribute).chain(function.all(Role::Attribute));
+    parameter.tree.language != Language::Rust
+        && marks.any(|it| !is_among(HARMLESS, &letters(it.name().unwrap_or_default())))
 }
 
 /// The key, member or setter that a variable is put into.

@@ -34,12 +34,13 @@ pub struct Member<'a> {
 pub fn own<'a>(class: Node<'a>) -> Vec<Member<'a>> {
     let sets_in_methods = matches!(class.tree.language, Language::Python | Language::Ruby | Language::Php);
     let mut members: Vec<Member> = Vec::new();
-    for node in class
-        .descendants()
-        .filter(|it| matches!(it.kind(), Kind::Field | Kind::Assignment) || is_factory_parameter(*it))
-    {
+    for node in class.descendants().filter(|it| {
+        matches!(it.kind(), Kind::Field | Kind::Assignment)
+            || is_factory_parameter(*it)
+            || is_built_getter(*it)
+    }) {
         let name = match node.kind() {
-            Kind::Field | Kind::Parameter => node.name().filter(|&name| !is_constant(name)),
+            Kind::Field | Kind::Parameter | Kind::Function => node.name().filter(|&name| !is_constant(name)),
             _ => node.get(Role::Target).filter(|it| sets_in_methods && is_of_this(*it)).and_then(Node::name),
         };
         let owner = || node.ancestors().find(|it| matches!(it.kind(), Kind::Class | Kind::Variant));
@@ -61,6 +62,11 @@ pub fn is_factory_parameter(node: Node<'_>) -> bool {
     node.kind() == Kind::Parameter
         && node.tree.language == Language::Dart
         && node.parent().is_some_and(redirects)
+}
+
+/// With Dart's built_value, a getter that has no body is the field.
+fn is_built_getter(node: Node<'_>) -> bool {
+    node.kind() == Kind::Function && node.tree.language == Language::Dart && wire_name(node).is_some()
 }
 
 fn is_constant(name: &str) -> bool {

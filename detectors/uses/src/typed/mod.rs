@@ -26,6 +26,7 @@ mod strings;
 mod summaries;
 mod types;
 mod values;
+mod variables;
 mod whole;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -32,7 +32,10 @@ impl<'a> Resolver<'_, 'a> {
             && !matches!(member.tree.language, Language::Go | Language::CSharp);
         match self.held(object) {
             held if held.has_fields() && name == "new" => held,
-            held if held.has_fields() => self.member(held, name),
+            held if held.has_fields() => self.member(held, name).or(|| match is_type {
+                true => self.type_called(name, Some(object.text()), member),
+                false => Held::Unknown,
+            }),
             _ if is_type => self.type_called(name, Some(object.text()), member),
             Held::Foreign if !is_passing(name) && object.kind() != Kind::Call => Held::Foreign,
             _ => self.of_operation(member),

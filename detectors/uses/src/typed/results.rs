@@ -9,6 +9,8 @@ use crate::spelling::letters;
 /// Functions that give what their lambda gives, by their letters.
 const GIVING_THE_LAMBDAS: &str =
     "select selectmany then let mapnotnull run runcatching runblocking withcontext async lazy remember";
+/// What names a generic type to a Java reader: `new TypeReference<List<Invoice>>() {}`.
+const TYPE_TOKENS: &str = "TypeReference ParameterizedTypeReference TypeToken GenericType";
 
 impl<'a> Resolver<'_, 'a> {
     pub fn result(&self, call: Node<'a>) -> Held<'a> {
@@ -80,6 +82,12 @@ impl<'a> Resolver<'_, 'a> {
     /// The type that a call is told to make: `decode(Invoice.self, …)`, `readValue(text, Invoice.class)`.
     fn named_type(&self, call: Node<'a>) -> Held<'a> {
         let types = call.all(Role::Argument).filter_map(|argument| {
+            let is_token = |it: &Node| {
+                it.kind() == Kind::Type && it.name().is_some_and(|name| is_among(TYPE_TOKENS, name))
+            };
+            if let Some(token) = argument.descendants().take(8).find(is_token) {
+                return Some(self.of_type(token));
+            }
             let text = argument.text().trim_end_matches(".java");
             let name = [".class", "::class", ".self"].iter().find_map(|end| text.strip_suffix(end))?;
             Some(self.type_called(name.trim_matches(['[', ']']), None, call))

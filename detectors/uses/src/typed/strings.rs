@@ -77,9 +77,13 @@ impl<'a> Resolver<'_, 'a> {
     fn of_key(&self, site: &Site<'a>, string: Node<'a>) -> Judged<'a> {
         let Some(parent) = string.parent() else { return site.other(Claim::Unrelated) };
         let call = Some(parent).filter(|it| matches!(it.kind(), Kind::Call | Kind::Attribute));
-        let is_reflection = call
-            .and_then(|it| callee_name(it).or(it.name()))
-            .is_some_and(|it| is_among(REFLECTION, &letters(it)));
+        // Ruby's `map(&:name)`.
+        let is_block = string.tree.text[..string.range().start].ends_with('&');
+        let call = call.or_else(|| scopes::enclosing(string, Kind::Call).filter(|_| is_block));
+        let is_reflection = is_block
+            || call
+                .and_then(|it| callee_name(it).or(it.name()))
+                .is_some_and(|it| is_among(REFLECTION, &letters(it)));
         let serialiser = self.serialiser(site, string);
         if let Some(class) = serialiser.filter(|_| is_reflection || names_a_member(site, string)) {
             return self.of_member_of(site, class);

@@ -33,9 +33,13 @@ impl<'a> Resolver<'_, 'a> {
     pub fn of_type(&self, written: Node<'a>) -> Held<'a> {
         self.deeper(|| {
             if let Some(inline) = written.children().find(|it| it.kind() == Kind::Class) {
-                return Held::Class(inline, None);
+                // Go's `interface{}` may be anything.
+                return inline.children().next().map_or(Held::Unknown, |_| Held::Class(inline, None));
             }
-            let arguments: Vec<_> = written.all(Role::TypeArgument).map(|it| self.of_type(it)).collect();
+            let arguments: Vec<_> = written
+                .all(Role::TypeArgument)
+                .map(|it| self.of_type(it.get(Role::Type).unwrap_or(it)))
+                .collect();
             let argument = arguments.iter().find(|it| it.has_fields()).cloned();
             // Python quotes a type that is declared later.
             let name =

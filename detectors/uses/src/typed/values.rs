@@ -2,8 +2,6 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
-use super::accessors::callee_name;
-use super::declarations::Sort;
 use super::narrowing;
 use super::resolver::{Held, Resolver, id};
 use super::scopes::{self, has_implicit_this};
@@ -24,7 +22,7 @@ impl<'a> Resolver<'_, 'a> {
         nodes.take(8).map(|it| self.held(it)).find(Held::has_fields).unwrap_or_default()
     }
 
-    fn typed(&self, node: Node<'a>) -> Held<'a> {
+    pub fn typed(&self, node: Node<'a>) -> Held<'a> {
         node.get(Role::Type).map_or(Held::Unknown, |it| self.of_type(it))
     }
 
@@ -94,74 +92,6 @@ impl<'a> Resolver<'_, 'a> {
                     true => self.type_called(text, None, name),
                     false => Held::Unknown,
                 })
-            }
-        }
-    }
-
-    /// A Go variable that another file of the package declares.
-    fn of_package_variable(&self, name: Node<'a>) -> Held<'a> {
-        if name.role() != Role::Object || scopes::import_of(name.text(), name).is_some() {
-            return Held::Unknown;
-        }
-        let declared = self.declarations.find(Sort::Variable, name.text(), name);
-        self.choose(&declared, None, None, name).map_or(Held::Unknown, |it| self.of_variable(it))
-    }
-
-    fn of_variable(&self, declared: Node<'a>) -> Held<'a> {
-        let is_declaration = |it: &Node| {
-            matches!(it.kind(), Kind::Parameter | Kind::Variable | Kind::Loop | Kind::Assignment | Kind::Case)
-        };
-        let Some(node) = declared.ancestors().find(is_declaration) else { return Held::Unknown };
-        if let Some(pair) = declared.parent().filter(|it| it.kind() == Kind::Pair) {
-            let whole = pair.parent().map_or(Held::Unknown, |it| self.held(it));
-            return pair.get(Role::Key).map_or(Held::Unknown, |key| self.member(whole, key.text()));
-        }
-        let value = || {
-            let names: Vec<_> =
-                node.children().filter(|it| matches!(it.role(), Role::Name | Role::Target)).collect();
-            let at = names.iter().position(|&it| it == declared).unwrap_or(0);
-            match (node.kind(), node.all(Role::Value).collect::<Vec<_>>().as_slice()) {
-                // A loop's names are an index and an item; a call's are a result and an error.
-                (Kind::Loop, [only]) if at + 1 >= names.len() => self.held(*only),
-                (Kind::Loop, _) => Held::Unknown,
-                (_, values) => values.get(at).map_or(Held::Unknown, |&it| self.held(it)),
-            }
-        };
-        self.typed(node).or(value).or(|| match node.kind() {
-            // `other` is what an equality test compares its object with.
-            Kind::Parameter if matches!(declared.text(), "cls" | "other") => self.this(node),
-            Kind::Parameter => {
-                scopes::enclosing(node, Kind::Function).map_or(Held::Unknown, |it| self.given_to(it))
-            }
-            Kind::Case => self.first_held(node.ancestors().filter_map(|it| it.get(Role::Value)).take(1)),
-            _ => Held::Unknown,
-        })
-    }
-
-    /// What a lambda is called with: the items of the object whose method it is given to.
-    pub fn given_to(&self, lambda: Node<'a>) -> Held<'a> {
-        let call =
-            lambda.ancestors().take(2).find(|it| it.kind() == Kind::Call).filter(|_| lambda.name().is_none());
-        let Some(call) = call else { return Held::Unknown };
-        let object = call.get(Role::Callee).and_then(|it| it.get(Role::Object));
-        let others = call.all(Role::Argument).filter(|it| !it.range().contains(&lambda.range().start));
-        match object.map(|it| self.held(it)) {
-            // A method of the app's own class may call it with anything.
-            Some(Held::Class(class, _))
-                if callee_name(call).is_some_and(|it| self.method(class, it).is_some()) =>
-            {
-                Held::Unknown
-            }
-            Some(held) if held.has_fields() => held,
-            Some(Held::Unknown) if object.is_some_and(|it| it.kind() != Kind::Name) => {
-                let outer =
-                    call.parent().filter(|it| it.kind() == Kind::Call && call.role() == Role::Argument);
-                self.first_held(outer.and_then(|it| it.get(Role::Callee)?.get(Role::Object)).into_iter())
-            }
-            _ => {
-                let outer =
-                    call.parent().filter(|it| it.kind() == Kind::Call && call.role() == Role::Argument);
-                self.first_held(others.chain(outer.and_then(|it| it.get(Role::Callee)?.get(Role::Object))))
             }
         }
     }
