@@ -34,12 +34,13 @@ pub struct Member<'a> {
 pub fn own<'a>(class: Node<'a>) -> Vec<Member<'a>> {
     let sets_in_methods = matches!(class.tree.language, Language::Python | Language::Ruby | Language::Php);
     let mut members: Vec<Member> = Vec::new();
-    for node in class
-        .descendants()
-        .filter(|it| matches!(it.kind(), Kind::Field | Kind::Assignment) || is_factory_parameter(*it))
-    {
+    for node in class.descendants().filter(|it| {
+        matches!(it.kind(), Kind::Field | Kind::Assignment)
+            || is_factory_parameter(*it)
+            || is_built_getter(*it)
+    }) {
         let name = match node.kind() {
-            Kind::Field | Kind::Parameter => node.name().filter(|&name| !is_constant(name)),
+            Kind::Field | Kind::Parameter | Kind::Function => node.name().filter(|&name| !is_constant(name)),
             _ => node.get(Role::Target).filter(|it| sets_in_methods && is_of_this(*it)).and_then(Node::name),
         };
         let owner = || node.ancestors().find(|it| matches!(it.kind(), Kind::Class | Kind::Variant));
@@ -61,6 +62,11 @@ pub fn is_factory_parameter(node: Node<'_>) -> bool {
     node.kind() == Kind::Parameter
         && node.tree.language == Language::Dart
         && node.parent().is_some_and(redirects)
+}
+
+/// With Dart's built_value, a getter that has no body is the field.
+fn is_built_getter(node: Node<'_>) -> bool {
+    node.kind() == Kind::Function && node.tree.language == Language::Dart && wire_name(node).is_some()
 }
 
 fn is_constant(name: &str) -> bool {
@@ -117,9 +123,16 @@ pub fn wire_ranges(text: Node<'_>, with_twins: bool) -> Vec<Range<usize>> {
 
 /// Whether an annotation maps a field to a database or a command line, and not to the API.
 pub fn is_storage(annotation: &str) -> bool {
-    ["column", "sqlx", "diesel", "seaorm", "arg", "clap", "entity", "table"]
-        .iter()
-        .any(|it| annotation.contains(it))
+    annotation.contains("column") || is_among("sqlx diesel seaorm arg clap entity table", annotation)
+}
+
+/// Whether a class has marks for a database, a command line or a file of settings, and none for the API.
+pub fn is_stored(class: Node<'_>) -> bool {
+    let fields = || class.children().filter(|it| it.kind() == Kind::Field);
+    let mut marks = fields().chain([class]).flat_map(|it| it.all(Role::Attribute));
+    let is_go = class.tree.language == Language::Go;
+    marks.any(|it| is_go || it.name().is_some_and(|name| is_storage(&letters(name))))
+        && fields().all(|it| wire_name(it).is_none())
 }
 
 fn tag_ranges(tag: Node<'_>, with_twins: bool) -> Vec<Range<usize>> {

@@ -9,8 +9,18 @@ use super::scopes;
 use crate::spelling::letters;
 
 impl<'a> Resolver<'_, 'a> {
-    /// The object of a member, which a cascade leaves unsaid.
+    /// The object of a member, which a cascade and a key path leave unsaid.
     pub fn object_of(&self, member: Node<'a>) -> Option<Node<'a>> {
+        let is_key_path = member.tree.language == Language::Swift
+            && member.get(Role::Object).is_none()
+            && member.tree.text[..member.range().end].trim_end_matches(|c| c != '.').ends_with("\\.");
+        if is_key_path {
+            let call = scopes::enclosing(member, Kind::Call)?;
+            return call
+                .get(Role::Callee)?
+                .get(Role::Object)
+                .or(call.get(Role::Argument).filter(|it| it.range().end <= member.range().start));
+        }
         member.get(Role::Object).or_else(|| scopes::enclosing(member, Kind::Cascade)?.get(Role::Object))
     }
 
@@ -22,7 +32,10 @@ impl<'a> Resolver<'_, 'a> {
             && !matches!(member.tree.language, Language::Go | Language::CSharp);
         match self.held(object) {
             held if held.has_fields() && name == "new" => held,
-            held if held.has_fields() => self.member(held, name),
+            held if held.has_fields() => self.member(held, name).or(|| match is_type {
+                true => self.type_called(name, Some(object.text()), member),
+                false => Held::Unknown,
+            }),
             _ if is_type => self.type_called(name, Some(object.text()), member),
             Held::Foreign if !is_passing(name) && object.kind() != Kind::Call => Held::Foreign,
             _ => self.of_operation(member),

@@ -2,7 +2,7 @@
 
 use thymus_syntax::{Kind, Language, Node, Role};
 
-use super::accessors::callee_name;
+use super::narrowing;
 use super::resolver::{Held, Resolver, id};
 use super::scopes::{self, has_implicit_this};
 
@@ -22,7 +22,7 @@ impl<'a> Resolver<'_, 'a> {
         nodes.take(8).map(|it| self.held(it)).find(Held::has_fields).unwrap_or_default()
     }
 
-    fn typed(&self, node: Node<'a>) -> Held<'a> {
+    pub fn typed(&self, node: Node<'a>) -> Held<'a> {
         node.get(Role::Type).map_or(Held::Unknown, |it| self.of_type(it))
     }
 
@@ -36,9 +36,18 @@ impl<'a> Resolver<'_, 'a> {
             Kind::Call => self.result(node),
             Kind::Cascade => object(),
             Kind::Index => match node.get(Role::Key).and_then(Node::string) {
-                Some(key) => self.part(object(), key),
+                Some(key) => self.part(object(), key).or(|| match object() {
+                    // Where types are declared, only a map of them has keys.
+                    item @ (Held::Class(..) | Held::Model(..))
+                        if !scopes::declares_by_assignment(node.tree.language) =>
+                    {
+                        item
+                    }
+                    _ => Held::Unknown,
+                }),
                 None => object(),
             },
+            Kind::Construction if node.get(Role::Object).is_some() => object(),
             Kind::Construction if node.get(Role::Type).is_none() => self.expected(node),
             Kind::Construction => self.typed(node).or(|| self.first_held(node.all(Role::Argument))),
             Kind::Map => Held::Literal(node),
@@ -57,77 +66,32 @@ impl<'a> Resolver<'_, 'a> {
     fn of_name(&self, name: Node<'a>) -> Held<'a> {
         let (text, language) = (name.text(), name.tree.language);
         match scopes::declaration(name) {
-            Some(declared) => self.of_variable(declared),
-            None if matches!(text, "it" | "$0" | "_1") => {
+            Some(declared) => match (narrowing::tested_type(name), self.of_variable(declared)) {
+                (Some((tested, is_sure)), held) if is_sure || !held.has_fields() => self.held(tested),
+                (_, held) => held,
+            },
+            None if matches!(text, "it" | "$0" | "_1") && has_implicit_this(language) => {
                 scopes::enclosing(name, Kind::Function).map_or(Held::Unknown, |it| self.given_to(it))
             }
+            // A switch on types declares its own.
+            None if language == Language::Go => narrowing::tested_type(name)
+                .map_or_else(|| self.of_package_variable(name), |it| self.held(it.0)),
+            // Flutter's `State<T>` has its `T` there.
+            None if language == Language::Dart && text == "widget" => {
+                self.first_held(self.owner(name).and_then(|it| it.get(Role::Base)).into_iter())
+            }
             None => {
-                let this = if has_implicit_this(language) { self.this(name) } else { Held::Unknown };
+                let receivers = if has_implicit_this(language) { self.receivers(name) } else { Vec::new() };
+                let has_it = |it: &Held<'a>| {
+                    self.has_field(it, text)
+                        || matches!(it, &Held::Class(class, _) if self.method(class, text).is_some())
+                };
                 let member =
-                    if matches!(this, Held::Class(..)) { self.member(this, text) } else { Held::Unknown };
-                member.or(|| match text.starts_with(char::is_uppercase) && language != Language::Go {
+                    receivers.into_iter().find(has_it).map_or(Held::Unknown, |it| self.member(it, text));
+                member.or(|| match text.starts_with(char::is_uppercase) {
                     true => self.type_called(text, None, name),
                     false => Held::Unknown,
                 })
-            }
-        }
-    }
-
-    fn of_variable(&self, declared: Node<'a>) -> Held<'a> {
-        let is_declaration = |it: &Node| {
-            matches!(it.kind(), Kind::Parameter | Kind::Variable | Kind::Loop | Kind::Assignment | Kind::Case)
-        };
-        let Some(node) = declared.ancestors().find(is_declaration) else { return Held::Unknown };
-        if let Some(pair) = declared.parent().filter(|it| it.kind() == Kind::Pair) {
-            let whole = pair.parent().map_or(Held::Unknown, |it| self.held(it));
-            return pair.get(Role::Key).map_or(Held::Unknown, |key| self.member(whole, key.text()));
-        }
-        let value = || {
-            let names: Vec<_> =
-                node.children().filter(|it| matches!(it.role(), Role::Name | Role::Target)).collect();
-            let at = names.iter().position(|&it| it == declared).unwrap_or(0);
-            match (node.kind(), node.all(Role::Value).collect::<Vec<_>>().as_slice()) {
-                // A loop's names are an index and an item; a call's are a result and an error.
-                (Kind::Loop, [only]) if at + 1 >= names.len() => self.held(*only),
-                (Kind::Loop, _) => Held::Unknown,
-                (_, values) => values.get(at).map_or(Held::Unknown, |&it| self.held(it)),
-            }
-        };
-        self.typed(node).or(value).or(|| match node.kind() {
-            // `other` is what an equality test compares its object with.
-            Kind::Parameter if matches!(declared.text(), "cls" | "other") => self.this(node),
-            Kind::Parameter => {
-                scopes::enclosing(node, Kind::Function).map_or(Held::Unknown, |it| self.given_to(it))
-            }
-            Kind::Case => self.first_held(node.ancestors().filter_map(|it| it.get(Role::Value)).take(1)),
-            _ => Held::Unknown,
-        })
-    }
-
-    /// What a lambda is called with: the items of the object whose method it is given to.
-    pub fn given_to(&self, lambda: Node<'a>) -> Held<'a> {
-        let call =
-            lambda.ancestors().take(2).find(|it| it.kind() == Kind::Call).filter(|_| lambda.name().is_none());
-        let Some(call) = call else { return Held::Unknown };
-        let object = call.get(Role::Callee).and_then(|it| it.get(Role::Object));
-        let others = call.all(Role::Argument).filter(|it| !it.range().contains(&lambda.range().start));
-        match object.map(|it| self.held(it)) {
-            // A method of the app's own class may call it with anything.
-            Some(Held::Class(class, _))
-                if callee_name(call).is_some_and(|it| self.method(class, it).is_some()) =>
-            {
-                Held::Unknown
-            }
-            Some(held) if held.has_fields() => held,
-            Some(Held::Unknown) if object.is_some_and(|it| it.kind() != Kind::Name) => {
-                let outer =
-                    call.parent().filter(|it| it.kind() == Kind::Call && call.role() == Role::Argument);
-                self.first_held(outer.and_then(|it| it.get(Role::Callee)?.get(Role::Object)).into_iter())
-            }
-            _ => {
-                let outer =
-                    call.parent().filter(|it| it.kind() == Kind::Call && call.role() == Role::Argument);
-                self.first_held(others.chain(outer.and_then(|it| it.get(Role::Callee)?.get(Role::Object))))
             }
         }
     }
