@@ -66,7 +66,7 @@ fn is_mended(index: &Index, text: &str) -> bool {
     memchr::memchr_iter(b'.', text.as_bytes()).any(|dot| {
         let rest = &text[dot + 1..];
         let word = &rest[..rest.bytes().take_while(|&byte| is_word_byte(byte)).count()];
-        index.olds_of(word).iter().any(|&old| old != word) && !index.is_old(word)
+        index.olds_of(word).iter().any(|old| old != word) && !index.is_old(word)
     })
 }
 
