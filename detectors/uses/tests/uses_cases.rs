@@ -8,7 +8,8 @@ mod forum;
 use std::fs;
 use std::mem::discriminant;
 
-use thymus_uses::{Doubt, Place, Traced, Tracer, Verdict};
+use thymus_syntax::testing::try_tree;
+use thymus_uses::{App, Doubt, Parser, Place, Source, Traced, Tracer, Verdict};
 
 type Files = Vec<(String, String)>;
 
@@ -156,4 +157,20 @@ fn a_field_among_more_values_than_are_followed_is_a_doubt() {
     let verdicts: Vec<_> =
         forum::trace(&[("a.js".into(), text)]).places.into_iter().map(|it| it.verdict).collect();
     assert_eq!(verdicts, [Verdict::Doubt(Doubt::Untraced)]);
+}
+
+#[test]
+fn a_name_on_a_broken_line_is_unread_whether_it_is_the_old_or_the_new() {
+    let (api, changes) = forum::api();
+    let parse: &Parser = &|texts| texts.iter().map(|&(language, text)| try_tree(language, text)).collect();
+    let is_read = |line: &str| {
+        let text = format!("package a\n\nvar likeCount int\n\n{line}\n");
+        let (paths, files) = (&["a.go".to_owned()], &[Source { path: "a.go", text: &text }]);
+        let app = App { paths, files, read: &|_| None, search: &|_| Vec::new(), parse, rulings: &[] };
+        let traced = Tracer::new(&api, &changes).trace(&app);
+        traced.unparsed.is_empty() && !traced.places.iter().any(|it| matches!(it.verdict, Verdict::Unread(_)))
+    };
+    assert!(!is_read("func ( { starsCount ]] StarsCount"));
+    assert!(!is_read("func ( { likeCount ]] LikeCount"));
+    assert!(is_read("func a() { b(]] c) }"));
 }

@@ -99,7 +99,7 @@ fn leader<'r, 'a>(
 fn is_filled_by_name(parameter: Node<'_>, function: Node<'_>) -> bool {
     const HARMLESS: &str = "staticmethod classmethod override overload validatecall nullable nonnull notnull";
     let mut marks = parameter.all(Role::Attribute).chain(function.all(Role::Attribute));
-    parameter.tree.language != Language::Rust
+    !matches!(parameter.tree.language, Language::Rust | Language::Dart | Language::Swift)
         && marks.any(|it| !is_among(HARMLESS, &letters(it.name().unwrap_or_default())))
 }
 

@@ -1,10 +1,16 @@
-//! Valid code that a grammar does not know, and text of the same length that it does.
+//! What a grammar cannot read: valid code that it does not know, and lines that are broken.
 
-use thymus_syntax::{Kind, Language, Tree};
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use thymus_syntax::{Kind, Language, Node, Tree};
 use typed_arena::Arena;
 
+use super::accessors::field_keys;
+use crate::Change;
 use crate::app::Parser;
 use crate::index::words::is_word_byte;
+use crate::spelling::letters;
 
 /// Parses texts, and tries again for those with errors that a plainer text may not have.
 pub fn parse<'t>(
@@ -25,6 +31,34 @@ pub fn parse<'t>(
         }
     }
     trees
+}
+
+/// The runs of whole lines that have an error, in order. What the tree says of those cannot be trusted.
+pub fn broken_lines(tree: &Tree<'_>) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for error in tree.root().descendants().filter(|it| it.kind() == Kind::Error).map(Node::range) {
+        if runs.last().is_none_or(|last| last.end < error.end) {
+            let start = tree.text[..error.start].rfind('\n').map_or(0, |at| at + 1);
+            let end = tree.text[error.end..].find('\n').map_or(tree.text.len(), |at| error.end + at);
+            runs.push(start..end);
+        }
+    }
+    runs
+}
+
+/// A new name in broken lines. Breaking a file must not pass for repairing it.
+pub fn broken_repair(text: &str, broken: &[Range<usize>], changes: &[Change]) -> Option<(usize, String)> {
+    broken.first()?;
+    let new: FxHashSet<_> = changes.iter().filter_map(|it| it.new.as_deref()).map(letters).collect();
+    broken.iter().find_map(|lines| {
+        let mut words = text[lines.clone()].split(|c: char| !c.is_alphanumeric() && c != '_');
+        let word = words.find(|word| field_keys(word).iter().any(|it| new.contains(it)))?;
+        Some((lines.start, complaint(word)))
+    })
+}
+
+pub fn complaint(word: &str) -> String {
+    format!("`{word}` is in code that is not valid")
 }
 
 fn plain(language: Language, text: &str) -> Option<String> {

@@ -32,7 +32,7 @@ mod whole;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
-use thymus_syntax::{Kind, Language, Node, Tree};
+use thymus_syntax::{Kind, Language, Tree};
 use typed_arena::Arena;
 
 use crate::app::{Candidates, Readings};
@@ -74,9 +74,22 @@ pub fn read(schemas: &Schemas, app: &App, candidates: &Candidates, readings: &mu
             }
         };
         declarations.add(app.files[file].path, tree);
+        let broken = grammars::broken_lines(tree);
+        if let Some((offset, reason)) = grammars::broken_repair(tree.text, &broken, schemas.index.changes) {
+            readings.unparsed.push(Unparsed { file, offset, reason });
+        }
         sites.extend(candidates[file].iter().map(|candidate| {
             let old = schemas.index.changes[candidate.change].old.as_str();
-            Site { file, candidate, node: tree.node_at(candidate.name.start), old, field: letters(old) }
+            let run = broken.partition_point(|it| it.end <= candidate.word.start);
+            let is_broken = broken.get(run).is_some_and(|it| it.start <= candidate.word.start);
+            Site {
+                file,
+                candidate,
+                node: tree.node_at(candidate.name.start),
+                old,
+                field: letters(old),
+                is_broken,
+            }
         }));
     }
 
@@ -113,10 +126,10 @@ pub fn read(schemas: &Schemas, app: &App, candidates: &Candidates, readings: &mu
 }
 
 fn judge<'a>(resolver: &Resolver<'_, 'a>, site: &Site<'a>) -> Judged<'a> {
-    let in_error =
-        |node: Node| node.kind() == Kind::Error || node.parent().is_some_and(|it| it.kind() == Kind::Error);
     match site.node.kind() {
         Kind::Comment => site.other(Claim::Comment),
+        _ if site.is_broken => site
+            .judged(Verdict::Unread(Unread::Unparsed(grammars::complaint(site.word()))), sites::Part::None),
         // `isActive` is no accessor of `active` where the API has both.
         _ if letters(site.word()) != site.field
             && !resolver.schemas.holders(&letters(site.word())).is_empty() =>
@@ -124,10 +137,6 @@ fn judge<'a>(resolver: &Resolver<'_, 'a>, site: &Site<'a>) -> Judged<'a> {
             site.other(Claim::OtherSchema(String::new()))
         }
         Kind::Text => resolver.of_string(site),
-        _ if in_error(site.node) => {
-            let reason = format!("`{}` is in code that is not valid", site.word());
-            site.judged(Verdict::Unread(Unread::Unparsed(reason)), sites::Part::None)
-        }
         Kind::Name => resolver.of_identifier(site),
         _ => site.other(Claim::OwnName),
     }

@@ -14,6 +14,8 @@ pub struct Site<'a> {
     pub old: &'a str,
     /// The letters of that.
     pub field: String,
+    /// The grammar found an error on its line, or round it.
+    pub is_broken: bool,
 }
 
 impl<'a> Site<'a> {
