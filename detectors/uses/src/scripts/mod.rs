@@ -44,7 +44,7 @@ pub fn read(
     if app.files.iter().zip(candidates).any(|(file, found)| !found.is_empty() && paths::is_read(file.path)) {
         let (paths, texts) = (Paths::new(app), Allocator::default());
         let facts = loading::load(index, app, candidates, &paths, &texts, arena);
-        verdicts::decide(&facts, app, readings);
+        verdicts::decide(&facts, app, candidates, readings);
         readings.unparsed.extend(facts.unparsed);
     }
 }

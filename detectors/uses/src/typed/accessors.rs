@@ -20,7 +20,7 @@ const PASSING: &str = "\
     pop poplast prefix removeat removefirst removelast rev shift shuffled singleornull singlewhere \
     sortedbydescending sortedwith takewhile thenby thenbydescending toa todict toh tohash toimmutablelist \
     tolistasync tomutablelist toowned toset trynext uniq unwrapor unwraporelse withindex withcontext context \
-    should subject which zip";
+    should subject which zip getpayload intobody";
 /// Functions that give what their first argument holds.
 const PASSING_FUNCTIONS: &str = "\
     sorted reversed enumerate some ok parse loads jsondecode decode readtree deepcopy requirenotnull \

@@ -211,12 +211,20 @@ impl<'a> Resolver<'_, 'a> {
             Some(held) => self
                 .of_method(site, &held)
                 .unwrap_or_else(|| self.of_holder(site, held, Part::Member(None), Default::default)),
+            None if is_factory_key(name) => self.guess(site, &Default::default(), Part::Wire),
             None if is_in_lambda && name.role() != Role::Callee => {
                 self.guess(site, &Default::default(), Part::Member(None))
             }
             None => site.other(Claim::OwnName),
         }
     }
+}
+
+/// Ruby's `factory :invoice do memo { "a" } end`.
+fn is_factory_key(name: Node<'_>) -> bool {
+    name.tree.language == Language::Ruby
+        && name.role() == Role::Callee
+        && name.ancestors().take(6).any(|it| callee_name(it) == Some("factory"))
 }
 
 fn declares_member(parameter: Node<'_>) -> bool {

@@ -11,7 +11,8 @@ use crate::verdict::{Claim, Doubt, Form, Verdict};
 
 /// Functions that take a member's name, by their letters.
 const REFLECTION: &str = "\
-    getattr setattr hasattr send publicsend respondto try fieldvalidator validator";
+    getattr setattr hasattr send publicsend respondto try fieldvalidator validator extracting \
+    hasfieldorproperty hasfieldorpropertywithvalue";
 /// Generated tables whose keys are the members, by their letters.
 const MEMBER_TABLES: &[&str] = &[
     "attributemap",

@@ -10,25 +10,27 @@ mod judge;
 mod objects;
 mod owners;
 mod readings;
+mod serialisers;
 mod standing;
 mod strings;
 mod unbound;
 mod usage;
 
 use crate::App;
-use crate::app::Readings;
+use crate::app::{Candidates, Readings};
 use crate::scripts::bindings::Conventions;
 use crate::scripts::loading::Facts;
 use cascade::Cascade;
 use judge::Judge;
 
-pub fn decide(facts: &Facts, app: &App, readings: &mut Readings) {
+pub fn decide(facts: &Facts, app: &App, candidates: &Candidates, readings: &mut Readings) {
     let mut judge = Judge::new(facts);
     let (judged, conventions) = (judge.sites(), Conventions::new(facts));
     let mut cascade = Cascade::new(&judge, &conventions, &judged);
     let mut by_place = cascade.sites(&judged);
     for (file, (source, roles)) in app.files.iter().zip(&facts.roles).enumerate() {
         cascade.others((file, source.text), roles, &mut by_place);
+        serialisers::claim(facts.graph.index, (file, source.text), &candidates[file], &mut by_place);
     }
     let is_unparsed = |file| facts.unparsed.iter().any(|it| it.file == file);
     readings.by_place.extend(by_place.into_iter().filter(|((file, _), _)| !is_unparsed(*file)));
