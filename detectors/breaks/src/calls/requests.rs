@@ -241,10 +241,10 @@ impl<'a> Walk<'_, 'a> {
         } else if let Some(receiver) = call
             .receiver()
             .filter(|it| !it.callee_name().starts_with(char::is_uppercase) || it.is(Kind::Call))
+            && !receiver.is(Kind::This)
+            && (call.arguments().next().is_none() || !receiver.is(Kind::Name))
         {
-            if !receiver.is(Kind::This) && (call.arguments().next().is_none() || !receiver.is(Kind::Name)) {
-                self.visit(receiver, at);
-            }
+            self.visit(receiver, at);
         }
         self.link(call, at);
         if at.under.is_none() && !is_class && call.receiver().is_none_or(|it| it.is(Kind::This)) {

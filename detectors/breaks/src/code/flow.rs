@@ -19,7 +19,7 @@ impl<'a> Code<'a> {
 
     /// The expressions that stand for what a name, a member or a key is given.
     pub fn references(&self, name: Node<'a>) -> Vec<Node<'a>> {
-        let binding = Binding::of(name).filter(|it| !name.keyed_pair().is_some() || it.name.is_in_pattern());
+        let binding = Binding::of(name).filter(|it| name.keyed_pair().is_none() || it.name.is_in_pattern());
         let mut found = binding.map_or_else(Vec::new, |_| self.file(name).scopes.references(name));
         if is_member(name) || is_global(name) {
             let others = self.named(name.text()).into_iter().filter(|&it| it != name);

@@ -104,7 +104,7 @@ impl<'a> Envelope<'_, '_, 'a> {
         let classes = named
             .flat_map(|it| self.tracing.code.named(it.text()))
             .filter_map(|it| it.held_by(Kind::Class, Role::Name));
-        !self.had(&self.under[0]) == self.is_wrapped
+        self.had(&self.under[0]) != self.is_wrapped
             && (types.iter().any(|it| it.held_by(Kind::Field, Role::Name).is_some() && self.is_key(*it)) || {
                 classes
             }

@@ -176,7 +176,7 @@ fn field<'a>(
     let is_passed_on =
         request.types.iter().any(|it| letters(it.text()) == letters(&schema.name)) && objects.is_empty();
     let is_far = |it: &&(Node, Position)| !request.site.holds(it.0);
-    if objects.iter().any(|it| is_far(&it)) || objects.is_empty() && is_whole && !is_passed_on {
+    if objects.iter().any(is_far) || objects.is_empty() && is_whole && !is_passed_on {
         let is_seen = if objects.is_empty() {
             request.opaque.is_empty() && request.objects.iter().all(|it| is_closed(it.0))
         } else {

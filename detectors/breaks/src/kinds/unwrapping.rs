@@ -162,7 +162,7 @@ fn in_script<'a>(code: &Code<'a>, call: &Call<'a>, body: Body<'a>, under: &[Stri
         || body.form == Form::Decoded
         || node.after().starts_with(".then");
     let is_awaited =
-        node.before().ends_with("await") && !(node.role() == Role::Object && !node.after().starts_with(')'));
+        node.before().ends_with("await") && (node.role() != Role::Object || node.after().starts_with(')'));
     if bodies::may_lack_data(call.node) || !is_held && !is_promised || matches!(call.via, Via::Builder) {
         return None;
     }
