@@ -12,17 +12,21 @@ fn keywords(language: Language) -> &'static str {
         }
         Language::Go => "case default func import interface map package range return select switch type var",
         Language::Java => {
-            "abstract boolean case class default enum final for import interface long native new package private protected public return short static switch"
+            "abstract boolean case class default enum final for import interface long native new \
+             package private protected public return short static switch"
         }
         Language::Kotlin => "as class for in interface is object package return val var when",
         Language::CSharp => {
-            "base checked class default event fixed in interface internal lock namespace new object operator out override params private public readonly ref static string"
+            "base checked class default event fixed in interface internal lock namespace new object \
+             operator out override params private public readonly ref static string"
         }
         Language::Swift => {
-            "as case class default enum extension for import in internal is operator private protocol public repeat return static switch where"
+            "as case class default enum extension for import in internal is operator private protocol \
+             public repeat return static switch where"
         }
         Language::Rust => {
-            "abstract as async box const enum final for in loop match mod move override ref return static struct trait type use virtual where yield"
+            "abstract as async box const enum final for in loop match mod move override ref return \
+             static struct trait type use virtual where yield"
         }
         Language::Dart => "case class const default enum final for in is new return switch var with",
         _ => "",

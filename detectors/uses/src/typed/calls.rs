@@ -9,6 +9,8 @@ use super::scopes;
 use crate::index::routes::{self, HOLE};
 use crate::spelling::letters;
 
+/// How far back in a chain its operation is looked for.
+const MOST_PARAMETERS: usize = 24;
 /// Keywords under which an HTTP client takes a request's body.
 const BODIES: &[&str] = &["json", "body", "data", "payload", "content", "requestbody", "update"];
 /// Those under which it takes what is no body.
@@ -110,7 +112,7 @@ impl<'a> Resolver<'_, 'a> {
 
     /// The operation whose request a call adds to: `client.list_invoices().status(open)`.
     pub fn continued(&self, call: Node<'a>) -> Option<usize> {
-        let links = std::iter::successors(Some(call), earlier);
+        let links = std::iter::successors(Some(call), earlier).take(MOST_PARAMETERS);
         let mut before =
             links.take_while(|it| it.get(Role::Argument).is_some()).filter_map(|it| earlier(&it));
         before.find_map(|it| self.operation(it)).filter(|&(_, by_url)| !by_url).map(|it| it.0)

@@ -9,7 +9,7 @@ use super::whole::{self, Group};
 use super::{bindings, members, scopes};
 use crate::spelling::Convention::{self, Camel, Pascal, Snake, Wire};
 use crate::spelling::letters;
-use crate::verdict::{Doubt, Insertion, Obstacle, Verdict};
+use crate::verdict::{Claim, Doubt, Evidence, Insertion, Obstacle, Verdict};
 
 /// What, in a class, says that a rule turns its members into wire names.
 const STRATEGIES: &[&str] = &["rename_all", "JsonNaming", "alias_generator", "fieldRename", "NamingStrategy"];
@@ -54,6 +54,12 @@ impl<'a> Resolver<'_, 'a> {
             let is_field = site.node.role() == Role::Name
                 && site.node.parent().is_some_and(|it| it.kind() == Kind::Field);
             match own.filter(|_| judged.part.class().is_some()).map(|it| &it.tag) {
+                // Only the name tied it to the API, and its class means something else by the two.
+                Some(Err(Obstacle::NameTaken))
+                    if judged.reading.verdict == Verdict::Use(Evidence::Distinctive) =>
+                {
+                    judged.reading.verdict = Verdict::Other(Claim::OwnType(judged.reading.holder.clone()));
+                }
                 Some(Err(obstacle)) => judged.reading.verdict = Verdict::Doubt(Doubt::Unwritable(*obstacle)),
                 Some(Ok(tag)) if is_field => judged.reading.tag = tag.clone(),
                 _ => {}

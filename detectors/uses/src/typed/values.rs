@@ -88,7 +88,7 @@ impl<'a> Resolver<'_, 'a> {
                 };
                 let member =
                     receivers.into_iter().find(has_it).map_or(Held::Unknown, |it| self.member(it, text));
-                member.or(|| match text.starts_with(char::is_uppercase) {
+                member.or(|| match may_be_type(text) {
                     true => self.type_called(text, None, name),
                     false => Held::Unknown,
                 })
@@ -110,4 +110,10 @@ fn returned(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let last = function.children().last().filter(|it| gives_last && it.role() == Role::None);
     let last = last.and_then(|it| if it.kind() == Kind::Block { it.children().last() } else { Some(it) });
     function.all(Role::Value).chain(stated).chain(last)
+}
+
+/// A constant is a value of any type.
+fn may_be_type(name: &str) -> bool {
+    let is_constant = name == "None" || name.len() > 4 && !name.contains(char::is_lowercase);
+    name.starts_with(char::is_uppercase) && !is_constant
 }

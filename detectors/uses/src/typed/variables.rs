@@ -42,6 +42,12 @@ impl<'a> Resolver<'_, 'a> {
             Kind::Parameter if matches!(declared.text(), "cls" | "other") => self.this(node),
             Kind::Parameter => scopes::enclosing(node, Kind::Function)
                 .map_or(Held::Unknown, |it| self.given_to(it).or(|| self.of_fixture(declared))),
+            // It starts empty, and is given a value later.
+            Kind::Variable => {
+                let targets = scopes::references(declared).filter(|it| it.role() == Role::Target);
+                let own = targets.filter(|&it| scopes::declaration(it) == Some(declared));
+                self.first_held(own.filter_map(Node::parent))
+            }
             Kind::Case => self.first_held(node.ancestors().filter_map(|it| it.get(Role::Value)).take(1)),
             _ => Held::Unknown,
         });
