@@ -98,12 +98,17 @@ pub fn declaration<'a>(name: Node<'a>) -> Option<Node<'a>> {
 }
 
 /// Where a variable starts. In a language that declares by assigning, a later assignment makes no new one.
-pub fn first_declaration(declared: Node<'_>) -> Node<'_> {
-    std::iter::successors(Some(declared), |&it| {
-        declaration(it).filter(|earlier| earlier.index < it.index && declares_by_assignment(it.tree.language))
-    })
-    .last()
-    .unwrap_or(declared)
+pub fn first_declaration(name: Node<'_>) -> Node<'_> {
+    if !declares_by_assignment(name.tree.language) || name.role() != Role::Target {
+        return name;
+    }
+    let scope = enclosing(name, Kind::Function);
+    let declares = |it: &Node| {
+        let is_parameter =
+            it.role() == Role::Name && it.parent().is_some_and(|it| it.kind() == Kind::Parameter);
+        (is_parameter || it.role() == Role::Target) && enclosing(*it, Kind::Function) == scope
+    };
+    scope.unwrap_or(name.tree.root()).names(name.text()).find(declares).unwrap_or(name)
 }
 
 /// A statement, and the declarations in it that outlive it, as those of Swift's `guard let` do.
