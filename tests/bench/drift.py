@@ -2,7 +2,7 @@
 
 The apps are copies of those in APPS, each source file made distinct. Neither side has cached results;
 Thymus has compiled its detector once beforehand. The same work is then timed as a host's run, on ten times as
-many apps, and with all of those as one app under the default limits.
+many apps, and with 50,000 of their files as one app under the default limits.
 
     pip install ast-grep-cli
     python3 tests/bench/drift.py target/release/thymus APPS SPEC-BEFORE SPEC-AFTER
@@ -27,6 +27,7 @@ detector = "api-drift"
 mode = "observe"
 settings = { spec = "before.yaml", current = "after.yaml", apps = "apps/*" }
 """
+LARGE_APP_FILES = 50_000
 SCRIPTS = {".js", ".jsx", ".ts", ".tsx"}
 
 
@@ -45,6 +46,17 @@ def add_apps(root: Path, originals: list[Path], numbers: range) -> None:
         shutil.copytree(original, target, symlinks=True, ignore=ignore, copy_function=copy)
     # Otherwise the kernel writes them out while a scan is being timed.
     os.sync()
+
+
+def keep_apps(root: Path, files: int) -> int:
+    """Keeps the first apps that have this many files between them, and says how many they have."""
+    kept = 0
+    for app in sorted((root / "apps").iterdir()):
+        if kept < files:
+            kept += sum(len(names) for _, _, names in os.walk(app))
+        else:
+            shutil.rmtree(app)
+    return kept
 
 
 def timed(command: list[str], root: Path, code: int) -> tuple[float, float]:
@@ -114,7 +126,7 @@ def main() -> None:
             f"thymus scan, {10 * args.count} apps", [timed(scan, root, 1) for _ in range(args.runs)]
         )
         (root / "thymus.toml").write_text(CONFIG.replace("apps/*", "apps"))
-        files = sum(len(names) for _, _, names in os.walk(root / "apps"))
+        files = keep_apps(root, LARGE_APP_FILES)
         median(f"one app of {files} files", [timed(scan, root, 1)])
         print(f"{ours / theirs:.2f} of ast-grep's time")
         print(f"ten times the apps take {tenfold / ours:.1f} times as long")
