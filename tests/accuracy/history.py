@@ -76,6 +76,8 @@ class Mirrors:
             f"[checks.api]\ndetector = 'api-drift'\nsettings = {{ {settings} }}\n"
         )
         subprocess.run(["git", "init", "--quiet", root], check=True)
+        # A client may ignore the folder that its spec is in, and a detector reads only what git would track.
+        subprocess.run(["git", "add", "--force", "spec-before", "spec-after"], cwd=root, check=True)
 
     def near_diff(self, case: Case, path: str) -> set[Place]:
         """The lines of a file that the developers' diff shows, with its three lines of context."""
