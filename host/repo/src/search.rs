@@ -74,7 +74,13 @@ impl Pattern {
         }
         let invalid =
             |error: &dyn std::error::Error| Error::Invalid(format!("the regex is not valid: {error}"));
-        let width = width(&regex_syntax::parse(pattern).map_err(|error| invalid(&error))?);
+        let width = width(
+            &regex_syntax::ParserBuilder::new()
+                .utf8(false)
+                .build()
+                .parse(pattern)
+                .map_err(|error| invalid(&error))?,
+        );
         let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
         Ok(Pattern { regex: regex.map_err(|error| invalid(&error))?, width })
     }

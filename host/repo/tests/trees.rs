@@ -207,3 +207,10 @@ fn syntax_search_takes_a_pattern_or_a_rule() {
         assert!(tree.search_syntax("rule: {kind: ERROR}", "*", &budget()).is_ok(), "{extension}");
     }
 }
+
+#[test]
+fn a_regex_may_match_bytes_as_the_fake_hosts_does() {
+    let tree = tree(&[("a.js", "é(load)"), ("b.js", "it.load")]);
+    let found = tree.search_files(r"(?-u)[^.\w]load", "**", &Budget::new(usize::MAX)).unwrap();
+    assert_eq!(found.files, ["a.js"]);
+}
