@@ -1,4 +1,4 @@
-//! Finds the fields that an API renamed, removed or retyped, and the code that still uses them.
+//! Finds what changed in an API, and the code that it breaks.
 
 mod changes;
 mod code;
