@@ -52,7 +52,7 @@ impl Language {
             Language::Rust => files!("":
                 "rust/Cargo.toml" "rust/src/component.rs" "rust/src/fake.rs" "rust/src/finding.rs"
                 "rust/src/host.rs" "rust/src/lib.rs" "rust/src/lines.rs" "rust/src/manifest.rs"
-                "rust/src/run.rs"),
+                "rust/src/run.rs" "rust/src/syntax.rs"),
             Language::Python => files!("":
                 "python/thymus_component.py" "python/thymus_sdk/__init__.py" "python/thymus_sdk/finding.py"
                 "python/thymus_sdk/host.py" "python/thymus_sdk/py.typed" "python/thymus_sdk/run.py"
