@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use thymus_openapi::{Apps, words};
 use thymus_sdk::prelude::*;
-use thymus_uses::{is_source, is_source_path};
 
 use crate::routes::{Route, Routes};
+use crate::sources::{EXTENSIONS, is_source_path, is_source_text};
 
 /// The start of a string that is a path or a URL, or that follows an HTTP verb in a call.
 const ADDRESS: &str = r#"["'`](?:https?://|(?:\$?\{[^{}\n]*\}|%s|\$\w+)?/[A-Za-z])|(?:(?i:get|post|put|patch|del|delete)(?:<[^()\n]*>)?\(|\(["'](?:GET|POST|PUT|PATCH|DELETE)["'],)\s*f?(?P<quote>["'`])[A-Za-z]"#;
@@ -40,7 +40,7 @@ impl Code<'_> {
         self.paths
             .iter()
             .map(move |path| (path.as_str(), read(path)))
-            .filter(|(path, text)| is_source(path, text))
+            .filter(|(path, text)| is_source_text(path, text))
     }
 
     /// Whether any line but a comment has this text, in any case.
@@ -62,7 +62,7 @@ impl Candidates {
         let by_id = ids.chunks(500).map(|ids| format!(r"\.(?P<id>{})\(", ids.join("|")));
         let mut hits = HashMap::<_, Vec<_>>::new();
         for regex in by_id.chain([ADDRESS.to_owned()]) {
-            for hit in apps.search(run, &regex, &code_extensions())? {
+            for hit in apps.search(run, &regex, EXTENSIONS)? {
                 hits.entry(hit.at.path.clone()).or_default().push(hit);
             }
         }
@@ -72,10 +72,8 @@ impl Candidates {
     pub fn code<'a>(&self, run: &Run, paths: &'a [String], routes: &Routes) -> Result<Code<'a>> {
         // Folders above the app say nothing about it.
         let own = common_folder(paths);
-        let extensions = code_extensions();
         let is_code = |path: &&String| {
             is_source_path(path)
-                && path.rsplit('.').next().is_some_and(|it| extensions.contains(&it))
                 && !words::split(&path[own..]).iter().any(|word| NOT_THE_APP.split(' ').any(|it| it == word))
         };
         let mut code =
@@ -83,7 +81,7 @@ impl Candidates {
         for (path, hits) in code.paths.iter().filter_map(|path| self.0.get_key_value(*path)) {
             let bytes = run.repo.read(path)?;
             let text = String::from_utf8_lossy(&bytes);
-            if !is_source(path, &text) {
+            if !is_source_text(path, &text) {
                 continue;
             }
             let lines = Lines::new(path, &text);
@@ -102,10 +100,6 @@ impl Candidates {
         }
         Ok(code)
     }
-}
-
-fn code_extensions() -> Vec<&'static str> {
-    thymus_uses::EXTENSIONS.iter().copied().filter(|it| !["json", "snap"].contains(it)).collect()
 }
 
 fn common_folder(paths: &[String]) -> usize {

@@ -5,6 +5,7 @@ mod description;
 mod gaps;
 mod model;
 mod routes;
+mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
 

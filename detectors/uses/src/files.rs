@@ -99,10 +99,6 @@ pub fn left_out(path: &str, text: &str) -> Option<LeftOut> {
     }
 }
 
-pub fn is_source(path: &str, text: &str) -> bool {
-    is_source_path(path) && left_out(path, text).is_none()
-}
-
 /// Whether a file starts with a generator's own marker. A comment that only has the word is none.
 pub fn is_generated(text: &str) -> bool {
     const MARKERS: &[&str] =

@@ -19,7 +19,6 @@ mod verdict;
 
 pub use api::{Api, Change, Field, Kind, Operation, Shape, ShapeId, Value};
 pub use app::{App, Edit, Parser, Place, Ruling, Source, Traced, Unparsed};
-pub use files::{EXTENSIONS, is_source, is_source_path};
 pub use index::{routes, words};
 pub use tracer::Tracer;
 pub use verdict::{Claim, Client, Doubt, Evidence, Obstacle, Unread, Verdict};
