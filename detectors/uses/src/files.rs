@@ -79,6 +79,10 @@ pub fn split_last(path: &str, mark: u8) -> Option<(&str, &str)> {
     path.bytes().rposition(|byte| byte == mark).map(|at| (&path[..at], &path[at + 1..]))
 }
 
+pub fn folder(path: &str) -> &str {
+    split_last(path, b'/').map_or("", |(folder, _)| folder)
+}
+
 pub fn extension(path: &str) -> &str {
     split_last(path, b'.').map(|(_, end)| end).filter(|end| !end.contains('/')).unwrap_or_default()
 }

@@ -3,23 +3,16 @@
 use rustc_hash::FxHashSet;
 
 use crate::App;
+use crate::files::split_last;
+pub use crate::files::{extension, folder};
 
 /// Files are numbered: those of [`App::files`] first, in order, and then the rest.
 pub struct Paths<'a> {
     pub all: Vec<&'a str>,
 }
 
-/// `rsplit_once`, without a set-up that costs more than a path's length.
-fn split_last(path: &str, mark: u8) -> Option<(&str, &str)> {
-    path.bytes().rposition(|byte| byte == mark).map(|at| (&path[..at], &path[at + 1..]))
-}
-
 pub fn last_segment(path: &str) -> &str {
     split_last(path, b'/').map_or(path, |(_, name)| name)
-}
-
-pub fn folder(path: &str) -> &str {
-    split_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// A relative path, from a folder.
@@ -34,10 +27,6 @@ pub fn join(folder: &str, relative: &str) -> String {
         }
     }
     joined
-}
-
-pub fn extension(path: &str) -> &str {
-    split_last(last_segment(path), b'.').map_or("", |(_, extension)| extension)
 }
 
 /// A path as an import spells it: with no extension and no `/index`.

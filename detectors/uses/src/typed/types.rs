@@ -8,6 +8,7 @@ use super::declarations::{Sort, receiver_type};
 use super::members;
 use super::resolver::{Held, Resolver};
 use super::scopes::{self, enclosing, segments};
+use crate::files::folder;
 use crate::index::words;
 use crate::spelling::letters;
 
@@ -23,10 +24,6 @@ const PLATFORMS: &str = "\
 /// Words in the path of an API client's package.
 const CLIENT_WORDS: &[&str] =
     &["api", "client", "sdk", "model", "swagger", "generated", "rest", "dto", "schemas"];
-
-pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
 
 impl<'a> Resolver<'_, 'a> {
     /// What a `Type` node stands for.
